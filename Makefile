@@ -1,0 +1,45 @@
+# Every target sets up what it needs in $(VENV), from the exact versions in constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint paper emotions speed install dev
+
+demo: install
+	$(BIN)/labelspace demo
+
+test: dev
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+	export LABELSPACE_HOME="$$home" LABELSPACE_DATABASE_URL= && \
+	$(BIN)/alembic upgrade head && $(BIN)/alembic check
+
+paper: install
+	$(BIN)/python -m benchmarks.paper
+
+emotions: install
+	$(BIN)/python -m benchmarks.emotions
+
+speed: $(VENV)/.with-benchmark
+	$(BIN)/python -m benchmarks.service
+
+install: $(VENV)/.installed
+dev: $(VENV)/.with-dev
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[$*]'
+	@touch $@ $(VENV)/.installed
