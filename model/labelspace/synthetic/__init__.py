@@ -1,0 +1,1 @@
+"""Generators of images whose true factors are known."""
