@@ -1,0 +1,1 @@
+"""Held-out scores, findings and the verdict."""

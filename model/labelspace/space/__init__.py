@@ -1,0 +1,1 @@
+"""A fitted space and all that is done with one, on NumPy and onnxruntime."""

@@ -1,0 +1,98 @@
+"""A layer's Gaussians as arrays: densities, label probabilities and draws."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from labelspace.errors import InputError, suggest
+from labelspace.space.manifest import Layer
+from labelspace.space.targets import Floats, LabelFinder
+
+Prior = Literal["observed", "uniform"]
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def check_prior(prior: str) -> None:
+    if prior not in ("observed", "uniform"):
+        raise InputError(f"There is no prior {prior!r}. {suggest(prior, ['observed', 'uniform'])}")
+
+
+class Gaussians:
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+        self.names = [label.name for label in layer.labels]
+        self.means = np.array([label.mean for label in layer.labels])  # (labels, axes)
+        self.sds = np.array([label.sd for label in layer.labels])  # (labels, axes)
+        self.correlation = np.array(layer.correlation or np.eye(self.means.shape[1]))
+        self.counts = np.array([label.count for label in layer.labels])
+        self.prior: Floats = (self.counts + 1) / (self.counts + 1).sum()
+        self.find = LabelFinder(self.names)
+
+    def position(self, name: str, taxonomy: str) -> int:
+        if (position := self.find(name)) is None:
+            raise InputError(
+                f"Taxonomy {taxonomy!r} has no {self.layer.attribute} label {name!r}. "
+                + suggest(name, self.names)
+            )
+        return position
+
+    @cached_property
+    def _whiteners(self) -> Floats:
+        """(labels, axes, axes): each label's inverse Cholesky factor."""
+        return np.asarray(np.linalg.inv(np.linalg.cholesky(self.correlation)) / self.sds[:, None])
+
+    def log_density(self, points: Floats) -> Floats:
+        """Eq. 2. points (rows, axes) -> (rows, labels)"""
+        densities = np.empty((len(points), len(self.names)))
+        for label, (mean, whitener) in enumerate(zip(self.means, self._whiteners, strict=True)):
+            standard = (points - mean) @ whitener.T
+            densities[:, label] = np.log(whitener.diagonal()).sum() - 0.5 * np.einsum(
+                "ij,ij->i", standard, standard
+            )
+        return np.asarray(densities - 0.5 * points.shape[1] * np.log(2 * np.pi))
+
+    def evidence(self, points: Floats) -> Floats:
+        """(rows, labels): calibrated log odds, before the prior."""
+        readout = self.layer.readout
+        logits = readout.sharpness * self.log_density(points)
+        if readout.weights is not None:
+            logits += points @ np.transpose(readout.weights)
+        return logits if readout.bias is None else np.asarray(logits + readout.bias)
+
+    def probabilities(self, points: Floats, prior: Prior = "observed") -> Floats:
+        """Eq. 1. `observed` takes the label frequencies as the prior. (rows, labels)"""
+        floor = self.layer.readout.floor
+        observed = softmax(self.evidence(points) + np.log(self.prior))
+        observed = (1 - floor) * observed + floor * self.prior
+        return self.with_prior(observed, prior)
+
+    def with_prior(self, observed: Floats, prior: Prior) -> Floats:
+        if prior == "observed":
+            return observed
+        odds = observed / self.prior
+        return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+    def draws(self, each: int) -> Floats:
+        """(labels, each, axes): the same seeded draws on every call, in mirrored pairs."""
+        half = np.random.default_rng(0).standard_normal((each // 2, self.means.shape[1]))
+        noise = np.concatenate([half, -half]) @ np.linalg.cholesky(self.correlation).T
+        return np.asarray(self.means[:, None] + self.sds[:, None] * noise)
+
+    def mixture(self, positions: Sequence[int]) -> tuple[Floats, Floats]:
+        """Mean and sd of an even mixture of some labels."""
+        means, sds = self.means[list(positions)], self.sds[list(positions)]
+        return means.mean(axis=0), np.sqrt((sds**2).mean(axis=0) + means.var(axis=0))
+
+
+def combine(
+    mean: Floats, sd: Floats, other_mean: Floats, other_sd: Floats
+) -> tuple[Floats, Floats]:
+    """The product of two Gaussians, axis by axis: what a sample and its label say together."""
+    pull = sd**2 / (sd**2 + other_sd**2)
+    return mean + pull * (other_mean - mean), sd * np.sqrt(1 - pull)

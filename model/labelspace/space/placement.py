@@ -1,0 +1,172 @@
+"""Placing labels on frozen axes: Gaussians from labelled points, and a calibrated readout."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from labelspace.space.gaussians import Gaussians, softmax
+from labelspace.space.manifest import Label, Layer, Readout
+from labelspace.space.scoring import balanced_choice, label_f1, score
+from labelspace.space.targets import Floats, Targets
+
+MIN_SD = 0.02  # axes have a standard deviation of 1
+_FOLDS = 5
+_READOUT_CELLS = 600_000  # rows times labels that a readout is fitted on, at most
+_WEIGHT_PRECISION = 30.0  # keeps the readout at the Gaussians until many rows say otherwise
+_BIAS_PRECISION = 10.0
+
+
+def place(
+    targets: Targets,
+    points: Floats,
+    *,
+    held_out: tuple[Targets, Floats] | None = None,
+    spread: Floats | None = None,
+) -> Layer:
+    """A layer from labelled `points` (rows, axes).
+
+    It is calibrated and scored on `held_out`, or else by cross-validation. `spread`
+    (axes, axes) is the within-label covariance to expect before any row is seen.
+    """
+    layer = _fit(targets, points, spread)
+    if held_out is not None and len(held_out[1]):
+        shares, evidence = held_out[0].shares(), Gaussians(layer).evidence(held_out[1])
+    else:
+        shares, evidence = _cross_validate(targets, points, spread)
+    if not len(shares):
+        return layer
+    prior = Gaussians(layer).prior
+    tuned = _fit_readout(evidence, np.empty((len(shares), 0)), shares, prior)
+    old, scale = layer.readout, tuned.sharpness
+    readout = Readout(
+        sharpness=scale * old.sharpness,
+        weights=(scale * np.array(old.weights)).tolist(),
+        bias=(scale * np.array(old.bias) + np.array(tuned.bias)).tolist(),
+        floor=tuned.floor,
+    )
+    sharp = softmax(scale * evidence + np.array(tuned.bias) + np.log(prior))
+    probabilities = (1 - tuned.floor) * sharp + tuned.floor * prior
+    f1 = label_f1(balanced_choice(probabilities, prior), shares)
+    labels = [
+        label.model_copy(update={"f1": None if np.isnan(value) else float(value)})
+        for label, value in zip(layer.labels, f1, strict=True)
+    ]
+    scores = score(probabilities, shares, prior)
+    return layer.model_copy(update={"labels": labels, "readout": readout, "scores": scores})
+
+
+def within_covariance(layers: list[Layer]) -> Floats:
+    """The usual covariance of a label, over some layers of one attribute."""
+    total = [
+        np.einsum("l,li,lj->ij", each.prior, each.sds, each.sds) * each.correlation
+        for each in map(Gaussians, layers)
+    ]
+    return np.asarray(np.mean(total, axis=0))
+
+
+def estimate_gaussians(
+    targets: Targets, points: Floats, weights: Floats, spread: Floats | None
+) -> Layer:
+    """Weighted moments, (rows, labels) `weights`; few rows lean on what all labels share."""
+    axes = points.shape[1]
+    mass = weights.sum(axis=0)[:, None]  # (labels, 1)
+    # A label without rows sits at the origin, the mean of the space.
+    means = weights.T @ points / np.maximum(mass, 1e-9)
+    scatter = (points * weights.sum(axis=1)[:, None]).T @ points - (means * mass).T @ means
+    expected, trust = (np.eye(axes), 0.1) if spread is None else (spread, 10.0 * axes)
+    pooled = (scatter + trust * expected) / (max(mass.sum() - len(means), 0) + trust)
+    pooled += MIN_SD**2 * np.eye(axes)
+    own = np.maximum(weights.T @ points**2 - mass * means**2, 0)
+    # A spread of its own on each axis costs a label more rows the more axes there are.
+    borrowed = 10.0 * axes
+    sds = np.sqrt((own + borrowed * pooled.diagonal()) / (np.maximum(mass - 1, 0) + borrowed))
+    scale = np.sqrt(pooled.diagonal())
+    return Layer(
+        attribute=targets.attribute,
+        labels=[
+            Label(name=name, mean=mean.tolist(), sd=np.maximum(sd, MIN_SD).tolist(), count=count)
+            for name, mean, sd, count in zip(
+                targets.names, means, sds, targets.counts().tolist(), strict=True
+            )
+        ],
+        correlation=(pooled / np.outer(scale, scale)).tolist(),
+    )
+
+
+def _fit(targets: Targets, points: Floats, spread: Floats | None) -> Layer:
+    """Gaussians and readout. Rows that look mislabelled are discounted, and both fitted again."""
+    shares = targets.shares()
+    stride = -(-shares.size // _READOUT_CELLS)
+    weights = shares
+    for _ in range(3):
+        layer = estimate_gaussians(targets, points, weights, spread)
+        gaussians, some = Gaussians(layer), points[::stride]
+        readout = _fit_readout(gaussians.log_density(some), some, shares[::stride], gaussians.prior)
+        layer = layer.model_copy(update={"readout": readout})
+        if not 0.003 < readout.floor < 0.5 or points.shape[1] > 4:
+            break  # on many axes the labels overlap, and a stray row is no sign of a mistake
+        stray = readout.floor * gaussians.prior / Gaussians(layer).probabilities(points)
+        weights = shares * np.clip(1 - stray, 1e-6, 1)
+    return layer
+
+
+def _cross_validate(
+    targets: Targets, points: Floats, spread: Floats | None
+) -> tuple[Floats, Floats]:
+    """Shares and out-of-fold evidence of the rows whose label has another row to learn from."""
+    first = targets.codes[:, 0]
+    order = np.lexsort((np.random.default_rng(0).random(len(first)), first))
+    folds = np.empty(len(first), dtype=int)
+    folds[order] = np.arange(len(first)) % _FOLDS
+    usable = targets.counts()[first] > 1
+    evidence = np.zeros((len(first), len(targets.names)))
+    scored = np.zeros(len(first), dtype=bool)
+    for fold in range(_FOLDS):
+        out = (folds == fold) & usable
+        if out.any() and scored.sum() < 4000:  # enough to calibrate and score with
+            layer = _fit(targets.take(~out), points[~out], spread)
+            evidence[out] = Gaussians(layer).evidence(points[out])
+            scored |= out
+    return targets.take(scored).shares(), evidence[scored]
+
+
+def _fit_readout(evidence: Floats, points: Floats, shares: Floats, prior: Floats) -> Readout:
+    """Maximise the label likelihood under weak priors, by L-BFGS."""
+    rows, labels = evidence.shape
+    evidence = np.maximum(evidence - evidence.max(axis=1, keepdims=True), -1e4)
+    features = np.column_stack([points, np.ones(rows)])
+    precision = np.append(np.full(points.shape[1], _WEIGHT_PRECISION), _BIAS_PRECISION)
+    # Scaling a label's parameters by their rough curvature lets rare labels converge too.
+    unit = 1 / np.sqrt(rows * prior[:, None] + precision)
+    row, label = np.nonzero(shares)
+    share = shares[row, label]
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        log_sharpness, log_floor = parameters[:2] / (np.sqrt(rows), 10)
+        sharpness, floor = np.exp(log_sharpness), np.exp(log_floor - 5)
+        linear = parameters[2:].reshape(labels, -1) * unit
+        sharp = softmax(sharpness * evidence + features @ linear.T + np.log(prior))
+        kept = (1 - floor) * sharp[row, label]
+        likelihood = kept + floor * prior[label]
+        credit = share * kept / likelihood
+        slope = sharp * np.bincount(row, credit, rows)[:, None]  # by each logit
+        slope[row, label] -= credit
+        by_floor = -(share * floor * (prior[label] - sharp[row, label]) / likelihood).sum()
+        by_sharpness = sharpness * (slope * evidence).sum() + log_sharpness
+        by_linear = (slope.T @ features + precision * linear) * unit
+        value = -(share * np.log(likelihood)).sum()
+        value += 0.5 * (log_sharpness**2 + (precision * linear**2).sum())
+        gradient = [by_sharpness / np.sqrt(rows), by_floor / 10, *by_linear.ravel()]
+        return float(value), np.array(gradient)
+
+    start = np.zeros(2 + unit.size)
+    bounds = [(-6 * np.sqrt(rows), 4 * np.sqrt(rows)), (-40, 44)] + [(None, None)] * unit.size
+    best = minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}
+    ).x
+    linear = best[2:].reshape(labels, -1) * unit
+    return Readout(
+        sharpness=float(np.exp(best[0] / np.sqrt(rows))),
+        weights=linear[:, :-1].tolist(),
+        bias=linear[:, -1].tolist(),
+        floor=float(np.exp(best[1] / 10 - 5)),
+    )

@@ -1,0 +1,101 @@
+"""The user's rules for translating labels, which beat the model."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from labelspace.data.documents import Document, Text, load_yaml, validate
+from labelspace.space.crosswalk import Crosswalk
+
+_HEADER = """\
+# Rules for `--rules`. Each names a taxonomy's `label` (or `labels`) and one action:
+#   rename: NAME       the label always becomes NAME
+#   group: NAME        the same, for several labels
+#   restrict: [A, B]   the model chooses among these only
+#   drop: true         rows with only this label go to the rejected file
+# The model decides for a label with no rule. A rule on the target taxonomy itself may
+# introduce a new name, and then applies to every row.
+"""
+_PLAUSIBLE = 0.1  # a counterpart less probable than this is left out of a written rule
+
+
+class Rule(Document):
+    taxonomy: Text
+    attribute: Text | None = None  # needed only where several attributes have the label
+    label: Text | None = None
+    labels: list[Text] = Field(default_factory=list)
+    rename: Text | None = None
+    group: Text | None = None
+    restrict: list[Text] | None = Field(default=None, min_length=1)
+    drop: bool = False
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.names:
+            raise ValueError("the rule names no label. Add `label` or `labels`.")
+        if sum(map(bool, (self.rename, self.group, self.restrict, self.drop))) != 1:
+            raise ValueError(
+                f"the rule for {self.names[0]!r} needs exactly one of `rename`, `group`, "
+                "`restrict` and `drop`."
+            )
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return self.labels if self.label is None else [self.label, *self.labels]
+
+    @property
+    def allowed(self) -> list[str]:
+        """The target labels that it leaves open; none for a drop."""
+        fixed = self.rename or self.group
+        return [fixed] if fixed else self.restrict or []
+
+
+class Rules(Document):
+    to: Text | None = None
+    rules: list[Rule] = Field(default_factory=list)
+
+
+def parse_rules(document: object, name: str = "The rules") -> Rules:
+    """Rules from a mapping with `to` and `rules`, or from a bare list of rules."""
+    if isinstance(document, Rules):
+        return document
+    if isinstance(document, Mapping):
+        document = {**document, "rules": document.get("rules") or []}
+    elif document is None or isinstance(document, list):
+        document = {"rules": document or []}
+    return validate(Rules, document, name)
+
+
+def load_rules(path: str | Path) -> Rules:
+    return parse_rules(load_yaml(path), Path(path).name)
+
+
+def rules_text(crosswalk: Crosswalk) -> str:
+    """A crosswalk as a rules file to edit: each label restricted to its plausible counterparts."""
+    lines = [_HEADER + f"to: {_flow(crosswalk.target)}", "rules:"]
+    for attribute, entries in crosswalk.attributes.items():
+        for label, entry in entries.items():
+            ranked = sorted(entry.probabilities.items(), key=lambda item: -item[1])
+            note = ", ".join(f"{_flow(name)} {p:.0%}" for name, p in ranked[:4] if p >= 0.01)
+            likely = [name for name, p in ranked if p >= _PLAUSIBLE and name != entry.best]
+            allowed = [entry.best or ranked[0][0], *(likely if entry.best else likely[1:])]
+            action = f"restrict: {_flow(allowed)}" if allowed[1:] else f"rename: {_flow(allowed[0])}"
+            rule = (
+                f"- {{taxonomy: {_flow(crosswalk.source)}, attribute: {_flow(attribute)}, "
+                f"label: {_flow(label)}, {action}}}"
+            )
+            if entry.best is None:
+                lines += [f"  # No counterpart, so the model decides. {note}", f"  # {rule}"]
+            else:
+                lines += [f"  # {note}", f"  {rule}"]
+    return "\n".join(lines) + "\n"
+
+
+def _flow(value: object) -> str:
+    """JSON is YAML, once the characters that YAML treats as breaks or refuses are escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)

@@ -1,0 +1,68 @@
+"""Texts to embeddings, through a backbone's tokenizer and ONNX graph."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelspace.space.runtime import Graph
+
+_BATCH_TOKENS = 768  # small enough for a batch's activations to stay in the CPU's cache
+_CHARACTERS_PER_TOKEN = 64  # text past this many a token cannot reach the backbone
+
+
+class Tokens:
+    """A backbone's tokenizer, cut to the length that the backbone takes."""
+
+    def __init__(self, path: Path, max_tokens: int) -> None:
+        self._path = path
+        self._max_tokens = max_tokens
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(self._path))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self._max_tokens + 1)  # one over, to notice a cut
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+    def __call__(self, texts: Sequence[str]) -> tuple[list[list[int]], int]:
+        """Each text's token numbers, and how many texts were cut short."""
+        most = self._max_tokens
+        heads = [text[: most * _CHARACTERS_PER_TOKEN] for text in texts]
+        rows = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(heads)]
+        cut = sum(len(row) > most for row in rows)
+        return [row if len(row) <= most else row[: most - 1] + row[-1:] for row in rows], cut
+
+
+def pad(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Token numbers and their mask, both (texts, longest)."""
+    lengths = np.array([len(row) for row in rows])
+    mask = np.arange(max(1, lengths.max())) < lengths[:, None]
+    tokens = np.zeros(mask.shape, dtype=np.int64)
+    tokens[mask] = [token for row in rows for token in row]
+    return tokens, mask.astype(np.int64)
+
+
+def length_batches(rows: Sequence[Sequence[int]], budget: int) -> Iterator[list[int]]:
+    """Indices of rows of like length, at most `budget` tokens together once padded."""
+    batch: list[int] = []
+    for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
+        if batch and (len(batch) + 1) * len(rows[index]) > budget:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def embed_tokens(graph: Graph, rows: Sequence[Sequence[int]], width: int) -> NDArray[np.float32]:
+    embeddings = np.empty((len(rows), width), dtype=np.float32)
+    for batch in length_batches(rows, _BATCH_TOKENS):
+        tokens, mask = pad([rows[index] for index in batch])
+        embeddings[batch] = graph(tokens=tokens, mask=mask)[0]
+    return embeddings

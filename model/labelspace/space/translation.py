@@ -1,0 +1,154 @@
+"""A row's label in another taxonomy, from its sample, its own label and the user's rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelspace.errors import InputError, suggest
+from labelspace.space.association import associate
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior
+from labelspace.space.rules import Rule, Rules
+from labelspace.space.targets import Floats, Indices, LabelFinder, Mask
+
+DECIDERS = ("original", "rule", "model", "abstained")
+_ORIGINAL, _RULE, _MODEL, _ABSTAINED = range(4)
+
+
+@dataclass(frozen=True)
+class Translated:
+    probabilities: Floats  # (rows, target labels)
+    top: Indices
+    decided_by: Indices  # into DECIDERS
+
+    @property
+    def abstained(self) -> Mask:
+        return np.asarray(self.decided_by == _ABSTAINED)
+
+
+def rules_by_label(
+    space: FrozenSpace, rules: Rules, taxonomy: str, attribute: str
+) -> dict[int, Rule]:
+    """The rule for each label of one layer that has one. Every rule is checked on the way."""
+    found: dict[int, Rule] = {}
+    for rule in rules.rules:
+        named = space.taxonomy(rule.taxonomy)
+        for name in rule.names:
+            candidates = named.attributes if rule.attribute is None else [rule.attribute]
+            layers = [space.gaussians(rule.taxonomy, each) for each in candidates]
+            owners = [layer for layer in layers if layer.find(name) is not None] or layers[:1]
+            if len(owners) > 1:
+                raise InputError(f"Several attributes have {name!r}. Add `attribute` to its rule.")
+            position = owners[0].position(name, rule.taxonomy)
+            if (rule.taxonomy, owners[0].layer.attribute) == (taxonomy, attribute):
+                if position in found:
+                    raise InputError(f"Two rules name {name!r} of {taxonomy!r}. Keep one.")
+                found[position] = rule
+    return found
+
+
+class Translator:
+    """Translates one attribute of rows labelled in `source`, or in nothing, into `target`."""
+
+    def __init__(
+        self,
+        space: FrozenSpace,
+        attribute: str,
+        source: str | None,
+        target: str,
+        rules: Rules,
+        prior: Prior,
+        abstain_below: float,
+    ) -> None:
+        self._target = space.gaussians(target, attribute)
+        self._prior = prior
+        self._abstain_below = abstain_below
+        self._is_original = source == target
+        own_rules = rules_by_label(space, rules, target, attribute)
+        self.names, self._grouping = _regroup(self._target.names, own_rules)
+        labels = len(self._target.names)
+        self._allowed = np.ones((1, labels))  # (source labels, target labels)
+        self._ruled = np.zeros(1, dtype=bool)
+        self._likelihood = self._alone = np.ones((1, labels))
+        if source is None or attribute not in space.taxonomy(source).attributes:
+            return
+        if self._is_original:
+            self._likelihood = self._alone = np.eye(labels)
+        else:
+            association = associate(space, attribute, source, target)
+            self._likelihood, self._alone = association.likelihood, association.table
+        self._allowed = np.ones_like(self._likelihood)
+        self._ruled = np.zeros(len(self._allowed), dtype=bool)
+        for position, rule in rules_by_label(space, rules, source, attribute).items():
+            self._ruled[position] = not rule.drop
+            if rule.restrict or (rule.allowed and not self._is_original):
+                self._allowed[position] = self._members(rule.allowed, target)
+                if self._is_original:  # the label that it had says nothing among the others
+                    self._likelihood[position] = 1
+
+    def __call__(
+        self, points: Floats | None, codes: NDArray[np.int64], outlier: Mask
+    ) -> Translated:
+        """`points` (rows, axes) is None for labels alone; `codes` is as in `Targets`."""
+        present = codes >= 0
+        ruled = (present & self._ruled[codes]).any(axis=1)
+        if not self._is_original:  # where one of a row's labels has a rule, the rule wins
+            present &= ~ruled[:, None] | self._ruled[codes]
+        labelled = present.any(axis=1)
+        if points is None:
+            sample = np.tile(self._target.prior, (len(codes), 1))
+        else:
+            sample = self._target.probabilities(points)
+        sample = self._target.with_prior(sample, self._prior)
+        total = np.where(labelled[:, None], 0.0, sample)
+        for column, here in zip(codes.T, present.T, strict=True):
+            code = column[here]
+            if points is None:
+                odds = self._target.with_prior(self._alone[code], self._prior)
+            else:
+                odds = (sample[here] + 1e-12) * self._likelihood[code]
+            odds = (odds + 1e-300) * self._allowed[code]
+            total[here] += odds / odds.sum(axis=1, keepdims=True)
+        probabilities = total @ self._grouping
+        probabilities[~probabilities.any(axis=1)] = 1
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        # The sample breaks the tie between a row's several original labels.
+        top = (probabilities + 1e-9 * sample @ self._grouping).argmax(axis=1)
+        doubtful = (probabilities.max(axis=1) < self._abstain_below) | outlier
+        doubtful |= ~labelled & (points is None)
+        decided_by = np.select(
+            [ruled, labelled & self._is_original, doubtful], [_RULE, _ORIGINAL, _ABSTAINED], _MODEL
+        )
+        return Translated(probabilities, top, decided_by)
+
+    def _members(self, names: list[str], target: str) -> Mask:
+        """Which of the target's own labels go by one of `names`, before or after regrouping."""
+        members = np.zeros(len(self._grouping), dtype=bool)
+        find = LabelFinder(self.names)
+        for name in names:
+            if (position := find(name)) is not None:
+                members |= self._grouping[:, position] > 0
+            elif (own := self._target.find(name)) is not None and self._grouping[own].any():
+                members[own] = True
+            else:
+                raise InputError(
+                    f"A rule gives the label {name!r}, which {target!r} lacks or has dropped. "
+                    + suggest(name, self.names)
+                )
+        return members
+
+
+def _regroup(names: list[str], rules: dict[int, Rule]) -> tuple[list[str], Floats]:
+    """The target's labels after its own rules, and the 0/1 map from old labels to new."""
+    find = LabelFinder(names)
+    renamed: list[str | None] = list(names)
+    for position, rule in rules.items():
+        if new := rule.rename or rule.group:
+            renamed[position] = new if (known := find(new)) is None else names[known]
+        elif rule.drop:
+            renamed[position] = None
+    kept = list(dict.fromkeys(name for name in renamed if name is not None))
+    if not kept:
+        raise InputError("The rules drop every label of the target taxonomy. Keep at least one.")
+    return kept, np.array([[name == new for new in kept] for name in renamed], dtype=float)

@@ -1,0 +1,1 @@
+"""Networks, objectives, the training loop and ONNX export. Only this package imports torch."""

@@ -1,0 +1,126 @@
+"""The shared encoder and decoder, and the front end that each modality puts before them."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+_POOLED_PIXELS = 1200  # about 32 by 32: sprites and heads gain nothing from more
+
+
+class Front(nn.Module):
+    """A prepared sample to flat features, and the likelihood that reconstructs them."""
+
+    width: int
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.mean = nn.Buffer(torch.zeros(width))
+        self.scale = nn.Buffer(torch.ones(width))
+
+    def standardise(self, features: Tensor) -> Tensor:
+        return (features - self.mean) / self.scale
+
+    def mean_output(self, output: Tensor) -> Tensor:
+        """The features that a decoder's output stands for."""
+        raise NotImplementedError
+
+    def error(self, output: Tensor, features: Tensor) -> Tensor:
+        """Each row's reconstruction error, zero when it is perfect."""
+        raise NotImplementedError
+
+    def start_output(self) -> Tensor:
+        """The decoder output that stands for the mean sample."""
+        raise NotImplementedError
+
+
+class Pixels(Front):
+    """Images (batch, height, width, channels) of 0 to 255, average-pooled."""
+
+    def __init__(self, sample: Tensor) -> None:
+        _, height, width, channels = sample.shape
+        pool = min(math.ceil(math.sqrt(height * width / _POOLED_PIXELS)), height, width)
+        self.shape = (channels, math.ceil(height / pool), math.ceil(width / pool))
+        super().__init__(math.prod(self.shape))
+        self.pool = pool
+        self.padding = (0, -width % pool, 0, -height % pool)
+        features = self(sample)
+        self.mean.copy_(features.mean(dim=0))
+        # One scale for all pixels: a pixel that rarely changes must not be amplified.
+        self.scale.fill_(float(features.var(dim=0, correction=0).mean().sqrt()) * 2 + 1e-3)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        planes = pixels.permute(0, 3, 1, 2).float()
+        if any(self.padding):
+            planes = nn.functional.pad(planes, self.padding, mode="replicate")
+        return nn.functional.avg_pool2d(planes, self.pool).flatten(1) / 255
+
+    def mean_output(self, output: Tensor) -> Tensor:
+        return output.sigmoid()
+
+    def error(self, output: Tensor, features: Tensor) -> Tensor:
+        entropy = torch.special.entr(features) + torch.special.entr(1 - features)
+        cross = nn.functional.binary_cross_entropy_with_logits(output, features, reduction="none")
+        return (cross - entropy).sum(dim=1)
+
+    def start_output(self) -> Tensor:
+        return self.mean.logit(eps=0.005)
+
+
+class Vectors(Front):
+    """Numeric vectors or embeddings (batch, width), each column on its own scale."""
+
+    def __init__(self, sample: Tensor) -> None:
+        super().__init__(sample.shape[1])
+        self.mean.copy_(sample.double().mean(dim=0))
+        spread = sample.double().std(dim=0, correction=0)
+        self.scale.copy_(torch.where(spread > 1e-12, spread, 1.0))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return vectors
+
+    def mean_output(self, output: Tensor) -> Tensor:
+        return output * self.scale + self.mean
+
+    def error(self, output: Tensor, features: Tensor) -> Tensor:
+        return (output - self.standardise(features)).square().sum(dim=1)
+
+    def start_output(self) -> Tensor:
+        return torch.zeros(self.width)
+
+
+def trunk(width: int, hidden: tuple[int, ...], dropout: float = 0.0) -> nn.Sequential:
+    """Features (batch, width) to (batch, hidden[-1])."""
+    layers: list[nn.Module] = []
+    for size in hidden:
+        layers += [nn.Dropout(dropout)] if dropout else []
+        layers += [nn.Linear(width, size), nn.SiLU()]
+        width = size
+    return nn.Sequential(*layers)
+
+
+class Autoencoder(nn.Module):
+    """Features to a style vector and a content code, and both back to features."""
+
+    def __init__(
+        self, front: Front, body: nn.Sequential, hidden: tuple[int, ...], axes: int, content: int
+    ) -> None:
+        super().__init__()
+        self.front = front
+        self.body = body
+        self.style = nn.Linear(hidden[-1], axes)
+        self.content = nn.Linear(hidden[-1], 2 * content)
+        output = nn.Linear(hidden[0], front.width)
+        output.bias.data.copy_(front.start_output())
+        self.decoder = nn.Sequential(trunk(axes + content, hidden[::-1]), output)
+
+    def encode(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Style (batch, axes), and the content code's mean and log variance (batch, content)."""
+        hidden = self.body(self.front.standardise(features))
+        mean, log_variance = self.content(hidden).chunk(2, dim=1)
+        return self.style(hidden), mean, log_variance.clamp(-12, 4)
+
+    def decode(self, style: Tensor, content: Tensor) -> Tensor:
+        output: Tensor = self.decoder(torch.cat([style, content], dim=1))
+        return output
