@@ -1,0 +1,130 @@
+"""The one way numbers and vectors are read, decimal commas included."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from labelspace.data.columns import as_text, is_list, is_number, is_text, python_values, values
+from labelspace.errors import InputError
+
+Vectors = NDArray[np.float32]
+
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one
+_NUMBERS = {
+    decimal: re.compile(
+        rf"[-+]?(\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+|(?=[{decimal}]\d))"
+        rf"([{decimal}]\d*)?([eE][-+]?\d+)?",
+        re.ASCII,
+    )
+    for decimal, group in (".,", ",.")
+}
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip()
+
+
+def looks_numeric(cell: str) -> bool:
+    return any(pattern.fullmatch(_tidy(cell)) for pattern in _NUMBERS.values())
+
+
+def decimal_mark(cells: Iterable[str], where: str, separator: str | None = None) -> str:
+    """The decimal mark that `cells` use, or an error if they can be read both ways."""
+    votes: Counter[str] = Counter()
+    doubtful = None
+    for cell in map(_tidy, cells):
+        if _EITHER.fullmatch(cell):
+            doubtful = cell if "," in cell else doubtful
+        elif "," in cell or "." in cell:
+            votes.update(mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(cell))
+    if votes:
+        return votes.most_common(1)[0][0]
+    if doubtful and separator != "semicolon":
+        raise InputError(
+            f"{where}: {doubtful!r} may hold a decimal comma or a thousands separator. "
+            "Set `decimal` to ',' or '.'."
+        )
+    return "," if doubtful else "."
+
+
+def _number(cell: object, decimal: str) -> float:
+    if isinstance(cell, bool):
+        return float(cell)
+    text = _tidy(cell) if isinstance(cell, str) else as_text(cell)
+    decimal = decimal if isinstance(cell, str) else "."
+    if not _NUMBERS[decimal].fullmatch(text):
+        return np.nan
+    return float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
+
+
+def read_numbers(table: pa.Table, name: str, decimal: str | None = None) -> NDArray[np.float64]:
+    """One column as numbers, (n,), NaN where a cell holds none."""
+    if table.schema.get_field_index(name) >= 0:
+        column = table.column(name)
+        if is_number(column.type) or (is_text(column.type) and decimal != ","):
+            with suppress(pa.ArrowInvalid):
+                return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
+    cells = values(table, name)
+    decimal = decimal or decimal_mark((c for c in cells if isinstance(c, str)), f"Column {name!r}")
+    return np.array([_number(cell, decimal) for cell in cells], np.float64)
+
+
+def read_vectors(
+    table: pa.Table, columns: Sequence[str], width: int | None, decimal: str
+) -> tuple[Vectors, dict[int, str]]:
+    """(n, width) from one array column, or from a column per number if `width` is None."""
+    if width is not None:
+        column = table.column(columns[0]).combine_chunks()
+        if is_list(column.type) and is_number(column.type.value_type) and not column.null_count:
+            lengths = np.asarray(column.value_lengths())
+            if (lengths == width).all():
+                flat = column.flatten().to_numpy(zero_copy_only=False)
+                return prepare_vectors(flat.reshape(len(column), width), width)
+        return prepare_vectors(python_values(column), width)
+    matrix = np.stack([read_numbers(table, name, decimal) for name in columns], axis=1)
+    vectors, problems = prepare_vectors(matrix, len(columns))
+    for row in problems:
+        name = columns[int(np.argmin(np.abs(matrix[row]) <= np.finfo(np.float32).max))]
+        cell = as_text(values(table.slice(row, 1), name)[0])
+        problems[row] = f"column {name!r} holds {cell!r:.40}, which is not a finite number"
+    return vectors, problems
+
+
+def as_vector(sample: object) -> NDArray[np.float64] | None:
+    """A list, an array, or either as text (`[1, 2]`, `1 2`); None if it is no vector."""
+    if isinstance(sample, str):
+        sample = sample.strip("[]() \r\n").replace(",", " ").replace(";", " ").split()
+    try:
+        vector = np.asarray(sample, np.float64)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return vector if vector.ndim == 1 and vector.size else None
+
+
+def prepare_vectors(samples: Any, width: int) -> tuple[Vectors, dict[int, str]]:
+    """Finite float32 (n, width), zeros where a sample is unusable, and why by index."""
+    problems: dict[int, str] = {}
+    numeric = isinstance(samples, np.ndarray) and samples.dtype.kind in "fiub"
+    with np.errstate(over="ignore"):
+        if numeric and samples.shape[1:] == (width,):
+            vectors = np.array(samples, np.float32, order="C")
+        else:
+            vectors = np.zeros((len(samples), width), np.float32)
+            for index, sample in enumerate(samples):
+                if (vector := as_vector(sample)) is None:
+                    problems[index] = f"expected a list of {width} numbers, not {sample!r:.40}"
+                elif len(vector) != width:
+                    problems[index] = f"the vector has {len(vector)} numbers, not {width}"
+                else:
+                    vectors[index] = vector
+    for index in np.flatnonzero(~np.isfinite(vectors).all(axis=1)).tolist():
+        problems[index] = "the vector holds a missing, infinite or too large number"
+        vectors[index] = 0
+    return vectors, dict(sorted(problems.items()))
