@@ -1,0 +1,1 @@
+"""The HTTP service: one module of routes for each resource."""

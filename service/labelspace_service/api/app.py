@@ -1,0 +1,44 @@
+"""The ASGI application."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from labelspace_service import __version__
+from labelspace_service.api import datasets, health, jobs, mappings, problems, projection, spaces
+from labelspace_service.api.gate import Gate
+from labelspace_service.api.metrics import Metrics
+from labelspace_service.api.projector import Projector
+from labelspace_service.store.store import Store
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """With the API key, which the gate checks and so no route declares."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{}, {"key": []}]
+        return document
+
+
+def create_app(store: Store) -> FastAPI:
+    app = _Application(
+        title="labelspace",
+        summary="Merge datasets whose label sets disagree, through one learned continuous space.",
+        version=__version__,
+        redoc_url=None,
+        responses=problems.DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={
+            HTTPException: problems.on_http_error,
+            RequestValidationError: problems.on_invalid_request,
+        },
+    )
+    app.state.store, app.state.projector, app.state.metrics = store, Projector(store), Metrics(store)
+    app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)
+    # Routes are tried in order, so the busiest comes first.
+    for module in (projection, spaces, datasets, mappings, jobs, health):
+        app.include_router(module.router)
+    return app

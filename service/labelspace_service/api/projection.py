@@ -1,0 +1,184 @@
+"""Routes that use a space and change nothing: project, crosswalk and decode."""
+
+import base64
+import io
+from typing import Annotated, Any, get_args
+
+import orjson
+from fastapi import Query, Request, Response
+from pydantic import BaseModel, Field
+
+from labelspace.data.documents import Document, Text, validate
+from labelspace.errors import InputError, SampleError, suggest
+from labelspace.limits import current_limits
+from labelspace.space.crosswalk import Crosswalk, crosswalk
+from labelspace.space.space import Space
+from labelspace_service.api.projector import Projector
+from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
+from labelspace_service.operations.projection import Prior, check_samples, decode
+from labelspace_service.operations.spaces import open_space
+
+router = new_router("projection")
+
+_SMALL_BODY = 32 * 1024  # a larger request is parsed and projected in a thread of its own
+
+
+class Samples(Document):
+    """Give one of the three."""
+
+    texts: list[str] | None = None
+    vectors: list[Any] | None = Field(None, examples=[[[0.5, -1.0]]])
+    images: list[str] | None = Field(None, description="Image files in base64")
+
+
+class Labels(Document):
+    taxonomy: Text
+    attribute: Text
+    labels: list[Text] = Field(min_length=1)
+
+
+class Decoding(Document):
+    coordinates: dict[str, float | list[float] | str] = Field(
+        {}, description="For each attribute, its coordinates or the name of a label"
+    )
+    taxonomy: str | None = Field(None, description="Whose labels are meant")
+    like: str | None = Field(None, description="An image in base64, which gives all the rest")
+    traverse: str | None = Field(None, description="Draw a strip along this attribute")
+    axis: int = Field(0, ge=0)
+    steps: int = Field(9, ge=2, le=64)
+
+
+class Result(BaseModel):
+    coordinates: dict[str, list[float]]
+    sd: dict[str, list[float]]
+    outlier: bool
+    probabilities: dict[str, dict[str, float]] = Field({}, description="With `taxonomy`")
+
+
+class Projected(BaseModel):
+    space: str
+    version: int
+    revision: int
+    results: list[Result]
+
+
+def _parameter(name: str, place: str, description: str, **schema: object) -> dict[str, object]:
+    documented = {"name": name, "in": place, "required": place == "path"}
+    return documented | {"description": description, "schema": {"type": "string", **schema}}
+
+
+_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
+_PROJECT = {
+    "parameters": [
+        _parameter("space", "path", "`name@3`, or `name` for the newest usable version"),
+        _parameter("taxonomy", "query", "Add the probabilities of this taxonomy's labels"),
+        _parameter("prior", "query", "Label frequencies to assume", enum=list(get_args(Prior))),
+    ],
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": Samples.model_json_schema()},
+            "multipart/form-data": {"schema": {"type": "object", "properties": {"files": _FILES}}},
+            **binary("", "application/octet-stream")["content"],
+        },
+    },
+}
+
+
+# It reads its own parameters: FastAPI's validation would cost as much as the projection.
+@router.post("/spaces/{space}/project", response_model=Projected, openapi_extra=_PROJECT)
+async def project(request: Request) -> Response:
+    """Place samples in the space: one image as the body, multipart files, or JSON.
+
+    All or nothing: a bad sample is a 422 that names its `index`.
+    """
+    projector: Projector = request.app.state.projector
+    query: Any = request.query_params if request.scope["query_string"] else {}
+    taxonomy, prior = query.get("taxonomy"), query.get("prior", "observed")
+    if prior not in get_args(Prior):
+        raise InputError(f"There is no prior {prior!r}. {suggest(prior, get_args(Prior))}")
+    space = await projector.space(request.path_params["space"], taxonomy)
+    media_type = request.headers.get("content-type", "").lower()
+    if media_type.startswith("multipart/form-data"):
+        async with request.form(max_files=current_limits().batch_length + 1) as form:
+            parts = [part for _, part in form.multi_items() if not isinstance(part, str)]
+            body: bytes | list[bytes] = [await part.read() for part in parts]
+    else:
+        body = await request.body()
+
+    def read() -> list[Any]:
+        samples = _read_samples(space, body, media_type)
+        request.app.state.metrics.samples.inc(len(samples))
+        return samples
+
+    if (len(body) if isinstance(body, bytes) else sum(map(len, body))) <= _SMALL_BODY:
+        reply = await projector.project(space, read(), taxonomy, prior)
+    else:
+        reply = await projector.in_thread(
+            lambda: space.project(read(), taxonomy=taxonomy, prior=prior).to_json()
+        )
+    return Response(orjson.dumps(reply), media_type="application/json")
+
+
+def _read_samples(space: Space, body: bytes | list[bytes], media_type: str) -> list[Any]:
+    if isinstance(body, list):
+        return check_samples(space, "image", body)
+    if not body:
+        raise InputError('The body is empty. Send an image, or JSON such as {"texts": ["..."]}.')
+    # By its first byte too, because curl calls every body a form unless told otherwise.
+    if "json" not in media_type and not body.startswith(b"{"):
+        if space.modality == "text" and media_type.startswith("text/plain"):
+            return [body.decode(errors="replace")]
+        return check_samples(space, "image", [body])
+    given = validate(Samples, parse_json(body), "The body")
+    kinds = [(key.removesuffix("s"), samples) for key, samples in given if samples is not None]
+    if len(kinds) != 1:
+        raise InputError("The body must have exactly one of `texts`, `vectors` and `images`.")
+    samples = check_samples(space, *kinds[0])
+    if given.images:
+        return [_from_base64(text, index) for index, text in enumerate(samples)]
+    return samples
+
+
+def _from_base64(text: str, index: int) -> bytes:
+    if text.startswith("data:"):
+        text = text.partition(",")[2]
+    try:
+        return base64.urlsafe_b64decode(text + "==")  # either alphabet, padded or not
+    except ValueError:
+        raise SampleError(index, "it is not base64. Encode the image file's bytes") from None
+
+
+@router.post("/spaces/{space}/project-labels", response_model=Projected)
+def project_labels(store: TheStore, space: SpaceName, body: Labels) -> Response:
+    """Where labels lie: the mean and spread of each one's Gaussian."""
+    opened = open_space(store, space).space
+    check_samples(opened, opened.modality, body.labels)
+    reply = opened.project_labels(body.taxonomy, body.attribute, body.labels).to_json()
+    return Response(orjson.dumps(reply), media_type="application/json")
+
+
+@router.get("/spaces/{space}/crosswalk")
+def get_crosswalk(
+    store: TheStore, space: SpaceName, source: Annotated[str, Query(alias="from")], to: str
+) -> Crosswalk:
+    """For each label of one taxonomy, a distribution over another's labels."""
+    return crosswalk(open_space(store, space).space, source, to)
+
+
+@router.post(
+    "/spaces/{space}/decode",
+    response_class=Response,
+    responses={200: binary("The picture", "image/png")},
+)
+def decode_image(store: TheStore, space: SpaceName, body: Decoding) -> Response:
+    """Draw the image at a point of an image space, or a strip of images along an axis."""
+    image = decode(
+        open_space(store, space).space,
+        body.coordinates,
+        like=None if body.like is None else _from_base64(body.like, 0),
+        **body.model_dump(include={"taxonomy", "traverse", "axis", "steps"}),
+    )
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return Response(file.getvalue(), media_type="image/png")

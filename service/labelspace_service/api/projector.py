@@ -1,0 +1,106 @@
+"""Projection's fast path: no query for a request, and one encoder call for many requests."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from labelspace.errors import NotFoundError
+from labelspace.space.runtime import usable_cores
+from labelspace.space.space import Space
+from labelspace_service.errors import UnavailableError
+from labelspace_service.operations.projection import Prior, open_warm_space, project_together
+from labelspace_service.operations.spaces import StoredSpace
+from labelspace_service.store.store import Store
+
+_FRESH = 0.4  # seconds for which a name is taken to mean the same revision
+_GROUP = 64  # samples in one shared call: past it, batching gains little and all wait longer
+
+Reply = dict[str, Any]
+Result = TypeVar("Result")
+_Waiting = list[tuple[list[Any], "asyncio.Future[Reply]"]]
+
+
+class Projector:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._known: OrderedDict[str, tuple[StoredSpace, float]] = OrderedDict()
+        self._changed = 0.0
+        self._lookups: dict[str, asyncio.Task[Space]] = {}
+        self._lanes: dict[tuple[int, str | None, str], tuple[_Waiting, asyncio.Task[None]]] = {}
+        # Few threads, so that few large images are in memory at once.
+        self._threads = ThreadPoolExecutor(usable_cores() + 1, "project")
+
+    def forget(self) -> None:
+        """Look every name up again: this process has seen the store change."""
+        self._changed = time.monotonic()
+
+    async def space(self, reference: str, taxonomy: str | None = None) -> Space:
+        known, checked = self._known.get(reference, (None, 0.0))
+        fresh = checked > self._changed and time.monotonic() - checked < _FRESH
+        if known and fresh and (taxonomy is None or taxonomy in known.space.taxonomies):
+            return known.space
+        if reference not in self._lookups:
+            self._lookups[reference] = asyncio.create_task(self._look_up(reference, known))
+        return await asyncio.shield(self._lookups[reference])
+
+    async def _look_up(self, reference: str, known: StoredSpace | None) -> Space:
+        checked = time.monotonic()
+        try:
+            known = await asyncio.to_thread(open_warm_space, self._store, reference, known)
+        except NotFoundError:
+            self._known.pop(reference, None)
+            raise
+        except UnavailableError:
+            if known is None:
+                raise
+            checked = time.monotonic() + 5  # a loaded space is served through a database's outage
+        finally:
+            del self._lookups[reference]
+        self._known[reference] = known, checked
+        self._known.move_to_end(reference)
+        if len(self._known) > self._store.settings.max_loaded_spaces:
+            self._known.popitem(last=False)
+        return known.space
+
+    async def in_thread(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    async def project(
+        self, space: Space, samples: list[Any], taxonomy: str | None, prior: Prior
+    ) -> Reply:
+        """Project a small request together with those that arrived beside it. None waits for
+        company: a group is whatever came while the one before was being worked on."""
+        key = id(space), taxonomy, prior
+
+        async def drain(waiting: _Waiting) -> None:
+            while waiting:
+                group, size = [], 0
+                while waiting and size < _GROUP:
+                    group.append(waiting.pop(0))
+                    size += len(group[-1][0])
+                requests = [samples for samples, _ in group]
+
+                def work(requests: list[list[Any]] = requests) -> list[Reply | Exception]:
+                    return project_together(space, requests, taxonomy, prior)
+
+                # Our own small encoders finish sooner than a thread could be handed the work.
+                quick = space.manifest.inputs.backbone is None and size <= 2 * _GROUP
+                outcomes = work() if quick else await self.in_thread(work)
+                for (_, future), outcome in zip(group, outcomes, strict=True):
+                    if future.cancelled():
+                        continue
+                    if isinstance(outcome, Exception):
+                        future.set_exception(outcome)
+                    else:
+                        future.set_result(outcome)
+            del self._lanes[key]
+
+        if key not in self._lanes:
+            waiting: _Waiting = []
+            self._lanes[key] = waiting, asyncio.create_task(drain(waiting))
+        future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._lanes[key][0].append((samples, future))
+        return await future

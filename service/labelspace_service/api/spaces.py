@@ -1,0 +1,88 @@
+"""Routes for spaces and what is appended to them: taxonomies and calibrations."""
+
+from typing import Annotated
+
+from fastapi import Query, Request
+
+from labelspace.project import Project
+from labelspace.space.manifest import Taxonomy
+from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, new_router
+from labelspace_service.operations import additions, fitting, spaces
+from labelspace_service.operations.jobs import Job
+from labelspace_service.operations.records import Page
+
+router = new_router("spaces")
+
+
+@router.post("/spaces", status_code=202)
+def fit_space(
+    store: TheStore, submit: Submit, body: Project, options: Annotated[fitting.FitOptions, Query()]
+) -> Job:
+    """Fit a new version. The body is a project file, with `dataset` (an id) in place of `path`."""
+    return submit(
+        [body.model_dump(mode="json"), options.model_dump()],
+        lambda: fitting.order_fit(store, body, options),
+    )
+
+
+@router.get("/spaces")
+def list_spaces(store: TheStore, paging: Paging) -> Page[spaces.SpaceSummary]:
+    """Every version of every space, the newest of each name first."""
+    return spaces.list_spaces(store, paging.offset, paging.limit)
+
+
+@router.get("/spaces/{space}")
+def get_space(store: TheStore, space: SpaceName) -> spaces.SpaceDetail:
+    """A version with its manifest: labels, scores, verdict and findings."""
+    return spaces.show_space(store, space)
+
+
+@router.delete("/spaces/{space}", status_code=204)
+def delete_space(
+    store: TheStore,
+    request: Request,
+    space: SpaceName,
+    every_version: Annotated[bool, Query(alias="all")] = False,
+) -> None:
+    """Delete a version with its mappings. A bare name with several versions needs `all=true`."""
+    spaces.delete_space(store, space, every_version=every_version)
+    request.app.state.projector.forget()
+
+
+@router.get("/spaces/{space}/taxonomies")
+def list_taxonomies(store: TheStore, space: SpaceName, paging: Paging) -> Page[Taxonomy]:
+    """The taxonomies of the newest revision, with each label's Gaussian."""
+    every = list(spaces.open_space(store, space).space.taxonomies.values())
+    return Page.of(every[paging.offset :][: paging.limit], paging.offset, len(every))
+
+
+@router.post(
+    "/spaces/{space}/taxonomies",
+    status_code=201,
+    responses={202: {"model": Job, "description": "The examples are many: a job"}},
+)
+def register_taxonomy(
+    store: TheStore,
+    submit: Submit,
+    request: Request,
+    space: SpaceName,
+    body: additions.RegistrationRequest,
+) -> additions.Registered | Job:
+    """Place a new taxonomy in a frozen space: from a `dataset`, from `links` or `gaussians`."""
+    if additions.takes_long(store, body):
+        return submit(
+            body.model_dump(mode="json"), lambda: additions.order_registration(store, space, body)
+        )
+    registered = additions.register_request(store, spaces.open_space(store, space), body)
+    request.app.state.projector.forget()
+    return registered
+
+
+@router.post("/spaces/{space}/calibrations", status_code=201)
+def calibrate_space(
+    store: TheStore, request: Request, space: SpaceName, body: additions.CalibrationRequest
+) -> additions.Calibrated:
+    """Learn a map from an attribute's coordinates to the ratings in a dataset's columns."""
+    calibrated = additions.calibrate_request(store, spaces.open_space(store, space), body)
+    request.app.state.projector.forget()
+    return calibrated

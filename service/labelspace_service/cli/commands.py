@@ -1,0 +1,83 @@
+"""What every command shares: groups of flags, `--json`, and errors without a traceback."""
+
+import dataclasses
+import functools
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from labelspace_service.errors import explain
+
+if TYPE_CHECKING:
+    from labelspace_service.store.store import Store
+
+_Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+
+
+@dataclasses.dataclass(frozen=True)
+class Reply:
+    """A command's outcome: a document for programs, and a way to show it to people."""
+
+    document: Any
+    show: Callable[[], object]
+
+
+def open_store() -> "Store":
+    from labelspace_service.store.store import Store
+
+    return Store()
+
+
+def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
+    """Make `function` fit for Typer. A parameter that is a dataclass becomes one flag a field."""
+    parameters, groups = [], {}
+    for parameter in inspect.signature(function).parameters.values():
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()
+        else:
+            parameters.append(parameter)
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters.append(inspect.Parameter("as_json", keyword, default=False, annotation=_Json))
+
+    @functools.wraps(function)
+    def run(*, as_json: bool, **values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
+        try:
+            with redirect_stdout(sys.stderr):  # whatever a dependency prints is no part of a reply
+                reply = function(**values)
+        except Exception as error:
+            if os.environ.get("LABELSPACE_DEBUG"):
+                raise
+            message = _in_words(error)
+            print(f"Error: {message}", file=sys.stderr)
+            if as_json:
+                print(json.dumps({"error": message}))
+            raise typer.Exit(1) from None
+        if reply and as_json:
+            print(json.dumps(reply.document, default=lambda model: model.model_dump(mode="json")))
+        elif reply:
+            reply.show()
+
+    signature = inspect.Signature([parameter.replace(kind=keyword) for parameter in parameters])
+    run.__signature__ = signature  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _in_words(error: Exception) -> str:
+    if known := explain(error):
+        return str(known)
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
+    return (
+        f"{type(error).__name__}: {error}. This is a bug in labelspace. "
+        "Set LABELSPACE_DEBUG=1 to see where it happened."
+    )

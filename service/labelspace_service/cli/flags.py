@@ -1,0 +1,125 @@
+"""Arguments and flags that several commands take."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from labelspace.errors import InputError
+
+if TYPE_CHECKING:
+    from labelspace.data.source import ReaderOptions
+    from labelspace_service.operations.output import Translation
+
+SpaceName = Annotated[
+    str,
+    typer.Argument(metavar="SPACE", help="A space: NAME@3, or NAME for its newest usable version."),
+]
+DataPath = Annotated[
+    Path, typer.Argument(metavar="PATH", help="A table, a folder of images, or an archive.")
+]
+Rows = Annotated[
+    Path, typer.Option("--output", "-o", metavar="OUT", help="A .csv, .jsonl or .parquet file.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed, the same result.")]
+Prior = Annotated[
+    Literal["observed", "uniform"],
+    typer.Option(help="Take labels to be as frequent as they were seen, or all equally so."),
+]
+
+
+def _reading(help: str, metavar: str | None = None, *names: str) -> Any:
+    panel = "Reading (what is left out is detected)"
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+@dataclass
+class ReaderFlags:
+    sample: Annotated[
+        list[str] | None,
+        _reading("The column of texts, image paths or vectors. Repeat it for numbers.", "COL"),
+    ] = None
+    label: Annotated[
+        list[str] | None, _reading("An attribute and its column of labels. Repeatable.", "ATTR=COL")
+    ] = None
+    labels_only: Annotated[
+        bool, _reading("Read no sample: place rows by their labels.", None, "--labels-only")
+    ] = False
+    id: Annotated[str | None, _reading("The column of row ids.", "COL")] = None
+    split: Annotated[str | None, _reading("The column that says train, dev or test.", "COL")] = None
+    format: Annotated[
+        str | None, _reading("Where the name does not tell: csv, jsonl, dailydialog ...", "NAME")
+    ] = None
+    columns: Annotated[str | None, _reading("Column names, if there is no header.", "A,B")] = None
+    label_separator: Annotated[str | None, _reading("What joins labels in a cell.", "CHAR")] = None
+    unlabelled: Annotated[
+        list[str] | None, _reading("A value that means no label. Repeatable.", "VALUE")
+    ] = None
+    label_names: Annotated[
+        str | None, _reading("Names for codes: a file of names from 0, or 1=joy,2=fear.", "FILE")
+    ] = None
+    fold_labels: Annotated[bool | None, _reading("Take Joy and joy as one label.")] = None
+    encoding: Annotated[str | None, _reading("Such as utf-8 or cp1252.", "NAME")] = None
+    separator: Annotated[str | None, _reading("What separates cells, or `tab`.", "CHAR")] = None
+    quoting: Annotated[bool | None, _reading("Whether quotes wrap cells or are text.")] = None
+    decimal: Annotated[str | None, _reading("The decimal mark.", ".|,")] = None
+    sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
+    images: Annotated[str | None, _reading("Where image paths start from.", "DIR")] = None
+    context: Annotated[int | None, _reading("Preceding turns to read with a text.", "N")] = None
+    dialogue: Annotated[str | None, _reading("The column that groups turns.", "COL")] = None
+
+    def options(self) -> "ReaderOptions":
+        from labelspace.data.documents import validate
+        from labelspace.data.source import ReaderOptions
+
+        given = asdict(self)
+        given["labels"] = dict(pairs("--label", given.pop("label") or [], bare=True))
+        if given.pop("labels_only"):
+            given["sample"] = []
+        elif self.sample and len(self.sample) == 1:
+            given["sample"] = self.sample[0].split(",") if "," in self.sample[0] else self.sample[0]
+        if self.columns:
+            given["columns"] = [name.strip() for name in self.columns.split(",")]
+        if self.label_names and Path(self.label_names[:250]).exists():
+            given["label_names"] = str(Path(self.label_names).resolve())
+        elif self.label_names and "=" in self.label_names:
+            given["label_names"] = dict(pairs("--label-names", self.label_names.split(",")))
+        stated = {key: value for key, value in given.items() if value not in (None, {})}
+        return validate(ReaderOptions, stated, "The flags")
+
+
+@dataclass
+class TranslationFlags:
+    to: Annotated[
+        str | None, typer.Option(metavar="TAXONOMY", help="Give every row a label of this taxonomy.")
+    ] = None
+    rules: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your rules, which beat the model. See `crosswalk -o`."),
+    ] = None
+    abstain_below: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, metavar="P", help="Give no label that is less probable."),
+    ] = None
+    prior: Prior = "observed"
+    exact: Annotated[
+        bool, typer.Option("--exact", help="In a CSV, do not guard cells that look like formulas.")
+    ] = False
+
+    def translation(self) -> "Translation":
+        from labelspace.space.rules import load_rules
+        from labelspace_service.operations.output import Translation
+
+        return Translation(**asdict(self) | {"rules": self.rules and load_rules(self.rules)})
+
+
+def pairs(flag: str, values: list[str], *, bare: bool = False) -> list[tuple[str, str]]:
+    """Split each `NAME=VALUE`. With `bare`, a lone `NAME` stands for `NAME=NAME`."""
+    found = []
+    for text in values:
+        name, equals, value = text.partition("=")
+        if not (name and (value or (bare and not equals))):
+            raise InputError(f"{flag} has {text!r}. Write it as NAME=VALUE.")
+        found.append((name, value or name))
+    return found

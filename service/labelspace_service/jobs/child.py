@@ -1,0 +1,34 @@
+"""What a child process runs: a server's own worker, or one fit."""
+
+import os
+import sys
+import threading
+
+from labelspace_service.jobs.processes import when_parent_ends
+
+
+def main(role: str, job: str = "") -> None:
+    stop = threading.Event()
+    if role == "worker":
+        when_parent_ends(stop.set)
+        if hasattr(os, "nice"):
+            os.nice(10)  # before any thread works: requests get the cores first
+    else:
+        when_parent_ends(lambda: os._exit(1))
+
+    from labelspace_service.jobs.steps import Steps
+    from labelspace_service.logs import configure_logs
+    from labelspace_service.store.store import Store
+
+    store = Store()
+    configure_logs(store.settings.log_level)
+    if role == "worker":
+        from labelspace_service.jobs.worker import run_worker
+
+        run_worker(store, stop)
+    else:
+        Steps(store).fit_here(job)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

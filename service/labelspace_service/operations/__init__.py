@@ -1,0 +1,1 @@
+"""Each use case, once. The API, the CLI and jobs only call these."""

@@ -1,0 +1,237 @@
+"""The life of a job. Its row is the truth: a request only writes it, and workers find it there."""
+
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from labelspace.errors import ConflictError, InputError, NotFoundError
+from labelspace_service.errors import BusyError, JobEndedError, UnavailableError
+from labelspace_service.operations.records import Page, Time, find_row, read_page
+from labelspace_service.operations.watcher import Watcher
+from labelspace_service.store import tables
+from labelspace_service.store.artefacts import new_id
+from labelspace_service.store.store import Store
+from labelspace_service.store.tables import jobs
+
+Kind = Literal["fit", "registration", "relabelling", "merge"]
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+_UNFINISHED = jobs.c.state.in_(["queued", "running"])
+_REPORT_EVERY = 0.25  # seconds between two writes of a job's progress
+
+
+class Job(BaseModel):
+    id: str
+    kind: Kind
+    state: State
+    progress: float
+    """From 0 to 1. It never goes back."""
+    stage: str | None
+    space: str
+    version: int | None
+    revision: int | None
+    result: dict[str, Any] | None
+    error: str | None
+    created_at: Time
+    finished_at: Time | None
+
+
+class Order(BaseModel):
+    """What a worker needs to run a job. The revision is pinned when the job is accepted."""
+
+    kind: Kind
+    request: dict[str, Any]
+    space: str
+    space_id: str | None = None
+    version: int | None = None
+    revision: int | None = None
+    datasets: list[str] = []
+
+
+class Submission(BaseModel):
+    """Tells a retry from a new request: a client's key, and a hash of what it asked for."""
+
+    idempotency_key: str | None = None
+    request_hash: str = ""
+
+    @classmethod
+    def of(cls, key: str | None, *asked: object) -> "Submission":
+        digest = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+        hashed_key = hashlib.sha256(ascii(key).encode()).hexdigest() if key else None
+        return cls(idempotency_key=hashed_key, request_hash=digest)
+
+
+def earlier_job(store: Store, submission: Submission) -> Job | None:
+    """The job that this submission made before, if it is a retry."""
+    with store.database.read() as connection:
+        return _earlier(connection, submission)
+
+
+def submit(store: Store, order: Order, submission: Submission) -> Job:
+    with store.database.write() as connection:
+        if earlier := _earlier(connection, submission):
+            return earlier
+        waiting = connection.scalar(sa.select(sa.func.count()).where(_UNFINISHED)) or 0
+        if waiting >= store.settings.max_queued_jobs:
+            raise BusyError(
+                f"{waiting:,} jobs are unfinished, which is the limit. Try again later, add "
+                "workers, or raise LABELSPACE_MAX_QUEUED_JOBS."
+            )
+        # Checked under the write lock, which deletion takes too.
+        for dataset in order.datasets:
+            find_row(connection, tables.datasets, dataset)
+        if order.space_id:
+            find_row(connection, tables.spaces, order.space_id)
+        key = new_id()
+        fresh = {"state": "queued", "progress": 0, "stage": None, "result": None, "error": None}
+        connection.execute(
+            jobs.insert().values(id=key, **fresh, **order.model_dump(), **submission.model_dump())
+        )
+        return Job.model_validate(find_row(connection, jobs, key))
+
+
+def show_job(store: Store, key: str) -> Job:
+    with store.database.read() as connection:
+        return Job.model_validate(find_row(connection, jobs, key))
+
+
+def list_jobs(
+    store: Store, offset: int = 0, limit: int | None = None, state: State | None = None
+) -> Page[Job]:
+    query = jobs.select().order_by(jobs.c.created_at.desc(), jobs.c.id)
+    if state:
+        query = query.where(jobs.c.state == state)
+    return read_page(store, query, Job, offset, limit)
+
+
+def count_jobs(store: Store) -> dict[str, int]:
+    with store.database.read() as connection:
+        query = sa.select(jobs.c.state, sa.func.count()).group_by(jobs.c.state)
+        return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def cancel_job(store: Store, key: str) -> Job:
+    """A worker notices at its next report of progress, and stores nothing."""
+    with store.database.write() as connection:
+        state = find_row(connection, jobs, key)["state"]
+        if state in ("succeeded", "failed"):
+            raise ConflictError(f"Job {key} has already {state}, so there is nothing to cancel.")
+        _end(connection, key, state="cancelled")
+        return Job.model_validate(find_row(connection, jobs, key))
+
+
+def delete_job(store: Store, key: str) -> None:
+    with store.database.write() as connection:
+        if find_row(connection, jobs, key)["finished_at"] is None:
+            raise ConflictError(f"Job {key} has not finished. Wait for it or cancel it.")
+        connection.execute(jobs.delete().where(jobs.c.id == key))
+    store.artefacts.remove("results", key)
+
+
+def succeeded_job(store: Store, key: str) -> Job:
+    job = show_job(store, key)
+    if job.state in ("queued", "running"):
+        raise ConflictError(f"Job {key} is still {job.state}. Ask again once it has succeeded.")
+    if job.state != "succeeded":
+        reason = job.error or "It was cancelled. Submit it again."
+        raise ConflictError(f"Job {key} has no result. {reason}")
+    return job
+
+
+def result_file(store: Store, job: Job, *, rejected: bool = False) -> Path:
+    """The rows that a relabelling or a merge wrote, or those that it rejected."""
+    name = (job.result or {}).get("rejected_file" if rejected else "file")
+    if not name:
+        raise NotFoundError(f"Job {job.id} {'rejected' if rejected else 'wrote'} no rows.")
+    return store.artefacts.path("results", job.id) / str(name)
+
+
+def unfinished_jobs(connection: sa.Connection) -> Sequence[sa.RowMapping]:
+    columns = jobs.c.id, jobs.c.kind, jobs.c.space_id, jobs.c.datasets
+    query = sa.select(*columns).where(_UNFINISHED).order_by(jobs.c.created_at)
+    return connection.execute(query).mappings().all()
+
+
+def start_job(store: Store, key: str) -> Order:
+    with store.database.write() as connection:
+        _update(connection, key, state="running")
+        return Order.model_validate(find_row(connection, jobs, key))
+
+
+def check_running(store: Store, key: str) -> None:
+    with store.database.read() as connection:
+        if not connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == key, _UNFINISHED)):
+            raise JobEndedError(f"Job {key} has ended.")
+
+
+def report(store: Store, key: str, stage: str, share: float) -> None:
+    further = sa.case((jobs.c.progress > share, jobs.c.progress), else_=share)
+    try:
+        with store.database.write() as connection:
+            _update(connection, key, stage=stage, progress=further)
+    except UnavailableError:
+        pass  # an hour's fit is not given up for a progress report
+
+
+def watch_job(store: Store, key: str, start: float = 0.0) -> Watcher:
+    """Reports an operation as the job's progress from `start` on, and ends the job with it."""
+    reported = 0.0
+    spans: dict[str, tuple[float, float]] = {}
+
+    def progress(stage: str, done: int, total: int | None) -> None:
+        nonlocal reported
+        if stage not in spans:
+            # Stages are not announced beforehand, so each takes a part of what is left.
+            begin = max((end for _, end in spans.values()), default=start)
+            spans[stage] = begin, begin + (1 - begin) * _weight(stage)
+        if time.monotonic() - reported > _REPORT_EVERY:
+            begin, end = spans[stage]
+            report(store, key, stage, begin + (end - begin) * min(done / total if total else 0, 1))
+            reported = time.monotonic()
+
+    def commit(connection: sa.Connection, result: BaseModel) -> None:
+        document = result.model_dump(mode="json")
+        pins = {name: document[name] for name in ("version", "revision") if name in document}
+        if not _end(connection, key, state="succeeded", progress=1, result=document, **pins):
+            raise JobEndedError(f"Job {key} has ended.")
+
+    return Watcher(progress, commit)
+
+
+def fail_job(store: Store, key: str, error: str) -> None:
+    with store.database.write() as connection:
+        _end(connection, key, state="failed", error=error)
+
+
+def _weight(stage: str) -> float:
+    return 0.85 if stage.lower().startswith(("fitting", "training", "merging", "writing")) else 0.1
+
+
+def _earlier(connection: sa.Connection, submission: Submission) -> Job | None:
+    if submission.idempotency_key is None:
+        return None
+    query = jobs.select().where(jobs.c.idempotency_key == submission.idempotency_key)
+    row = connection.execute(query).mappings().first()
+    if row and row["request_hash"] != submission.request_hash:
+        raise InputError(
+            f"This Idempotency-Key made job {row['id']}, for a different request. Use a new key."
+        )
+    return Job.model_validate(row) if row else None
+
+
+def _update(connection: sa.Connection, key: str, **values: object) -> None:
+    change = jobs.update().where(jobs.c.id == key, _UNFINISHED).values(**values)
+    if not connection.execute(change).rowcount:
+        raise JobEndedError(f"Job {key} has ended.")
+
+
+def _end(connection: sa.Connection, key: str, **values: object) -> bool:
+    change = jobs.update().where(jobs.c.id == key, _UNFINISHED)
+    ended = connection.execute(change.values(stage=None, finished_at=tables.now(), **values))
+    return bool(ended.rowcount)

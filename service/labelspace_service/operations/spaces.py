@@ -1,0 +1,214 @@
+"""Stored spaces: naming, opening, listing, adding a version and deleting one."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel, TypeAdapter
+
+from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.space.manifest import Addition, Grade, Manifest, Taxonomy
+from labelspace.space.space import Space
+from labelspace_service.operations.jobs import unfinished_jobs
+from labelspace_service.operations.records import Page, Time, read_page
+from labelspace_service.store.store import Store
+from labelspace_service.store.tables import additions, mappings, space_names, spaces
+
+_NAME = re.compile(r"\w[\w.+ -]{0,99}")
+_ADDITIONS = TypeAdapter(list[Addition])
+
+
+class SpaceSummary(BaseModel):
+    name: str
+    version: int
+    revision: int
+    modality: Literal["image", "text", "vector"]
+    verdict: Grade
+    axes: dict[str, int]
+    taxonomies: list[str]
+    not_carried_over: list[str]
+    """What had been registered or calibrated on the version before, and is missing here."""
+    created_at: Time
+
+
+class SpaceDetail(SpaceSummary):
+    manifest: Manifest
+
+
+@dataclass(frozen=True)
+class StoredSpace:
+    """One revision of one version, ready to use."""
+
+    id: str
+    space: Space
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"A space cannot be called {name[:120]!r}. Use at most 100 letters, digits, spaces "
+            "and `_.+-`, starting with a letter or a digit."
+        )
+
+
+def find_space(connection: sa.Connection, reference: str) -> sa.RowMapping:
+    """`name@3`, or `name` for the newest usable version, or else the newest."""
+    name, at, number = reference.partition("@")
+    query = spaces.select().where(spaces.c.name == name).order_by(spaces.c.version.desc())
+    versions = connection.execute(query).mappings().all() if _NAME.fullmatch(name) else []
+    if not versions:
+        known = connection.scalars(sa.select(spaces.c.name).distinct().order_by(spaces.c.name))
+        raise NotFoundError(f"There is no space {name[:120]!r}. {suggest(name[:120], known)}")
+    if not at:
+        return next((row for row in versions if row["verdict"] != "do-not-use"), versions[0])
+    for row in versions:
+        if str(row["version"]) == number:
+            return row
+    raise NotFoundError(
+        f"Space {name!r} has no version {number[:20]!r}. "
+        f"Its versions are {', '.join(str(row['version']) for row in reversed(versions))}."
+    )
+
+
+def require_space(connection: sa.Connection, space_id: str) -> sa.RowMapping:
+    row = connection.execute(spaces.select().where(spaces.c.id == space_id)).mappings().first()
+    if row is None:
+        raise NotFoundError("The space was deleted in the meantime. Fit or import it again.")
+    return row
+
+
+def read_additions(connection: sa.Connection, space_id: str, revision: int) -> list[Addition]:
+    documents = connection.scalars(
+        sa.select(additions.c.document)
+        .where(additions.c.space_id == space_id, additions.c.revision <= revision)
+        .order_by(additions.c.revision)
+    )
+    return _ADDITIONS.validate_python(documents.all())
+
+
+def open_space(store: Store, reference: str, known: StoredSpace | None = None) -> StoredSpace:
+    """The newest revision. `known` comes back as it is when it is still that."""
+    with store.database.read() as connection:
+        row = find_space(connection, reference)
+    if known and (known.id, known.space.revision) == (row["id"], row["revision"]):
+        return known
+    return open_revision(store, row["id"], row["revision"])
+
+
+def open_revision(store: Store, space_id: str, revision: int) -> StoredSpace:
+    with store.database.read() as connection:
+        row = require_space(connection, space_id)
+        added = read_additions(connection, space_id, revision)
+    space = store.load_space(space_id)
+    return StoredSpace(
+        space_id, space.pinned(name=row["name"], version=row["version"], additions=added)
+    )
+
+
+def list_spaces(store: Store, offset: int = 0, limit: int | None = None) -> Page[SpaceSummary]:
+    query = spaces.select().order_by(spaces.c.name, spaces.c.version.desc())
+    return read_page(store, query, SpaceSummary, offset, limit)
+
+
+def show_space(store: Store, reference: str) -> SpaceDetail:
+    with store.database.read() as connection:
+        row = find_space(connection, reference)
+    manifest = open_revision(store, row["id"], row["revision"]).space.manifest
+    return SpaceDetail.model_validate({**row, "manifest": manifest})
+
+
+def add_version(connection: sa.Connection, space_id: str, name: str, space: Space) -> SpaceSummary:
+    """Record the artefact `space_id`, which holds `space`, as the next version of `name`."""
+    named = space_names.c.name == name
+    last = connection.scalar(sa.select(space_names.c.last_version).where(named))
+    if last is None:
+        connection.execute(space_names.insert().values(name=name, last_version=1))
+    else:
+        connection.execute(space_names.update().where(named).values(last_version=last + 1))
+    try:
+        before = find_space(connection, name)
+        earlier = read_additions(connection, before["id"], before["revision"])
+    except NotFoundError:
+        earlier = []
+    kept = {*map(_title, space.manifest.additions), *map(_title, space.taxonomies.values())}
+    connection.execute(
+        spaces.insert().values(
+            id=space_id,
+            name=name,
+            version=(last or 0) + 1,
+            revision=space.revision,
+            modality=space.modality,
+            verdict=space.manifest.verdict.grade,
+            axes=space.axes,
+            taxonomies=list(space.taxonomies),
+            not_carried_over=[t for t in dict.fromkeys(map(_title, earlier)) if t not in kept],
+        )
+    )
+    for revision, addition in enumerate(space.manifest.additions, 1):
+        _insert_addition(connection, space_id, revision, addition)
+    return SpaceSummary.model_validate(require_space(connection, space_id))
+
+
+def add_revision(connection: sa.Connection, space_id: str, addition: Addition) -> int:
+    """Append a taxonomy or a calibration to a version, and return its new revision."""
+    row = require_space(connection, space_id)
+    names, revision = row["taxonomies"], int(row["revision"]) + 1
+    if isinstance(addition, Taxonomy):
+        check_unregistered(addition.name, names)
+        names = [*names, addition.name]
+    _insert_addition(connection, space_id, revision, addition)
+    connection.execute(
+        spaces.update().where(spaces.c.id == space_id).values(revision=revision, taxonomies=names)
+    )
+    return revision
+
+
+def check_unregistered(name: str, taxonomies: list[str]) -> None:
+    if name in taxonomies:
+        raise ConflictError(f"The space has a taxonomy {name!r} already. Choose another name.")
+
+
+def delete_space(store: Store, reference: str, *, every_version: bool = False) -> list[str]:
+    """Delete versions with their registrations and mappings, and return their references."""
+    with store.database.write() as connection:
+        rows = [find_space(connection, reference)]
+        name = rows[0]["name"]
+        if "@" not in reference:
+            query = spaces.select().where(spaces.c.name == name).order_by(spaces.c.version)
+            rows = list(connection.execute(query).mappings())
+        if len(rows) > 1 and not every_version:
+            raise ConflictError(
+                f"Space {name!r} has {len(rows)} versions. Name one, as in "
+                f"{name}@{rows[0]['version']}, or ask for all (--all, or ?all=true)."
+            )
+        ids = [row["id"] for row in rows]
+        for job in unfinished_jobs(connection):
+            if job["space_id"] in ids:
+                raise ConflictError(
+                    f"Job {job['id']} is using space {name!r}. Wait for it or cancel it."
+                )
+        its_mappings = mappings.delete().where(mappings.c.space_id.in_(ids))
+        mapping_ids = connection.scalars(its_mappings.returning(mappings.c.id)).all()
+        connection.execute(additions.delete().where(additions.c.space_id.in_(ids)))
+        connection.execute(spaces.delete().where(spaces.c.id.in_(ids)))
+    for key in mapping_ids:
+        store.artefacts.remove("mappings", key)
+    for key in ids:
+        store.artefacts.remove("spaces", key)
+    return [f"{name}@{row['version']}" for row in rows]
+
+
+def _insert_addition(
+    connection: sa.Connection, space_id: str, revision: int, addition: Addition
+) -> None:
+    document = addition.model_dump(mode="json")
+    connection.execute(
+        additions.insert().values(space_id=space_id, revision=revision, document=document)
+    )
+
+
+def _title(addition: Addition) -> str:
+    if isinstance(addition, Taxonomy):
+        return f"taxonomy {addition.name}"
+    return f"calibration of {addition.attribute}"

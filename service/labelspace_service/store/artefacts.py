@@ -1,0 +1,79 @@
+"""The store's files. Each artefact is a folder, complete before a database row names it."""
+
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from labelspace_service.errors import StorageError
+
+Kind = Literal["spaces", "datasets", "mappings", "results", "chunks"]
+
+_ABANDONED_AFTER = 7 * 24 * 3600  # seconds; longer than any fit
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Artefacts:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        try:
+            (home / "scratch").mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(
+                f"Cannot create the store in {home}: {error.strerror}. "
+                "Set LABELSPACE_HOME to a folder that you can write to."
+            ) from error
+
+    def path(self, kind: Kind, key: str) -> Path:
+        return self.home / kind / key
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder on the store's file system, removed afterwards unless it was kept."""
+        folder = self.home / "scratch" / new_id()
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def keep(self, folder: Path, kind: Kind, key: str) -> Path:
+        """Make a scratch folder an artefact, durably. Of two with one key, the first stays."""
+        target = self.path(kind, key)
+        target.parent.mkdir(exist_ok=True)
+        for entry in (*folder.rglob("*"), folder):
+            _flush(entry)
+        try:
+            folder.rename(target)
+        except OSError:
+            if not target.is_dir():
+                raise
+        _flush(target.parent)
+        return target
+
+    def remove(self, kind: Kind, key: str) -> None:
+        shutil.rmtree(self.path(kind, key), ignore_errors=True)
+
+    def sweep(self) -> None:
+        """Remove the scratch folders that killed processes left behind."""
+        for folder in (self.home / "scratch").iterdir():
+            with suppress(FileNotFoundError):
+                if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER:
+                    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _flush(path: Path) -> None:
+    if os.name != "posix":  # Windows cannot open a folder, or flush a file opened to read
+        return
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
