@@ -1,10 +1,10 @@
 """A layer's Gaussians as arrays: densities, label probabilities and draws."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelspace.errors import InputError, suggest
 from labelspace.space.manifest import Layer
@@ -84,10 +84,13 @@ class Gaussians:
         noise = np.concatenate([half, -half]) @ np.linalg.cholesky(self.correlation).T
         return np.asarray(self.means[:, None] + self.sds[:, None] * noise)
 
-    def mixture(self, positions: Sequence[int]) -> tuple[Floats, Floats]:
-        """Mean and sd of an even mixture of some labels."""
-        means, sds = self.means[list(positions)], self.sds[list(positions)]
-        return means.mean(axis=0), np.sqrt((sds**2).mean(axis=0) + means.var(axis=0))
+    def mixture(self, codes: NDArray[np.int64]) -> tuple[Floats, Floats]:
+        """Mean and sd, both (rows, axes), of an even mixture of each row's labels."""
+        present = codes >= 0
+        weights = (present / present.sum(axis=1, keepdims=True))[:, :, None]
+        means, sds = self.means[codes], self.sds[codes]  # (rows, most labels on a row, axes)
+        mean = (weights * means).sum(axis=1)
+        return mean, np.sqrt((weights * (sds**2 + (means - mean[:, None]) ** 2)).sum(axis=1))
 
 
 def combine(

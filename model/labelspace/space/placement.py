@@ -35,7 +35,7 @@ def place(
     if not len(shares):
         return layer
     prior = Gaussians(layer).prior
-    tuned = _fit_readout(evidence, np.empty((len(shares), 0)), shares, prior)
+    tuned = fit_readout(evidence, np.empty((len(shares), 0)), shares, prior)
     old, scale = layer.readout, tuned.sharpness
     readout = Readout(
         sharpness=scale * old.sharpness,
@@ -100,7 +100,7 @@ def _fit(targets: Targets, points: Floats, spread: Floats | None) -> Layer:
     for _ in range(3):
         layer = estimate_gaussians(targets, points, weights, spread)
         gaussians, some = Gaussians(layer), points[::stride]
-        readout = _fit_readout(gaussians.log_density(some), some, shares[::stride], gaussians.prior)
+        readout = fit_readout(gaussians.log_density(some), some, shares[::stride], gaussians.prior)
         layer = layer.model_copy(update={"readout": readout})
         if not 0.003 < readout.floor < 0.5 or points.shape[1] > 4:
             break  # on many axes the labels overlap, and a stray row is no sign of a mistake
@@ -129,7 +129,7 @@ def _cross_validate(
     return targets.take(scored).shares(), evidence[scored]
 
 
-def _fit_readout(evidence: Floats, points: Floats, shares: Floats, prior: Floats) -> Readout:
+def fit_readout(evidence: Floats, points: Floats, shares: Floats, prior: Floats) -> Readout:
     """Maximise the label likelihood under weak priors, by L-BFGS."""
     rows, labels = evidence.shape
     evidence = np.maximum(evidence - evidence.max(axis=1, keepdims=True), -1e4)

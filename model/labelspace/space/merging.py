@@ -1,0 +1,167 @@
+"""Several datasets as one file, in one space and optionally one taxonomy."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from labelspace.data.dataset import Batch, Dataset
+from labelspace.data.output import check_output
+from labelspace.errors import InputError
+from labelspace.progress import Progress
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior
+from labelspace.space.manifest import Grade, Record, Repeat
+from labelspace.space.relabelling import (
+    ABSTAIN_BELOW,
+    BATCH_ROWS,
+    Relabelled,
+    Relabeller,
+    RelabelSummary,
+    write_relabelled,
+)
+from labelspace.space.repeats import RepeatFinder
+from labelspace.space.rules import Rule, Rules
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    taxonomy: str
+    dataset: Dataset
+
+
+class MergedDataset(Record):
+    name: str
+    taxonomy: str
+    content_hash: str
+    rows: int
+    written: int
+    rejected: int
+    splits: dict[str, int]  # of the written rows; "" counts those with no split
+    outliers: int
+    decided_by: dict[str, dict[str, int]]  # attribute: decider: rows
+    labels: dict[str, dict[str, int]]  # attribute: target label: rows
+
+
+class MergeManifest(RelabelSummary):
+    space: str
+    version: int
+    revision: int
+    verdict: Grade
+    to: str | None
+    prior: Prior
+    abstain_below: float
+    rules: list[Rule]
+    datasets: list[MergedDataset]
+    repeats: list[Repeat]
+
+
+def merge(
+    space: FrozenSpace,
+    members: Sequence[Member],
+    output: str | Path,
+    *,
+    to: str | None = None,
+    rules: Rules | None = None,
+    prior: Prior = "observed",
+    abstain_below: float = ABSTAIN_BELOW,
+    exact: bool = False,
+    progress: Progress | None = None,
+) -> MergeManifest:
+    """Write the merged rows to `output`, and what went into them to `output.manifest.json`."""
+    output = Path(output)
+    check_output(output)
+    if not members:
+        raise InputError(f"Space {space.name!r} has no datasets to merge. Name at least one.")
+    relabellers = [
+        Relabeller(
+            space, taxonomy=m.taxonomy, to=to, rules=rules, prior=prior, abstain_below=abstain_below
+        )
+        for m in members
+    ]
+    finder, tallies = RepeatFinder(), [_Tally(list(space.axes)) for _ in members]
+
+    def chunks() -> Iterator[Relabelled]:
+        for member, relabeller, tally in zip(members, relabellers, tallies, strict=True):
+            for batch in member.dataset.batches(BATCH_ROWS):
+                if batch.samples is None:
+                    raise InputError(f"{member.name!r} has no samples. Name its `sample` column.")
+                chunk = relabeller(batch)
+                finder.add(member.name, chunk.batch)
+                tally.add(chunk)
+                table = _leading_columns(space, member.name, chunk.batch)
+                yield replace(chunk, batch=replace(chunk.batch, table=table))
+
+    total = sum(member.dataset.count() for member in members) if progress else None
+    hashes = [member.dataset.content_hash() for member in members]
+    summary = write_relabelled(chunks(), output, total=total, exact=exact, progress=progress)
+    manifest = MergeManifest(
+        **summary.model_dump(),
+        space=space.name,
+        version=space.version,
+        revision=space.revision,
+        verdict=space.verdict.grade,
+        to=relabellers[0].to,
+        prior=prior,
+        abstain_below=abstain_below,
+        rules=rules.rules if rules else [],
+        datasets=[t.record(m, h) for t, m, h in zip(tallies, members, hashes, strict=True)],
+        repeats=finder.repeats(),
+    )
+    beside = output.with_name(output.name + ".manifest.json")
+    beside.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    return manifest
+
+
+def _leading_columns(space: FrozenSpace, name: str, batch: Batch) -> pa.Table:
+    if space.modality == "vector":
+        vectors = [] if batch.samples is None else list(np.asarray(batch.samples, np.float32))
+        sample = pa.array(vectors, pa.list_(pa.float32()))
+    else:
+        sample = pa.array(batch.names, pa.string())
+    columns = {
+        "dataset": pa.array([name] * len(batch), pa.string()),
+        "id": pa.array(batch.ids, pa.string()),
+        "split": pa.array(batch.splits, pa.string()),
+        "sample": sample,
+    }
+    for attribute in space.axes:
+        labels = batch.labels.get(attribute, [()] * len(batch))
+        columns[f"{attribute}_original"] = pa.array(labels, pa.list_(pa.string()))
+    return pa.table(columns)
+
+
+class _Tally:
+    def __init__(self, attributes: list[str]) -> None:
+        self._attributes = attributes
+        self._rejected = self._outliers = 0
+        self._splits: Counter[str] = Counter()
+        self._counts: dict[str, dict[str, Counter[str]]] = {"decided_by": {}, "label": {}}
+
+    def add(self, chunk: Relabelled) -> None:
+        self._rejected += len(chunk.rejected)
+        self._outliers += int(chunk.added["outlier"].to_numpy().sum())
+        self._splits.update(split or "" for split in chunk.batch.splits)
+        for suffix, counts in self._counts.items():
+            for attribute in self._attributes:
+                if (name := f"{attribute}_{suffix}") in chunk.added.column_names:
+                    values = chunk.added[name].drop_null().to_pylist()
+                    counts.setdefault(attribute, Counter()).update(values)
+
+    def record(self, member: Member, content_hash: str) -> MergedDataset:
+        return MergedDataset(
+            name=member.name,
+            taxonomy=member.taxonomy,
+            content_hash=content_hash,
+            rows=self._splits.total() + self._rejected,
+            written=self._splits.total(),
+            rejected=self._rejected,
+            splits=dict(self._splits),
+            outliers=self._outliers,
+            decided_by={name: dict(each) for name, each in self._counts["decided_by"].items()},
+            labels={name: dict(each) for name, each in self._counts["label"].items()},
+        )

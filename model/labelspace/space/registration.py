@@ -1,0 +1,209 @@
+"""A new taxonomy on a frozen space: from examples, from links, or from stated Gaussians."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from labelspace.data.dataset import Dataset
+from labelspace.data.documents import Document, Text, validate
+from labelspace.errors import ConflictError, InputError, suggest
+from labelspace.limits import current_limits
+from labelspace.progress import Progress
+from labelspace.project import Name
+from labelspace.space.description import confused_labels, scarce_labels, with_examples
+from labelspace.space.examples import project_examples
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Gaussians
+from labelspace.space.manifest import Label, Layer, Link, Taxonomy
+from labelspace.space.placement import MIN_SD, fit_readout, place, within_covariance
+from labelspace.space.targets import Floats, LabelFinder, Targets
+
+_LINKED_POINTS = 4000  # on which a linked taxonomy's probabilities are matched to its sources'
+
+_Listed = BeforeValidator(lambda value: [value] if np.isscalar(value) else value)
+_Coordinate = Annotated[float, Field(ge=-1e3, le=1e3)]
+_Spread = Annotated[float, Field(ge=1e-6, le=1e3)]
+
+
+class _Named(Document):
+    name: Name
+
+
+class _Links(Document):
+    links: dict[Text, dict[Text, dict[Text, Annotated[list[Text], _Listed]]]]
+
+
+class _Gaussian(Document):
+    mean: Annotated[list[_Coordinate], _Listed]
+    sd: Annotated[list[_Spread], _Listed]
+
+
+class _Gaussians(Document):
+    gaussians: dict[Text, dict[Text, _Gaussian]]
+
+
+def from_examples(
+    space: FrozenSpace,
+    name: str,
+    dataset: Dataset,
+    *,
+    links: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+) -> Taxonomy:
+    """Place each label among its examples. `links`, as in `from_links`, guide translation."""
+    name = _free_name(space, name)
+    if not dataset.attributes:
+        raise InputError(
+            f"The examples have no labels. Give `--label {next(iter(space.axes))}=COLUMN`."
+        )
+    for attribute in dataset.attributes:
+        space.attribute(attribute)
+    declared = _checked_links(space, links) if links else []
+    projected = project_examples(space, name, dataset, progress=progress)
+    layers, warnings = [], list(projected.warnings)
+    for attribute, rows in projected.labels.items():
+        targets, points = Targets.of(name, attribute, rows), projected.coordinates[attribute]
+        used = np.flatnonzero(targets.labelled & projected.usable)
+        require_labels(targets.take(used))
+        layer = place(targets.take(used), points[used], spread=_usual_spread(space, attribute))
+        layers.append(with_examples(layer, targets, points, used, projected.rows))
+        warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
+    taxonomy = Taxonomy(name=name, origin="examples", layers=layers, warnings=warnings)
+    links_found = [
+        link.model_copy(update={"label": _own_label(taxonomy, link)}) for link in declared
+    ]
+    return taxonomy.model_copy(update={"links": links_found})
+
+
+def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxonomy:
+    """`links` is {attribute: {new label: {taxonomy: label or labels}}}.
+
+    A new label is the mixture of the labels that it names, weighted by their frequency.
+    """
+    name = _free_name(space, name)
+    declared = _checked_links(space, links)
+    layers = [
+        _linked_layer(space, attribute, [link for link in declared if link.attribute == attribute])
+        for attribute in dict.fromkeys(link.attribute for link in declared)
+    ]
+    return _stated(name, "links", layers, declared)
+
+
+def from_gaussians(space: FrozenSpace, name: str, gaussians: Mapping[str, Any]) -> Taxonomy:
+    """`gaussians` is {attribute: {label: {mean, sd}}}; one sd may stand for every axis."""
+    name = _free_name(space, name)
+    stated = validate(_Gaussians, {"gaussians": gaussians}, "The taxonomy").gaussians
+    layers = []
+    for attribute, entries in stated.items():
+        axes, labels = space.attribute(attribute).axes, []
+        for label, entry in entries.items():
+            if len(entry.mean) != axes or len(entry.sd) not in (1, axes):
+                raise InputError(
+                    f"{attribute!r} has {axes} axes, but {label!r} has {len(entry.mean)} means and "
+                    f"{len(entry.sd)} sds. Give {axes} of each."
+                )
+            labels.append(Label(name=label, mean=entry.mean, sd=entry.sd * (axes // len(entry.sd))))
+        layers.append(Layer(attribute=attribute, labels=labels))
+    return _stated(name, "gaussians", layers, [])
+
+
+def require_labels(targets: Targets) -> None:
+    """Refuse a layer with nothing to tell apart, or with more labels than the limit."""
+    counts = dict(zip(targets.names, targets.counts().tolist(), strict=True))
+    used = [f"{name!r} ({count:,} rows)" for name, count in counts.items() if count]
+    if len(used) < 2:
+        found = f"only the label {used[0]}" if used else "no labelled row (0 rows)"
+        raise InputError(
+            f"Taxonomy {targets.taxonomy!r} has {found} for {targets.attribute!r} outside its test "
+            "split. It needs at least two labels: check the label column."
+        )
+    _check_label_count(targets.taxonomy, len(counts))
+
+
+def _check_label_count(name: str, labels: int) -> None:
+    limits = current_limits()
+    if labels > limits.labels_per_taxonomy:
+        raise limits.exceeded("labels_per_taxonomy", f"Taxonomy {name!r} has {labels:,} labels")
+
+
+def _free_name(space: FrozenSpace, name: str) -> str:
+    name = validate(_Named, {"name": name}, "The taxonomy").name
+    if name in space.taxonomies:
+        raise ConflictError(f"Space {space.name!r} already has a taxonomy {name!r}. Name another.")
+    return name
+
+
+def _stated(name: str, origin: Any, layers: list[Layer], links: list[Link]) -> Taxonomy:
+    warnings = []
+    if not layers or not all(layer.labels for layer in layers):
+        raise InputError(f"Taxonomy {name!r} has no labels (0). Give them under their attribute.")
+    for layer in layers:
+        _check_label_count(name, len(layer.labels))
+        if not all(label.name.strip() for label in layer.labels):
+            raise InputError(f"A label of {name!r} has an empty name. Name it.")
+        if len(layer.labels) == 1:
+            warnings.append(f"{layer.labels[0].name!r} is the only (1) {layer.attribute} label.")
+        warnings += confused_labels(layer, estimated=False)
+    return Taxonomy(name=name, origin=origin, layers=layers, links=links, warnings=warnings)
+
+
+def _usual_spread(space: FrozenSpace, attribute: str) -> Floats:
+    fitted = (each for each in space.manifest.taxonomies if attribute in each.attributes)
+    return within_covariance([each.layer(attribute) for each in fitted])
+
+
+def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:
+    found = []
+    for attribute, labels in validate(_Links, {"links": links}, "The taxonomy").links.items():
+        space.attribute(attribute)
+        for label, sources in labels.items():
+            if not any(sources.values()):
+                raise InputError(f"{label!r} is linked to nothing. Give it {{TAXONOMY: LABEL}}.")
+            for taxonomy, names in sources.items():
+                known = space.gaussians(taxonomy, attribute)
+                for same_as in dict.fromkeys(known.names[known.position(n, taxonomy)] for n in names):
+                    found.append(
+                        Link(attribute=attribute, label=label, taxonomy=taxonomy, same_as=same_as)
+                    )
+    return found
+
+
+def _own_label(taxonomy: Taxonomy, link: Link) -> str:
+    names = [label.name for label in taxonomy.layer(link.attribute).labels]
+    if (position := LabelFinder(names)(link.label)) is None:
+        raise InputError(
+            f"The links name {link.label!r}, which no example has. {suggest(link.label, names)}"
+        )
+    return names[position]
+
+
+def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Layer:
+    names = list(dict.fromkeys(link.label for link in links))
+    _check_label_count("new", len(names))
+    sources = {link.taxonomy: space.gaussians(link.taxonomy, attribute) for link in links}
+    members = {name: np.zeros((len(names), len(each.names))) for name, each in sources.items()}
+    for link in links:
+        members[link.taxonomy][names.index(link.label), sources[link.taxonomy].find(link.same_as)] = 1
+    member = np.concatenate(list(members.values()), axis=1)  # (new labels, old labels)
+    means, sds, priors, counts = (
+        np.concatenate([getattr(each, field) for each in sources.values()])
+        for field in ("means", "sds", "prior", "counts")
+    )
+    weights = member * priors / (member @ priors)[:, None]
+    mean = weights @ means
+    sd = np.sqrt(np.maximum(weights @ (sds**2 + means**2) - mean**2, MIN_SD**2))
+    labels = [
+        Label(name=name, mean=centre.tolist(), sd=spread.tolist(), count=int(count))
+        for name, centre, spread, count in zip(names, mean, sd, member @ counts, strict=True)
+    ]
+    correlation = np.mean([each.correlation for each in sources.values()], axis=0)
+    layer = Layer(attribute=attribute, labels=labels, correlation=correlation.tolist())
+    # The readout is fitted so that a new label is as probable as the labels that it names.
+    gaussians = Gaussians(layer)
+    points = gaussians.draws(max(2, _LINKED_POINTS // len(names))).reshape(-1, mean.shape[1])
+    odds = 1e-12 + sum(sources[name].probabilities(points) @ members[name].T for name in sources)
+    shares = odds / np.sum(odds, axis=1, keepdims=True)
+    readout = fit_readout(gaussians.log_density(points), points, shares, gaussians.prior)
+    return layer.model_copy(update={"readout": readout})

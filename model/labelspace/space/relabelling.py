@@ -1,0 +1,267 @@
+"""A dataset's rows, with coordinates and translated labels added, one batch at a time."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from labelspace.data.dataset import Batch, Dataset
+from labelspace.data.output import RowWriter
+from labelspace.data.table import Rejected
+from labelspace.errors import InputError, suggest
+from labelspace.limits import current_limits
+from labelspace.progress import Progress, silent
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior, check_prior, combine
+from labelspace.space.manifest import Record
+from labelspace.space.rules import Rules
+from labelspace.space.targets import Floats, Mask, pack
+from labelspace.space.translation import DECIDERS, Translated, Translator, rules_by_label
+
+BATCH_ROWS = 2048
+ABSTAIN_BELOW = 0.4
+_SOURCES = pa.array([None, "sample", "label", "both"], pa.string())
+_DECIDERS = pa.array(DECIDERS)
+
+Codes = NDArray[np.int64]  # as in `Targets`
+Columns = list[tuple[str, pa.Array]]
+
+
+@dataclass(frozen=True)
+class Relabelled:
+    batch: Batch  # the rows that were accepted
+    added: pa.Table  # our columns for them
+    truncated: int = 0
+    dropped: int = 0  # of the rejected rows, those that a rule dropped
+
+    @property
+    def rejected(self) -> list[Rejected]:
+        return list(self.batch.rejected)
+
+    @property
+    def table(self) -> pa.Table:
+        """The user's columns, then ours."""
+        theirs, ours = self.batch.table, self.added
+        if clashes := [name for name in ours.column_names if name in theirs.column_names]:
+            raise InputError(
+                f"The table already has a column {clashes[0]!r}, which would be overwritten. "
+                "Give a prefix for the new columns, such as `--prefix new_`."
+            )
+        return pa.Table.from_arrays(
+            [*theirs.columns, *ours.columns], schema=pa.schema([*theirs.schema, *ours.schema])
+        )
+
+
+class RelabelSummary(Record):
+    """`rows` is `written + rejected`."""
+
+    output: str
+    rows: int
+    written: int
+    rejected: int
+    rejected_file: str | None = None
+    dropped: int = 0  # by a rule; they count as rejected
+    truncated: int = 0  # texts cut to the backbone's length
+    escaped: int = 0  # cells that got an apostrophe
+
+
+class Relabeller:
+    """Adds coordinates to batches whose labels are `taxonomy`'s, and with `to` its labels."""
+
+    def __init__(
+        self,
+        space: FrozenSpace,
+        *,
+        taxonomy: str | None = None,
+        to: str | None = None,
+        rules: Rules | None = None,
+        prefix: str = "",
+        prior: Prior = "observed",
+        abstain_below: float = ABSTAIN_BELOW,
+    ) -> None:
+        check_prior(prior)
+        if not 0 <= abstain_below <= 1:
+            raise InputError(f"Cannot abstain below {abstain_below}. Give a probability, 0 to 1.")
+        rules = rules or Rules()
+        if to and rules.to and to != rules.to:
+            raise InputError(f"The rules translate to {rules.to!r}, not {to!r}. Change one.")
+        self.space, self.taxonomy, self.to, self.prefix = space, taxonomy, to or rules.to, prefix
+        if self.to is None and not all(rule.drop for rule in rules.rules):
+            raise InputError("The rules need a taxonomy to translate to. Give `to`.")
+        self._dropped: dict[str, set[int]] = {}
+        for attribute in space.taxonomy(taxonomy).attributes if taxonomy is not None else ():
+            ruled = rules_by_label(space, rules, taxonomy or "", attribute)
+            self._dropped[attribute] = {position for position, rule in ruled.items() if rule.drop}
+        self._translators = {
+            attribute: Translator(space, attribute, taxonomy, self.to, rules, prior, abstain_below)
+            for attribute in (space.taxonomy(self.to).attributes if self.to is not None else ())
+            if self.to is not None
+        }
+
+    def __call__(self, batch: Batch) -> Relabelled:
+        self._check(batch)
+        problems: dict[int, str] = {}
+        drops: dict[int, str] = {}
+        codes = {name: self._codes(name, rows, problems, drops) for name, rows in batch.labels.items()}
+        encoded = None if batch.samples is None else self.space.encode(batch.samples, "read")
+        problems |= encoded.problems if encoded else {}
+        reasons = drops | problems
+        kept = np.ones(len(batch), dtype=bool)
+        kept[list(reasons)] = False
+        rows = int(kept.sum())
+        outlier = encoded.outlier[kept] if encoded else np.zeros(rows, dtype=bool)
+        columns: Columns = []
+        for attribute in self.space.axes:
+            if encoded or attribute in codes:
+                points = encoded.coordinates[attribute][kept] if encoded else None
+                own = codes[attribute][kept] if attribute in codes else np.full((rows, 1), -1)
+                columns += self._attribute_columns(attribute, points, own, outlier)
+        columns += [
+            ("outlier", pa.array(outlier)),
+            ("space_version", pa.array(np.full(rows, self.space.version))),
+            ("space_revision", pa.array(np.full(rows, self.space.revision))),
+        ]
+        added = pa.Table.from_arrays(
+            [column for _, column in columns], [self.prefix + name for name, _ in columns]
+        )
+        return Relabelled(
+            batch.without(reasons) if reasons else batch,
+            added,
+            truncated=encoded.truncated if encoded else 0,
+            dropped=len(reasons) - len(problems),
+        )
+
+    def _check(self, batch: Batch) -> None:
+        if batch.labels and self.taxonomy is None:
+            raise InputError(
+                "Labels were named, but not the taxonomy that they belong to. "
+                + suggest("", self.space.taxonomies)
+            )
+        if self.taxonomy is not None and not batch.labels:
+            attribute = self.space.taxonomy(self.taxonomy).attributes[0]
+            raise InputError(
+                f"The taxonomy {self.taxonomy!r} was named, but no column of its labels. Give "
+                f"`--label {attribute}=COLUMN`, or use `--to` to translate into it."
+            )
+        if batch.samples is None and not batch.labels:
+            raise InputError("There is nothing to relabel from. Name a sample or a label column.")
+
+    def _codes(
+        self,
+        attribute: str,
+        rows: list[tuple[str, ...]],
+        problems: dict[int, str],
+        drops: dict[int, str],
+    ) -> Codes:
+        """Label positions, less those that a rule drops. Notes the rows that cannot be kept."""
+        gaussians = self.space.gaussians(self.taxonomy or "", attribute)
+        distinct = {row: index for index, row in enumerate(dict.fromkeys(rows))}
+        which = np.fromiter(map(distinct.__getitem__, rows), np.intp, len(rows))
+        positions = []
+        for row, index in distinct.items():
+            try:
+                found = [gaussians.position(name, self.taxonomy or "") for name in row]
+            except InputError as error:
+                found = []
+                problems.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), str(error)))
+            positions.append([p for p in dict.fromkeys(found) if p not in self._dropped[attribute]])
+            if found and not positions[-1]:
+                reason = f"a rule drops the label {row[0]!r}"
+                drops.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), reason))
+        return pack(positions)[which]
+
+    def _attribute_columns(
+        self, attribute: str, points: Floats | None, codes: Codes, outlier: Mask
+    ) -> Columns:
+        labelled = codes[:, 0] >= 0
+        shape = len(codes), self.space.axes[attribute]
+        mean = np.zeros(shape) if points is None else points.copy()
+        sd = np.tile(self.space.attribute(attribute).sd, (len(codes), 1))
+        if labelled.any():
+            own = self.space.gaussians(self.taxonomy or "", attribute).mixture(codes[labelled])
+            both = own if points is None else combine(mean[labelled], sd[labelled], *own)
+            mean[labelled], sd[labelled] = both
+        unknown = ~labelled if points is None else None
+        columns: Columns = []
+        for axis in range(shape[1]):
+            columns += [
+                (f"{attribute}_{axis}", _numbers(mean[:, axis], unknown)),
+                (f"{attribute}_{axis}_sd", _numbers(sd[:, axis], unknown)),
+            ]
+        columns.append((f"{attribute}_source", _SOURCES.take(2 * labelled + (points is not None))))
+        if translator := self._translators.get(attribute):
+            translated = translator(points, codes, outlier)
+            columns += _label_columns(attribute, translator.names, translated)
+        for name, values in self.space.rate(attribute, mean).items():
+            columns.append((f"{attribute}_{name}", _numbers(values, unknown)))
+        return columns
+
+
+def _numbers(values: Floats, unknown: Mask | None = None) -> pa.Array:
+    """Rounded to what the encoder's float32 can mean, which also keeps text files short."""
+    return pa.array(values.round(6), mask=unknown)
+
+
+def _label_columns(attribute: str, names: list[str], translated: Translated) -> Columns:
+    probabilities = translated.probabilities.round(9)
+    top = pa.array(translated.top, mask=translated.abstained)
+    return [
+        (f"{attribute}_label", pa.array(names).take(top)),
+        (f"{attribute}_probability", pa.array(probabilities.max(axis=1))),
+        (f"{attribute}_probabilities", pa.StructArray.from_arrays(list(probabilities.T), names)),
+        (f"{attribute}_decided_by", _DECIDERS.take(translated.decided_by)),
+    ]
+
+
+def relabel(
+    relabeller: Relabeller,
+    dataset: Dataset,
+    output: str | Path,
+    *,
+    exact: bool = False,
+    progress: Progress | None = None,
+    on_chunk: Callable[[Relabelled], None] | None = None,
+) -> RelabelSummary:
+    chunks = map(relabeller, dataset.batches(BATCH_ROWS))
+    total = dataset.count() if progress else None
+    return write_relabelled(
+        chunks, output, total=total, exact=exact, progress=progress, on_chunk=on_chunk
+    )
+
+
+def write_relabelled(
+    chunks: Iterable[Relabelled],
+    output: str | Path,
+    *,
+    total: int | None = None,
+    exact: bool = False,
+    progress: Progress | None = None,
+    on_chunk: Callable[[Relabelled], None] | None = None,
+) -> RelabelSummary:
+    """Write `output` whole, or raise and write nothing."""
+    truncated = dropped = 0
+    with RowWriter(output, exact=exact) as writer:
+        for chunk in chunks:
+            writer.write(chunk.table)
+            writer.reject(chunk.rejected)
+            truncated, dropped = truncated + chunk.truncated, dropped + chunk.dropped
+            if on_chunk:
+                on_chunk(chunk)
+            (progress or silent)("Relabelling", writer.written + writer.rejected, total)
+        rows = writer.written + writer.rejected
+        if not rows:
+            raise InputError("The dataset has no rows, so nothing was written. Check the file.")
+        current_limits().check_rejected(writer.rejected - dropped, rows, str(writer.first_rejected))
+    return RelabelSummary(
+        output=str(writer.path),
+        rows=rows,
+        written=writer.written,
+        rejected=writer.rejected,
+        rejected_file=str(writer.rejected_path) if writer.rejected else None,
+        dropped=dropped,
+        truncated=truncated,
+        escaped=writer.escaped,
+    )
