@@ -1,6 +1,5 @@
 """Routes that put datasets into a space, and read back where their rows lie."""
 
-import io
 from typing import Annotated
 
 from fastapi import Path, Query, Response
@@ -8,6 +7,7 @@ from fastapi import Path, Query, Response
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, binary, new_router
 from labelspace_service.operations import mapped_rows, mappings, merging, relabelling
 from labelspace_service.operations.jobs import Job
+from labelspace_service.operations.projection import as_png
 from labelspace_service.operations.records import Page
 
 router = new_router("mappings")
@@ -68,7 +68,6 @@ def get_points(
     responses={200: binary("The picture, at most 256 pixels a side", "image/png")},
 )
 def get_row_image(store: TheStore, id: str, index: Annotated[int, Path(ge=0)]) -> Response:
-    file = io.BytesIO()
-    mapped_rows.read_image(store, id, index).save(file, "PNG")
+    picture = as_png(mapped_rows.read_image(store, id, index))
     cache = {"Cache-Control": "private, max-age=86400, immutable"}
-    return Response(file.getvalue(), headers=cache, media_type="image/png")
+    return Response(picture, headers=cache, media_type="image/png")

@@ -1,7 +1,6 @@
 """Routes that use a space and change nothing: project, crosswalk and decode."""
 
 import base64
-import io
 from typing import Annotated, Any, get_args
 
 import orjson
@@ -12,10 +11,11 @@ from labelspace.data.documents import Document, Text, validate
 from labelspace.errors import InputError, SampleError, suggest
 from labelspace.limits import current_limits
 from labelspace.space.crosswalk import Crosswalk, crosswalk
-from labelspace.space.space import Space
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
-from labelspace_service.operations.projection import Prior, check_samples, decode
+from labelspace_service.operations.projection import as_png, check_samples, decode
 from labelspace_service.operations.spaces import open_space
 
 router = new_router("projection")
@@ -52,7 +52,9 @@ class Result(BaseModel):
     coordinates: dict[str, list[float]]
     sd: dict[str, list[float]]
     outlier: bool
+    labels: dict[str, str] = Field({}, description="With `taxonomy`: the most probable")
     probabilities: dict[str, dict[str, float]] = Field({}, description="With `taxonomy`")
+    ratings: dict[str, dict[str, float]] = Field({}, description="After a calibration")
 
 
 class Projected(BaseModel):
@@ -120,7 +122,7 @@ async def project(request: Request) -> Response:
     return Response(orjson.dumps(reply), media_type="application/json")
 
 
-def _read_samples(space: Space, body: bytes | list[bytes], media_type: str) -> list[Any]:
+def _read_samples(space: FrozenSpace, body: bytes | list[bytes], media_type: str) -> list[Any]:
     if isinstance(body, list):
         return check_samples(space, "image", body)
     if not body:
@@ -179,6 +181,4 @@ def decode_image(store: TheStore, space: SpaceName, body: Decoding) -> Response:
         like=None if body.like is None else _from_base64(body.like, 0),
         **body.model_dump(include={"taxonomy", "traverse", "axis", "steps"}),
     )
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    return Response(file.getvalue(), media_type="image/png")
+    return Response(as_png(image), media_type="image/png")

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 from labelspace.errors import NotFoundError
 from labelspace.space.runtime import usable_cores
-from labelspace.space.space import Space
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior
 from labelspace_service.errors import UnavailableError
-from labelspace_service.operations.projection import Prior, open_warm_space, project_together
+from labelspace_service.operations.projection import open_warm_space, project_together
 from labelspace_service.operations.spaces import StoredSpace
 from labelspace_service.store.store import Store
 
@@ -28,7 +29,7 @@ class Projector:
         self._store = store
         self._known: OrderedDict[str, tuple[StoredSpace, float]] = OrderedDict()
         self._changed = 0.0
-        self._lookups: dict[str, asyncio.Task[Space]] = {}
+        self._lookups: dict[str, asyncio.Task[FrozenSpace]] = {}
         self._lanes: dict[tuple[int, str | None, str], tuple[_Waiting, asyncio.Task[None]]] = {}
         # Few threads, so that few large images are in memory at once.
         self._threads = ThreadPoolExecutor(usable_cores() + 1, "project")
@@ -37,7 +38,7 @@ class Projector:
         """Look every name up again: this process has seen the store change."""
         self._changed = time.monotonic()
 
-    async def space(self, reference: str, taxonomy: str | None = None) -> Space:
+    async def space(self, reference: str, taxonomy: str | None = None) -> FrozenSpace:
         known, checked = self._known.get(reference, (None, 0.0))
         fresh = checked > self._changed and time.monotonic() - checked < _FRESH
         if known and fresh and (taxonomy is None or taxonomy in known.space.taxonomies):
@@ -46,7 +47,7 @@ class Projector:
             self._lookups[reference] = asyncio.create_task(self._look_up(reference, known))
         return await asyncio.shield(self._lookups[reference])
 
-    async def _look_up(self, reference: str, known: StoredSpace | None) -> Space:
+    async def _look_up(self, reference: str, known: StoredSpace | None) -> FrozenSpace:
         checked = time.monotonic()
         try:
             known = await asyncio.to_thread(open_warm_space, self._store, reference, known)
@@ -69,7 +70,7 @@ class Projector:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     async def project(
-        self, space: Space, samples: list[Any], taxonomy: str | None, prior: Prior
+        self, space: FrozenSpace, samples: list[Any], taxonomy: str | None, prior: Prior
     ) -> Reply:
         """Project a small request together with those that arrived beside it. None waits for
         company: a group is whatever came while the one before was being worked on."""

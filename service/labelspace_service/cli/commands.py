@@ -6,6 +6,8 @@ import inspect
 import json
 import os
 import sys
+import tempfile
+from pathlib import Path
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,6 +17,7 @@ import typer
 from labelspace_service.errors import explain
 
 if TYPE_CHECKING:
+    from labelspace.space.frozen import FrozenSpace
     from labelspace_service.store.store import Store
 
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -34,10 +37,22 @@ def open_store() -> "Store":
     return Store()
 
 
+def pins(space: "FrozenSpace") -> dict[str, object]:
+    return {"space": space.name, "version": space.version, "revision": space.revision}
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".labelspace-", dir=path.parent) as scratch:
+        Path(scratch, path.name).write_bytes(content)
+        Path(scratch, path.name).replace(path)
+
+
 def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
     """Make `function` fit for Typer. A parameter that is a dataclass becomes one flag a field."""
-    parameters, groups = [], {}
-    for parameter in inspect.signature(function).parameters.values():
+    parameters, groups, own = [], {}, dict(inspect.signature(function).parameters)
+    prints_itself = own.pop("as_json", None) is not None
+    for parameter in own.values():
         if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation
             parameters += inspect.signature(parameter.annotation).parameters.values()
@@ -50,6 +65,8 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
     def run(*, as_json: bool, **values: Any) -> None:
         for name, group in groups.items():
             values[name] = group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
+        if prints_itself:
+            values["as_json"] = as_json
         try:
             with redirect_stdout(sys.stderr):  # whatever a dependency prints is no part of a reply
                 reply = function(**values)
@@ -76,7 +93,7 @@ def _in_words(error: Exception) -> str:
     if known := explain(error):
         return str(known)
     if isinstance(error, OSError) and error.filename:
-        return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
+        return f"Cannot use {error.filename2 or error.filename}: {error.strerror}. Check the path and its permissions."
     return (
         f"{type(error).__name__}: {error}. This is a bug in labelspace. "
         "Set LABELSPACE_DEBUG=1 to see where it happened."

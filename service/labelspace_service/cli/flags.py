@@ -123,3 +123,11 @@ def pairs(flag: str, values: list[str], *, bare: bool = False) -> list[tuple[str
             raise InputError(f"{flag} has {text!r}. Write it as NAME=VALUE.")
         found.append((name, value or name))
     return found
+
+
+def numbers(text: str) -> list[float] | None:
+    """The numbers in `1,2,3` or `[1, 2, 3]`; None if it holds anything else."""
+    try:
+        return [float(part) for part in text.strip("[]").split(",")]
+    except ValueError:
+        return None

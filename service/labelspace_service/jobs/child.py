@@ -4,15 +4,14 @@ import os
 import sys
 import threading
 
-from labelspace_service.jobs.processes import when_parent_ends
+from labelspace_service.jobs.processes import when_parent_ends, yield_to_requests
 
 
 def main(role: str, job: str = "") -> None:
     stop = threading.Event()
     if role == "worker":
+        yield_to_requests()
         when_parent_ends(stop.set)
-        if hasattr(os, "nice"):
-            os.nice(10)  # before any thread works: requests get the cores first
     else:
         when_parent_ends(lambda: os._exit(1))
 

@@ -19,6 +19,12 @@ def start_child(*arguments: str) -> "subprocess.Popen[bytes]":
     )
 
 
+def yield_to_requests() -> None:
+    """Give servers the cores first. It holds for the threads and processes that start later."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+
+
 def when_parent_ends(action: Callable[[], object]) -> None:
     def watch() -> None:
         os.read(0, 1)

@@ -164,10 +164,13 @@ def start_job(store: Store, key: str) -> Order:
         return Order.model_validate(find_row(connection, jobs, key))
 
 
-def check_running(store: Store, key: str) -> None:
+def running_order(store: Store, key: str) -> Order:
+    """Raises `JobEndedError` once the job has ended."""
     with store.database.read() as connection:
-        if not connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == key, _UNFINISHED)):
-            raise JobEndedError(f"Job {key} has ended.")
+        query = jobs.select().where(jobs.c.id == key, _UNFINISHED)
+        if row := connection.execute(query).mappings().first():
+            return Order.model_validate(row)
+    raise JobEndedError(f"Job {key} has ended.")
 
 
 def report(store: Store, key: str, stage: str, share: float) -> None:
@@ -204,9 +207,10 @@ def watch_job(store: Store, key: str, start: float = 0.0) -> Watcher:
     return Watcher(progress, commit)
 
 
-def fail_job(store: Store, key: str, error: str) -> None:
+def fail_job(store: Store, key: str, error: str) -> bool:
+    """False if the job had ended already."""
     with store.database.write() as connection:
-        _end(connection, key, state="failed", error=error)
+        return _end(connection, key, state="failed", error=error)
 
 
 def _weight(stage: str) -> float:

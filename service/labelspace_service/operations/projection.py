@@ -1,31 +1,44 @@
 """Projecting samples and decoding points, for callers that do not hold the library's objects."""
 
+import io
 from collections.abc import Mapping
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from labelspace.data.dataset import open_dataset
+from labelspace.data.encoding import read_text
+from labelspace.data.images import IMAGE_SUFFIXES
+from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
-from labelspace.space.space import Space
+from labelspace.space import decoding
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior
 from labelspace_service.operations.spaces import StoredSpace, open_space
 from labelspace_service.store.store import Store
 
-Prior = Literal["observed", "uniform"]
+_DATASETS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".npz", ".zip", ".gz")
 
 
 def open_warm_space(store: Store, reference: str, known: StoredSpace | None) -> StoredSpace:
     """As `open_space`, with the encoder loaded, so that no request waits for that."""
     opened = open_space(store, reference, known)
     if known is None or known.id != opened.id:
-        width = opened.space.manifest.inputs.vector_width or 1
-        blank = {"text": "a", "image": np.zeros((8, 8), np.uint8), "vector": [0.0] * width}
-        opened.space.project([blank[opened.space.modality]])
+        warm_up(opened.space)
     return opened
 
 
-def check_samples(space: Space, modality: str, samples: list[Any]) -> list[Any]:
+def warm_up(space: FrozenSpace) -> None:
+    """Load the graphs by running them once."""
+    width = space.manifest.inputs.vector_width or 1
+    blank = {"text": "a", "image": np.zeros((8, 8), np.uint8), "vector": [0.0] * width}
+    space.project([blank[space.modality]])
+
+
+def check_samples(space: FrozenSpace, modality: str, samples: list[Any]) -> list[Any]:
     """Besides being clear, this keeps a text from being opened as the path of an image."""
     if modality != space.modality:
         raise InputError(
@@ -40,7 +53,7 @@ def check_samples(space: Space, modality: str, samples: list[Any]) -> list[Any]:
 
 
 def project_together(
-    space: Space, requests: list[list[Any]], taxonomy: str | None, prior: Prior
+    space: FrozenSpace, requests: list[list[Any]], taxonomy: str | None, prior: Prior
 ) -> list[dict[str, Any] | Exception]:
     """Each request's own reply or error, from one call of the encoder where all are sound."""
     samples = [sample for request in requests for sample in request]
@@ -55,17 +68,45 @@ def project_together(
 
 
 def decode(
-    space: Space,
+    space: FrozenSpace,
     at: Mapping[str, float | list[float] | str],
     *,
-    like: bytes | None = None,
+    like: bytes | Path | None = None,
     taxonomy: str | None = None,
     traverse: str | None = None,
     axis: int = 0,
     steps: int = 9,
 ) -> Image.Image:
     if traverse is None:
-        return space.decode(at, like=like, taxonomy=taxonomy)
+        return decoding.decode(space, at, like=like, taxonomy=taxonomy)
     if at:
         raise InputError("A traversal takes no coordinates. Give an image to start from instead.")
-    return space.traverse(traverse, axis, steps=steps, like=like)
+    return decoding.traverse(space, traverse, axis, steps=steps, like=like)
+
+
+def as_png(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
+def read_files(space: FrozenSpace, files: list[Path]) -> tuple[list[str], list[Any]]:
+    """The samples that `files` hold, and a name for each. An image or a text is one file."""
+    names: list[str] = []
+    samples: list[Any] = []
+    for file in files:
+        is_image = file.suffix.lower() in IMAGE_SUFFIXES
+        check_samples(space, "image" if is_image else space.modality, [file])
+        if space.modality == "vector":
+            dataset = open_dataset(file, ReaderOptions(), modality="vector")
+            for batch in dataset.batches(4096):
+                if batch.rejected:
+                    raise InputError(f"{batch.rejected[0]}. Mend the row, or use `relabel`.")
+                names += [f"{file}[{key}]" for key in batch.ids]
+                samples += list(batch.samples)
+        elif file.is_dir() or file.suffix.lower() in _DATASETS:
+            raise InputError(f"{file} is a dataset, not one sample. Use `labelspace relabel`.")
+        else:
+            names.append(str(file))
+            samples.append(read_text(file) if space.modality == "text" else file)
+    return names, samples

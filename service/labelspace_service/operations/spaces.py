@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
 from labelspace.space.manifest import Addition, Grade, Manifest, Taxonomy
-from labelspace.space.space import Space
+from labelspace.space.frozen import FrozenSpace
 from labelspace_service.operations.jobs import unfinished_jobs
 from labelspace_service.operations.records import Page, Time, read_page
 from labelspace_service.store.store import Store
@@ -41,7 +41,7 @@ class StoredSpace:
     """One revision of one version, ready to use."""
 
     id: str
-    space: Space
+    space: FrozenSpace
 
 
 def check_name(name: str) -> None:
@@ -118,7 +118,7 @@ def show_space(store: Store, reference: str) -> SpaceDetail:
     return SpaceDetail.model_validate({**row, "manifest": manifest})
 
 
-def add_version(connection: sa.Connection, space_id: str, name: str, space: Space) -> SpaceSummary:
+def add_version(connection: sa.Connection, space_id: str, name: str, space: FrozenSpace) -> SpaceSummary:
     """Record the artefact `space_id`, which holds `space`, as the next version of `name`."""
     named = space_names.c.name == name
     last = connection.scalar(sa.select(space_names.c.last_version).where(named))

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from labelspace.space.space import Space
+from labelspace.space.frozen import FrozenSpace
 from labelspace_service.settings import Settings, load_settings
 from labelspace_service.store.artefacts import Artefacts
 from labelspace_service.store.database import Database
@@ -23,5 +23,5 @@ class Store:
     def close(self) -> None:
         self.database.engine.dispose()
 
-    def _load_space(self, space_id: str) -> Space:
-        return Space.load(self.artefacts.path("spaces", space_id), threads=self.settings.threads)
+    def _load_space(self, space_id: str) -> FrozenSpace:
+        return FrozenSpace.load(self.artefacts.path("spaces", space_id), threads=self.settings.threads)

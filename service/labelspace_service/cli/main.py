@@ -1,0 +1,115 @@
+"""The `labelspace` command."""
+
+import os
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from labelspace_service import __version__
+from labelspace_service.cli import (
+    additions,
+    data,
+    fitting,
+    projection,
+    relabelling,
+    serving,
+    stored,
+)
+from labelspace_service.cli.commands import Reply, command
+
+_HELP = """Merge datasets whose label sets disagree, through one learned continuous space.
+
+To see it work, run `labelspace demo`. To merge two tables of your own:
+
+\b
+  labelspace inspect first.csv second.csv -o project.yaml
+  labelspace fit project.yaml
+  labelspace merge NAME --to first -o merged.csv
+
+Results are kept in ./.labelspace, or in LABELSPACE_HOME.
+"""
+
+_Commands = dict[str, Callable[..., Reply | None]]
+
+_SECTIONS: dict[str, _Commands] = {
+    "Make a space": {"demo": fitting.demo, "inspect": data.inspect, "fit": fitting.fit},
+    "Use a space": {
+        "merge": relabelling.merge,
+        "relabel": relabelling.relabel,
+        "project": projection.project,
+        "crosswalk": projection.crosswalk,
+        "calibrate": additions.calibrate,
+        "decode": projection.decode,
+        "report": projection.report,
+    },
+    "Run the service": {"serve": serving.serve, "worker": serving.worker},
+}
+_GROUPS: dict[tuple[str, str], _Commands] = {
+    ("generate", "Draw synthetic datasets whose true factors are known."): {
+        "sprites": data.sprites,
+        "heads": data.heads,
+    },
+    ("space", "List, show, export, import and delete spaces."): {
+        "list": stored.list_spaces,
+        "show": stored.show_space,
+        "export": stored.export_space,
+        "import": stored.import_space,
+        "delete": stored.delete_space,
+    },
+    ("taxonomy", "Add a taxonomy to a space, or list and show those that it has."): {
+        "add": additions.add_taxonomy,
+        "list": additions.list_taxonomies,
+        "show": additions.show_taxonomy,
+    },
+    ("dataset", "List, show and delete stored datasets."): {
+        "list": stored.list_datasets,
+        "show": stored.show_dataset,
+        "delete": stored.delete_dataset,
+    },
+    ("job", "List, show and cancel the service's jobs."): {
+        "list": stored.list_jobs,
+        "show": stored.show_job,
+        "cancel": stored.cancel_job,
+    },
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"labelspace {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        name="labelspace",
+        help=_HELP,
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for section, commands in _SECTIONS.items():
+        for name, function in commands.items():
+            app.command(name, rich_help_panel=section)(command(function))
+    for (title, summary), commands in _GROUPS.items():
+        group = typer.Typer(help=summary, no_args_is_help=True)
+        for name, function in commands.items():
+            group.command(name)(command(function))
+        app.add_typer(group, name=title, rich_help_panel="Manage")
+    return app
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    build()()

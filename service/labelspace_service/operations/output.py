@@ -1,0 +1,31 @@
+"""What relabellings and merges share: how to translate labels, and how to write the rows."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from labelspace.data.documents import Document, Text
+from labelspace.space.gaussians import Prior
+from labelspace.space.rules import Rules, parse_rules
+
+Format = Literal["csv", "jsonl", "parquet"]
+
+
+class Translation(Document):
+    to: Text | None = Field(default=None, description="Give every row a label of this taxonomy")
+    rules: Rules | None = Field(default=None, description="They beat the model")
+    abstain_below: float | None = Field(
+        default=None, ge=0, le=1, description="Give no label that is less probable"
+    )
+    prior: Prior = "observed"
+    exact: bool = Field(default=False, description="In a CSV, leave formulas unguarded")
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _a_list_will_do(cls, value: object) -> object:
+        return parse_rules(value) if isinstance(value, list) else value
+
+    def arguments(self) -> dict[str, Any]:
+        """For the library's relabelling and merging, which have the defaults."""
+        given = {name: getattr(self, name) for name in ("to", "rules", "abstain_below", "prior")}
+        return {name: value for name, value in given.items() if value is not None}

@@ -1,0 +1,105 @@
+"""Moving a space between stores: a zip or a folder, with the SHA-256 of every file."""
+
+import hashlib
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path, PurePosixPath
+
+from labelspace.errors import InputError
+from labelspace.folders import new_folder
+from labelspace.limits import current_limits
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.manifest import FILES, MANIFEST_FILE
+from labelspace_service.operations.projection import warm_up
+from labelspace_service.operations.spaces import SpaceSummary, add_version, check_name, open_space
+from labelspace_service.store.changes import Change
+from labelspace_service.store.store import Store
+
+_SUMS = "SHA256SUMS"  # as `sha256sum --check` reads it
+_MEMBERS = (MANIFEST_FILE, *FILES, _SUMS)
+
+
+def export_space(store: Store, reference: str, target: Path) -> FrozenSpace:
+    """Write the newest revision as a zip, if `target` ends so, or else as a folder."""
+    space = open_space(store, reference).space
+
+    def write(folder: Path) -> None:
+        space.save(folder)
+        lines = (f"{digest}  {name}\n" for name, digest in _digests(folder).items())
+        (folder / _SUMS).write_text("".join(lines))
+
+    if target.suffix.lower() != ".zip":
+        with new_folder(target) as folder:
+            write(folder)
+        return space
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".labelspace-", dir=target.parent) as scratch:
+        write(Path(scratch, "space"))
+        packed = shutil.make_archive(str(Path(scratch, "packed")), "zip", Path(scratch, "space"))
+        Path(packed).replace(target)
+    return space
+
+
+def import_space(store: Store, source: Path, name: str | None = None) -> SpaceSummary:
+    """Store an export, or a folder that the library wrote, as the next version of its name."""
+    with Change(store) as change:
+        key, folder = change.folder("spaces")
+        if source.is_dir():
+            for member in _MEMBERS:
+                if (source / member).is_file():
+                    shutil.copyfile(source / member, folder / member)
+        else:
+            _unpack(source, folder)
+        if not (folder / MANIFEST_FILE).exists():
+            raise InputError(
+                f"{source} is not a space: it has no {MANIFEST_FILE}. "
+                "Give what `labelspace space export` wrote."
+            )
+        _verify(source, folder)
+        space = FrozenSpace.load(folder)
+        check_name(name := name or space.name)
+        warm_up(space)
+        with change.commit() as connection:
+            return add_version(connection, key, name, space)
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    digests = {}
+    for path in sorted(folder.iterdir()):
+        with path.open("rb") as file:
+            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def _unpack(source: Path, folder: Path) -> None:
+    """Only a space's own files are taken, and by their last name, so no path can lead outside."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            named = {PurePosixPath(each.filename).name: each for each in archive.infolist()}
+            members = {name: named[name] for name in _MEMBERS if name in named}
+            size = sum(member.file_size for member in members.values())
+            current_limits().check_expansion(source.name, source.stat().st_size, size)
+            for name, member in members.items():
+                with archive.open(member) as packed, (folder / name).open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+    except (InputError, OSError):
+        raise
+    except Exception as error:  # zipfile and its codecs raise many types for damaged data
+        raise InputError(f"{source} is no zip, or is damaged ({error}). Export it again.") from None
+
+
+def _verify(source: Path, folder: Path) -> None:
+    sums = folder / _SUMS
+    if not sums.exists():
+        if source.is_dir():
+            return
+        raise InputError(f"{source} has no {_SUMS}. Make it with `labelspace space export`.")
+    lines = sums.read_text(errors="replace").splitlines()
+    expected = {line[66:]: line[:64] for line in lines}
+    sums.unlink()
+    found = _digests(folder)
+    for name in sorted(expected.keys() | found.keys()):
+        if expected.get(name) != found.get(name):
+            fault = "does not match its hash" if name in found else "is missing"
+            raise InputError(f"{name} in {source} {fault}. Copy or export the space again.")
