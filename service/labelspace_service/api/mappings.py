@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import orjson
 from fastapi import Path, Query, Response
 
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, binary, new_router
@@ -54,12 +55,17 @@ def list_rows(store: TheStore, id: str, paging: Paging) -> Page[mapped_rows.Mapp
     return mapped_rows.read_rows(store, id, paging.offset, paging.limit)
 
 
-@router.get("/mappings/{id}/points")
+@router.get("/mappings/{id}/points", response_model=mapped_rows.Points)
 def get_points(
-    store: TheStore, id: str, limit: Annotated[int, Query(ge=1, le=200_000)] = 5000
-) -> mapped_rows.Points:
+    store: TheStore,
+    id: str,
+    limit: Annotated[int, Query(ge=1, le=200_000)] = 5000,
+    axes: Annotated[int | None, Query(ge=1, le=1000, description="Only the first so many")] = None,
+) -> Response:
     """A seeded sample of the rows, in columns, for plotting."""
-    return mapped_rows.read_points(store, id, limit)
+    points = mapped_rows.read_points(store, id, limit, axes)
+    body = orjson.dumps(points, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(body, media_type="application/json")
 
 
 @router.get(

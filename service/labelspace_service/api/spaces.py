@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import Query, Request
 
 from labelspace.project import Project
-from labelspace.space.manifest import Taxonomy
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, new_router
 from labelspace_service.operations import additions, fitting, spaces
 from labelspace_service.operations.jobs import Job
@@ -50,10 +49,9 @@ def delete_space(
 
 
 @router.get("/spaces/{space}/taxonomies")
-def list_taxonomies(store: TheStore, space: SpaceName, paging: Paging) -> Page[Taxonomy]:
+def list_taxonomies(store: TheStore, space: SpaceName, paging: Paging) -> Page[additions.StoredTaxonomy]:
     """The taxonomies of the newest revision, with each label's Gaussian."""
-    every = list(spaces.open_space(store, space).space.taxonomies.values())
-    return Page.of(every[paging.offset :][: paging.limit], paging.offset, len(every))
+    return additions.list_taxonomies(store, space, paging.offset, paging.limit)
 
 
 @router.post(
@@ -67,7 +65,7 @@ def register_taxonomy(
     request: Request,
     space: SpaceName,
     body: additions.RegistrationRequest,
-) -> additions.Registered | Job:
+) -> additions.StoredTaxonomy | Job:
     """Place a new taxonomy in a frozen space: from a `dataset`, from `links` or `gaussians`."""
     if additions.takes_long(store, body):
         return submit(

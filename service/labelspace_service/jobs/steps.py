@@ -29,7 +29,7 @@ class Steps:
         def work() -> int:
             order = jobs.start_job(self._store, job)
             logger.info("Job %s, a %s, has started.", job, order.kind)
-            return self._chunks.split(job, order) if order.kind == "relabelling" else 0
+            return self._chunks.split(job) if order.kind == "relabelling" else 0
 
         return self._attempt(job, work) or 0
 

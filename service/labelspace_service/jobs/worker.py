@@ -14,6 +14,7 @@ from labelspace.errors import LabelspaceError
 from labelspace_service.jobs.steps import Steps
 from labelspace_service.jobs.workflows import QUEUES, WORKFLOW_VERSION, define_workflows
 from labelspace_service.logs import configure_logs, logger
+from labelspace_service.operations.housekeeping import sweep
 from labelspace_service.operations.jobs import fail_job, unfinished_jobs
 from labelspace_service.operations.workers import Heartbeat
 from labelspace_service.store.database import use_write_ahead_log
@@ -118,7 +119,7 @@ def _take_over(store: Store, heartbeat: Heartbeat) -> None:
 
 
 def _tidy(store: Store) -> None:
-    store.artefacts.sweep()
+    sweep(store)
     yesterday = (datetime.now(UTC) - timedelta(days=1)).isoformat()
     done = DBOS.list_workflows(
         status="SUCCESS", completed_before=yesterday, limit=10_000, load_input=False

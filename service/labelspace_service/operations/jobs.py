@@ -128,10 +128,13 @@ def cancel_job(store: Store, key: str) -> Job:
 
 def delete_job(store: Store, key: str) -> None:
     with store.database.write() as connection:
-        if find_row(connection, jobs, key)["finished_at"] is None:
+        row = find_row(connection, jobs, key)
+        if row["finished_at"] is None:
             raise ConflictError(f"Job {key} has not finished. Wait for it or cancel it.")
         connection.execute(jobs.delete().where(jobs.c.id == key))
-    store.artefacts.remove("results", key)
+    store.artefacts.remove("chunks", key)
+    if row["files"]:
+        store.artefacts.remove("results", row["files"])
 
 
 def succeeded_job(store: Store, key: str) -> Job:
@@ -146,10 +149,14 @@ def succeeded_job(store: Store, key: str) -> Job:
 
 def result_file(store: Store, job: Job, *, rejected: bool = False) -> Path:
     """The rows that a relabelling or a merge wrote, or those that it rejected."""
-    name = (job.result or {}).get("rejected_file" if rejected else "file")
+    name = (job.result or {}).get("rejected_file" if rejected else "output")
     if not name:
         raise NotFoundError(f"Job {job.id} {'rejected' if rejected else 'wrote'} no rows.")
-    return store.artefacts.path("results", job.id) / str(name)
+    with store.database.read() as connection:
+        path = store.artefacts.path("results", find_row(connection, jobs, job.id)["files"]) / name
+    if not path.exists():
+        raise NotFoundError(f"The result of job {job.id} is gone from the disk. Submit it again.")
+    return Path(path)
 
 
 def unfinished_jobs(connection: sa.Connection) -> Sequence[sa.RowMapping]:
@@ -198,10 +205,11 @@ def watch_job(store: Store, key: str, start: float = 0.0) -> Watcher:
             report(store, key, stage, begin + (end - begin) * min(done / total if total else 0, 1))
             reported = time.monotonic()
 
-    def commit(connection: sa.Connection, result: BaseModel) -> None:
+    def commit(connection: sa.Connection, result: BaseModel, files: str | None) -> None:
         document = result.model_dump(mode="json")
         pins = {name: document[name] for name in ("version", "revision") if name in document}
-        if not _end(connection, key, state="succeeded", progress=1, result=document, **pins):
+        outcome = {"state": "succeeded", "progress": 1, "result": document, "files": files}
+        if not _end(connection, key, **outcome, **pins):
             raise JobEndedError(f"Job {key} has ended.")
 
     return Watcher(progress, commit)

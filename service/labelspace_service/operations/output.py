@@ -1,14 +1,17 @@
 """What relabellings and merges share: how to translate labels, and how to write the rows."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, field_validator
 
 from labelspace.data.documents import Document, Text
 from labelspace.space.gaussians import Prior
+from labelspace.space.relabelling import RelabelSummary
 from labelspace.space.rules import Rules, parse_rules
 
 Format = Literal["csv", "jsonl", "parquet"]
+Summary = TypeVar("Summary", bound=RelabelSummary)
 
 
 class Translation(Document):
@@ -29,3 +32,9 @@ class Translation(Document):
         """For the library's relabelling and merging, which have the defaults."""
         given = {name: getattr(self, name) for name in ("to", "rules", "abstain_below", "prior")}
         return {name: value for name, value in given.items() if value is not None}
+
+
+def by_name(summary: Summary) -> Summary:
+    """With its files' bare names: where the store keeps them is no business of a client's."""
+    paths = {"output": summary.output, "rejected_file": summary.rejected_file}
+    return summary.model_copy(update={key: path and Path(path).name for key, path in paths.items()})

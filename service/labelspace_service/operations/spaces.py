@@ -10,12 +10,12 @@ from pydantic import BaseModel, TypeAdapter
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
 from labelspace.space.manifest import Addition, Grade, Manifest, Taxonomy
 from labelspace.space.frozen import FrozenSpace
-from labelspace_service.operations.jobs import unfinished_jobs
+from labelspace_service.operations.jobs import Kind, Order, unfinished_jobs
 from labelspace_service.operations.records import Page, Time, read_page
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import additions, mappings, space_names, spaces
 
-_NAME = re.compile(r"\w[\w.+ -]{0,99}")
+_NAME = re.compile(r"[^./\\@\x00-\x1f\ud800-\udfff][^/\\@\x00-\x1f\ud800-\udfff]{0,99}")
 _ADDITIONS = TypeAdapter(list[Addition])
 
 
@@ -43,12 +43,24 @@ class StoredSpace:
     id: str
     space: FrozenSpace
 
+    def order(self, kind: Kind, request: BaseModel, datasets: list[str]) -> Order:
+        """A job on this very revision."""
+        return Order(
+            kind=kind,
+            request=request.model_dump(mode="json", exclude_unset=True),
+            space=self.space.name,
+            space_id=self.id,
+            version=self.space.version,
+            revision=self.space.revision,
+            datasets=datasets,
+        )
+
 
 def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
         raise InputError(
-            f"A space cannot be called {name[:120]!r}. Use at most 100 letters, digits, spaces "
-            "and `_.+-`, starting with a letter or a digit."
+            f"A space cannot be called {name[:120]!r}. Use 1 to 100 characters, with no slash "
+            "or `@`, and not `.` first."
         )
 
 
@@ -94,6 +106,11 @@ def open_space(store: Store, reference: str, known: StoredSpace | None = None) -
     if known and (known.id, known.space.revision) == (row["id"], row["revision"]):
         return known
     return open_revision(store, row["id"], row["revision"])
+
+
+def open_ordered(store: Store, order: Order) -> StoredSpace:
+    """The revision that a job pinned."""
+    return open_revision(store, order.space_id or "", order.revision or 0)
 
 
 def open_revision(store: Store, space_id: str, revision: int) -> StoredSpace:

@@ -34,6 +34,9 @@ class Artefacts:
     def path(self, kind: Kind, key: str) -> Path:
         return self.home / kind / key
 
+    def keys(self, kind: Kind) -> list[str]:
+        return [folder.name for folder in (self.home / kind).glob("*")]
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """An empty folder on the store's file system, removed afterwards unless it was kept."""

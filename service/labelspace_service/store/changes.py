@@ -13,7 +13,7 @@ from labelspace_service.store.store import Store
 class Change(ExitStack):
     """Files are written to scratch folders, made durable, and only then named by rows.
 
-    So a crash at any moment leaves at worst a folder that nothing names, which is swept later.
+    So a crash at any moment leaves at worst a folder that nothing names.
     """
 
     def __init__(self, store: Store) -> None:
@@ -26,6 +26,10 @@ class Change(ExitStack):
         key, folder = new_id(), self.enter_context(self.store.artefacts.scratch())
         self._folders.append((folder, kind, key))
         return key, folder
+
+    def discard(self, kind: Kind, key: str) -> None:
+        """Drop an artefact of this change that no row will name after all."""
+        self.callback(self.store.artefacts.remove, kind, key)
 
     @contextmanager
     def commit(self) -> Iterator[sa.Connection]:

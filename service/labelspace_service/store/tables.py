@@ -110,6 +110,7 @@ jobs = sa.Table(
     sa.Column("revision", sa.Integer),
     sa.Column("datasets", sa.JSON, nullable=False),
     sa.Column("result", sa.JSON, nullable=False),
+    sa.Column("files", sa.Text),  # the key of its artefact among the results
     sa.Column("error", sa.JSON, nullable=False),
     _created_at(),
     sa.Column("finished_at", sa.DateTime(timezone=True)),

@@ -1,0 +1,98 @@
+"""Commands that write rows: merge and relabel."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from labelspace_service.cli.commands import Reply, open_store
+from labelspace_service.cli.flags import DataPath, ReaderFlags, Rows, SpaceName, TranslationFlags
+from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
+
+if TYPE_CHECKING:
+    from labelspace.space.frozen import FrozenSpace
+    from labelspace.space.relabelling import RelabelSummary
+
+
+def merge(space: SpaceName, output: Rows, translating: TranslationFlags) -> Reply:
+    """Write every dataset that was fitted or registered in a space into one file."""
+    from labelspace_service.operations import merging, spaces
+
+    store = open_store()
+    stored = spaces.open_space(store, space)
+    with progress_bars() as progress:
+        done = merging.merge(store, stored, output, translating.translation(), progress)
+    _warn_of_verdict(stored.space)
+
+    def show() -> None:
+        show_table(
+            ["dataset", "taxonomy", "written", "rejected", "outliers", "labels decided by"],
+            (
+                [each.name, each.taxonomy, each.written, each.rejected, each.outliers, decided]
+                for each in done.datasets
+                for decided in ["\n".join(f"{a}: {_counts(c)}" for a, c in each.decided_by.items())]
+            ),
+        )
+        say()
+        _show_summary(done)
+        say(f"Its manifest is {done.output}.manifest.json.")
+        warn(f"{r.samples:,} samples are in both {r.first} and {r.second}." for r in done.repeats)
+
+    return Reply(done, show)
+
+
+def relabel(
+    space: SpaceName,
+    path: DataPath,
+    output: Rows,
+    translating: TranslationFlags,
+    reading: ReaderFlags,
+    taxonomy: Annotated[
+        str | None, typer.Option(help="The taxonomy that the --label columns are in.")
+    ] = None,
+    prefix: Annotated[str, typer.Option(help="For the new columns' names, if they clash.")] = "",
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on a Ray cluster: HOST:PORT, auto or local."),
+    ] = None,
+) -> Reply:
+    """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
+    from labelspace.data.dataset import open_dataset
+    from labelspace.data.output import check_output
+    from labelspace_service.operations import relabelling, runners, spaces
+    from labelspace_service.operations.datasets import Source
+    from labelspace_service.operations.watcher import Watcher
+
+    check_output(output)
+    store = open_store()
+    stored = spaces.open_space(store, space)
+    options = relabelling.RelabelOptions(
+        taxonomy=taxonomy, prefix=prefix, **dict(translating.translation())
+    )
+    dataset = open_dataset(path, reading.options(), modality=stored.space.modality)
+    plan = relabelling.Plan(stored, Source(path.resolve().name, dataset), options)
+    runner = runners.on_ray(ray) if ray else runners.here
+    with progress_bars() as progress:
+        done = relabelling.relabel(store, plan, output, runner, Watcher(progress))
+    _warn_of_verdict(stored.space)
+    warn(done.warnings)
+    return Reply(done, lambda: _show_summary(done))
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in sorted(counts.items()))
+
+
+def _warn_of_verdict(space: "FrozenSpace") -> None:
+    if space.verdict.grade == "do-not-use":
+        warn([f"{space.name}@{space.version} is do-not-use. {' '.join(space.verdict.reasons)}"])
+
+
+def _show_summary(summary: "RelabelSummary") -> None:
+    say(f"Wrote {summary.written:,} of {summary.rows:,} rows to {summary.output}.")
+    if summary.rejected:
+        ruled = f" ({summary.dropped:,} by your rules)" if summary.dropped else ""
+        say(f"Rejected {summary.rejected:,}{ruled}: {summary.rejected_file} has the reasons.")
+    if summary.truncated:
+        say(f"The encoder read only the start of {summary.truncated:,} long texts.")
+    if summary.escaped:
+        say(f"{summary.escaped:,} cells that look like formulas got an apostrophe. See --exact.")

@@ -1,0 +1,177 @@
+"""Appending to a frozen space: registering a taxonomy, and calibrating."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from labelspace.data.dataset import Dataset
+from labelspace.data.documents import Document, Text, validate
+from labelspace.data.source import ReaderOptions
+from labelspace.project import Name
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.manifest import Calibration, Taxonomy
+from labelspace_service.operations import spaces
+from labelspace_service.operations.datasets import Source, keep_copy, open_stored, show_dataset
+from labelspace_service.operations.jobs import Order
+from labelspace_service.operations.members import map_member
+from labelspace_service.operations.records import Page
+from labelspace_service.operations.watcher import UNWATCHED, Watcher
+from labelspace_service.store.changes import Change
+from labelspace_service.store.store import Store
+
+_ByLabel = dict[Text, dict[Text, Any]]
+
+
+class Placing(Document):
+    name: Name
+    links: _ByLabel | None = Field(
+        default=None,
+        description="{attribute: {new label: {taxonomy: label or labels}}}",
+        examples=[{"x": {"west": {"hp": ["far-left-hp", "left-hp"]}, "east": {"ap": "right-ap"}}}],
+    )
+    gaussians: _ByLabel | None = Field(
+        default=None,
+        description="{attribute: {label: {mean, sd}}}",
+        examples=[{"x": {"low": {"mean": [-1], "sd": [0.5]}, "high": {"mean": [1], "sd": [0.5]}}}],
+    )
+
+
+class RegistrationRequest(ReaderOptions, Placing):
+    dataset: Text | None = Field(default=None, description="The id of labelled examples")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.dataset is not None or self.links is not None) == (self.gaussians is not None):
+            raise ValueError("give a `dataset`, `links`, or both; or else `gaussians` alone.")
+        return self
+
+
+class CalibrationRequest(ReaderOptions):
+    dataset: Text
+    attribute: Text
+    ratings: list[Text] = Field(min_length=1, description="Columns of numbers")
+
+
+class _Pinned(BaseModel):
+    space: str
+    version: int
+    revision: int
+
+
+class StoredTaxonomy(Taxonomy, _Pinned):
+    @classmethod
+    def of(cls, space: FrozenSpace, taxonomy: Taxonomy, revision: int | None = None) -> Self:
+        revision = space.revision if revision is None else revision
+        return cls(space=space.name, version=space.version, revision=revision, **dict(taxonomy))
+
+
+class Calibrated(Calibration, _Pinned):
+    pass
+
+
+def list_taxonomies(
+    store: Store, reference: str | None, offset: int = 0, limit: int | None = None
+) -> Page[StoredTaxonomy]:
+    """Those of one space, or of every space."""
+    references = [reference] if reference is not None else _every_name(store)
+    every = [
+        StoredTaxonomy.of(space, taxonomy)
+        for space in (spaces.open_space(store, each).space for each in references)
+        for taxonomy in space.taxonomies.values()
+    ]
+    return Page.of(every[offset:][:limit], offset, len(every))
+
+
+def _every_name(store: Store) -> list[str]:
+    return list(dict.fromkeys(each.name for each in spaces.list_spaces(store).items))
+
+
+def register(
+    store: Store,
+    stored: spaces.StoredSpace,
+    placing: Placing,
+    examples: Source | None,
+    watcher: Watcher = UNWATCHED,
+) -> StoredTaxonomy:
+    from labelspace.space import registration  # SciPy, which a server need not hold until now
+
+    space, name, member = stored.space, placing.name, None
+    spaces.check_unregistered(name, list(space.taxonomies))
+    with Change(store) as change:
+        if examples:
+            examples = keep_copy(change, examples, watcher.progress)
+            taxonomy = registration.from_examples(
+                space, name, examples.dataset, links=placing.links, progress=watcher.progress
+            )
+            additions = [*space.manifest.additions, taxonomy]
+            grown = space.pinned(name=space.name, version=space.version, additions=additions)
+            member = map_member(change, grown, examples, name, "registration", watcher.progress)
+        elif placing.links is not None:
+            taxonomy = registration.from_links(space, name, placing.links)
+        else:
+            taxonomy = registration.from_gaussians(space, name, placing.gaussians or {})
+        with change.commit() as connection:
+            revision = spaces.add_revision(connection, stored.id, taxonomy)
+            if member:
+                member.record(connection, change, stored.id, revision)
+            registered = StoredTaxonomy.of(space, taxonomy, revision)
+            watcher.commit(connection, registered, None)
+    return registered
+
+
+def register_request(
+    store: Store,
+    stored: spaces.StoredSpace,
+    request: RegistrationRequest,
+    watcher: Watcher = UNWATCHED,
+) -> StoredTaxonomy:
+    examples = None if request.dataset is None else _examples(store, stored.space, request)
+    return register(store, stored, request, examples, watcher)
+
+
+def takes_long(store: Store, request: RegistrationRequest) -> bool:
+    if request.dataset is None:
+        return False
+    return show_dataset(store, request.dataset).rows > store.settings.max_inline_examples
+
+
+def order_registration(store: Store, reference: str, request: RegistrationRequest) -> Order:
+    stored = spaces.open_space(store, reference)
+    spaces.check_unregistered(request.name, list(stored.space.taxonomies))
+    dataset = _examples(store, stored.space, request).dataset
+    next(iter(dataset.batches(1)), None)
+    for attribute in dataset.attributes:
+        stored.space.attribute(attribute)
+    return stored.order("registration", request, [request.dataset or ""])
+
+
+def run_registration(store: Store, order: Order, watcher: Watcher) -> None:
+    request = validate(RegistrationRequest, order.request, "The request")
+    register_request(store, spaces.open_ordered(store, order), request, watcher)
+
+
+def _examples(store: Store, space: FrozenSpace, request: RegistrationRequest) -> Source:
+    options = ReaderOptions(**request.given())
+    return open_stored(store, request.dataset or "", options, space.modality, name=request.name)
+
+
+def calibrate(
+    store: Store, stored: spaces.StoredSpace, dataset: Dataset, attribute: str, ratings: list[str]
+) -> Calibrated:
+    from labelspace.space.calibration import calibrate
+
+    space = stored.space
+    calibration = calibrate(space, dataset, attribute, ratings)
+    with store.database.write() as connection:
+        revision = spaces.add_revision(connection, stored.id, calibration)
+    return Calibrated(
+        space=space.name, version=space.version, revision=revision, **dict(calibration)
+    )
+
+
+def calibrate_request(
+    store: Store, stored: spaces.StoredSpace, request: CalibrationRequest
+) -> Calibrated:
+    options = ReaderOptions(**request.given())
+    source = open_stored(store, request.dataset, options, stored.space.modality)
+    return calibrate(store, stored, source.dataset, request.attribute, request.ratings)
