@@ -1,5 +1,6 @@
 """Commands that write rows: merge and relabel."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -58,8 +59,9 @@ def relabel(
     """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
     from labelspace.data.dataset import open_dataset
     from labelspace.data.output import check_output
-    from labelspace_service.operations import relabelling, runners, spaces
+    from labelspace_service.operations import relabelling, spaces
     from labelspace_service.operations.datasets import Source
+    from labelspace_service.operations.ray_runner import on_ray
     from labelspace_service.operations.watcher import Watcher
 
     check_output(output)
@@ -70,7 +72,7 @@ def relabel(
     )
     dataset = open_dataset(path, reading.options(), modality=stored.space.modality)
     plan = relabelling.Plan(stored, Source(path.resolve().name, dataset), options)
-    runner = runners.on_ray(ray) if ray else runners.here
+    runner = partial(on_ray, ray) if ray else relabelling.in_this_process
     with progress_bars() as progress:
         done = relabelling.relabel(store, plan, output, runner, Watcher(progress))
     _warn_of_verdict(stored.space)

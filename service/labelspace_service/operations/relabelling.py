@@ -8,6 +8,7 @@ from pydantic import Field
 from labelspace.data.dataset import Batch
 from labelspace.data.documents import Text, validate
 from labelspace.data.source import ReaderOptions
+from labelspace.space.frozen import FrozenSpace
 from labelspace.space.relabelling import Relabelled, Relabeller, RelabelSummary, write_relabelled
 from labelspace_service.operations.datasets import Source, open_stored
 from labelspace_service.operations.jobs import Order
@@ -19,13 +20,16 @@ from labelspace_service.store.changes import Change
 from labelspace_service.store.row_files import RowFileWriter
 from labelspace_service.store.store import Store
 
-Runner = Callable[[Relabeller, Iterable[Batch]], Iterator[Relabelled]]
+Runner = Callable[["Plan", Iterable[Batch]], Iterator[Relabelled]]
 """Applies the one chunk function to every batch, wherever it likes, and keeps their order."""
 
 
 class RelabelOptions(Translation):
     taxonomy: Text | None = Field(default=None, description="Whose labels the rows have")
     prefix: str = Field(default="", max_length=100, description="For the new columns' names")
+
+    def relabeller(self, space: FrozenSpace) -> Relabeller:
+        return Relabeller(space, taxonomy=self.taxonomy, prefix=self.prefix, **self.arguments())
 
 
 class RelabelRequest(ReaderOptions, RelabelOptions):
@@ -46,9 +50,7 @@ class Plan:
 
     def __init__(self, stored: StoredSpace, source: Source, options: RelabelOptions) -> None:
         self.stored, self.source, self.options = stored, source, options
-        self.relabeller = Relabeller(
-            stored.space, taxonomy=options.taxonomy, prefix=options.prefix, **options.arguments()
-        )
+        self.relabeller = options.relabeller(stored.space)
 
     @classmethod
     def of_request(cls, store: Store, stored: StoredSpace, request: RelabelRequest) -> "Plan":
@@ -62,9 +64,13 @@ class Plan:
         return cls.of_request(store, open_ordered(store, order), request)
 
 
+def in_this_process(plan: Plan, batches: Iterable[Batch]) -> Iterator[Relabelled]:
+    return map(plan.relabeller, batches)
+
+
 def relabel(store: Store, plan: Plan, output: Path, runner: Runner, watcher: Watcher) -> Relabelling:
     dataset = plan.source.dataset
-    chunks = runner(plan.relabeller, dataset.batches(store.settings.chunk_rows))
+    chunks = runner(plan, dataset.batches(store.settings.chunk_rows))
     return store_relabelled(store, plan, chunks, output, dataset.count(), watcher)
 
 
