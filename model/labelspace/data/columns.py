@@ -16,7 +16,17 @@ TEXT_NAMES = (
     *("text", "sentence", "utterance", "content", "comment", "commenttext", "review", "tweet"),
     *("message", "body", "document", "caption", "sample"),
 )
-IMAGE_NAMES = ("image", "img", "imgs", "images", "file", "filename", "path", "filepath", "imagepath")
+IMAGE_NAMES = (
+    "image",
+    "img",
+    "imgs",
+    "images",
+    "file",
+    "filename",
+    "path",
+    "filepath",
+    "imagepath",
+)
 VECTOR_NAMES = ("vector", "vectors", "embedding", "embeddings", "features", "x", "data")
 LABEL_NAMES = (
     *("label", "labels", "class", "category", "target", "y", "emotion", "emotions", "sentiment"),

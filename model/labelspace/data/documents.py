@@ -95,7 +95,9 @@ def _build(text: str, name: str) -> object:
             raise limits.exceeded("nesting", f"{where} is nested too deeply")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise InputError(f"{where}: *{event.anchor} is not defined. Quote it if it is text.")
+                raise InputError(
+                    f"{where}: *{event.anchor} is not defined. Quote it if it is text."
+                )
             value, size = anchors[event.anchor]
             nodes += size
         elif isinstance(event, yaml.ScalarEvent):

@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -40,7 +42,9 @@ def detect_encoding(path: Path) -> str:
             run = 0 if b"\n" in block or b"\r" in block else run + len(block)
             block = file.read(_BLOCK)
         block += file.read(_BLOCK)
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(block, len(block) < _BLOCK)
+    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(
+        block, len(block) < _BLOCK
+    )
     invalid = len(UNDECODED.findall(text))
     if invalid <= len(text) - len(text.encode("ascii", "ignore")) - invalid:
         return "utf-8"
@@ -63,6 +67,16 @@ def open_text(path: Path, encoding: str) -> TextIO:
         errors="replace" if wide else "surrogateescape",
         newline="",
     )
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Lines with their ends. One past the limit is refused before it is held whole."""
+    limits = current_limits()
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(iter(partial(file.readline, limits.row_length + 1), ""), 1):
+            if len(line) > limits.row_length:
+                raise limits.exceeded("row_length", f"{path.name}, line {number} is too long")
+            yield line
 
 
 def read_text(path: Path) -> str:

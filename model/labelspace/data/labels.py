@@ -54,7 +54,9 @@ class LabelParser:
     minus_one: bool = False
 
     def __post_init__(self) -> None:
-        pairs = enumerate(self.names) if isinstance(self.names, list) else (self.names or {}).items()
+        pairs = (
+            enumerate(self.names) if isinstance(self.names, list) else (self.names or {}).items()
+        )
         named = {fold(str(code)): name for code, name in pairs}
         self._names = {fold(name): name for name in named.values()} | named
         self._blank = {"", *map(fold, self.unlabelled)}
@@ -142,7 +144,9 @@ def usual_spellings(counts: Mapping[str, int], *, folding: bool = True) -> dict[
     return {spelling: usual[fold(spelling)] for spelling in counts}
 
 
-def label_warnings(attribute: str, counts: Mapping[str, int], usual: Mapping[str, str]) -> list[str]:
+def label_warnings(
+    attribute: str, counts: Mapping[str, int], usual: Mapping[str, str]
+) -> list[str]:
     """What a user should know about one attribute's labels."""
     found = []
     spellings = defaultdict(list)

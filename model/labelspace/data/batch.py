@@ -1,0 +1,60 @@
+"""Some consecutive rows of a dataset, ready for a space."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from labelspace.data.columns import as_text
+from labelspace.data.table import Rejected, printable
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Every field but `rejected` and `file` has one entry for each accepted row."""
+
+    table: pa.Table  # the user's columns, untouched
+    ids: list[str]
+    splits: list[str | None]  # train, dev, test, or None where the data does not say
+    samples: Any  # texts, image bytes, pixels or float32 (n, width); None for labels alone
+    names: list[str]  # how to show each sample: its text, its path or its id
+    labels: dict[str, list[tuple[str, ...]]]  # by attribute; () is unlabelled
+    rejected: list[Rejected] = field(default_factory=list)
+    file: str = ""
+    lines: Sequence[int] = ()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def without(self, reasons: Mapping[int, str]) -> "Batch":
+        """This batch, with the rows at these indices moved to `rejected`."""
+        if not reasons:
+            return self
+        kept = [at for at in range(len(self)) if at not in reasons]
+        lines = self.lines or range(1, len(self) + 1)
+
+        def rest(cells: Any) -> Any:
+            return cells[kept] if isinstance(cells, np.ndarray) else [cells[at] for at in kept]
+
+        rejected = [
+            Rejected(self.file, lines[at], reason, self.ids[at], self._content(at))
+            for at, reason in reasons.items()
+        ]
+        return Batch(
+            self.table.take(pa.array(kept, pa.int64())) if self.table.num_columns else self.table,
+            rest(self.ids),
+            rest(self.splits),
+            None if self.samples is None else rest(self.samples),
+            rest(self.names),
+            {attribute: rest(cells) for attribute, cells in self.labels.items()},
+            sorted([*self.rejected, *rejected], key=lambda row: row.line),
+            self.file,
+            rest(lines),
+        )
+
+    def _content(self, at: int) -> str:
+        (row,) = self.table.slice(at, 1).to_pylist() or [{}]
+        return printable(json.dumps(row, ensure_ascii=False, default=as_text))

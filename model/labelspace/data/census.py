@@ -1,0 +1,84 @@
+"""Count a dataset's rows and labels in one pass, and settle how each label is spelled."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from labelspace.data.labels import (
+    UnknownCodeError,
+    fold,
+    label_warnings,
+    natural_order,
+    usual_spellings,
+)
+from labelspace.data.parts import Part
+from labelspace.errors import InputError
+from labelspace.limits import current_limits
+
+
+@dataclass
+class Census:
+    rows: int = 0
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # attribute, label
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # attribute, as written
+    warnings: list[str] = field(default_factory=list)
+
+
+def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
+    census = Census()
+    written: dict[str, Counter[str]] = {attribute: Counter() for attribute in attributes}
+    for part in parts:
+        census.rows += _count(part, written)
+        for parser in part.parsers.values():
+            if found := parser.likely_separator():
+                raise InputError(
+                    f"{parser.where}: {found[1]!r:.60} looks like several labels. If it is, set "
+                    f"`label_separator` to {found[0]!r}; if it is one label, set it to ''."
+                )
+            census.warnings += parser.warnings()
+    folding = all(part.source.options.fold_labels for part in parts)
+    for attribute, seen in written.items():
+        declared = _declared(parts, attribute)
+        usual = usual_spellings(dict.fromkeys(declared, 0) | seen, folding=folding)
+        counts: Counter[str] = Counter()
+        for spelling, count in seen.items():
+            counts[usual[spelling]] += count
+        order = [usual[name] for name in declared] + natural_order(counts)
+        census.counts[attribute] = {label: counts[label] for label in order}
+        census.spellings[attribute] = usual
+        census.warnings += label_warnings(attribute, census.counts[attribute], usual)
+    return census
+
+
+def _count(part: Part, written: dict[str, Counter[str]]) -> int:
+    if not part.labels and part.table.rows is not None:
+        return part.table.rows
+    rows, limits = 0, current_limits()
+    for chunk in part.table.chunks(4096):
+        rows += len(chunk)
+        for attribute, parser in part.parsers.items():
+            seen = written[attribute]
+            for cell, count in Counter(part.label_cells(chunk, attribute)).items():
+                with suppress(UnknownCodeError):  # such a row is rejected when it is read
+                    for label in dict.fromkeys(parser(cell)):
+                        seen[label] += count
+            most = limits.labels_per_taxonomy
+            if len(seen) > most and len(set(map(fold, seen))) > most:
+                if parser.likely_separator():
+                    return rows
+                what = f"{parser.where} has {len(seen):,} different labels or more"
+                raise limits.exceeded("labels_per_taxonomy", what)
+    return rows
+
+
+def _declared(parts: Sequence[Part], attribute: str) -> list[str]:
+    """Labels that a list of names promises, in its order, whether or not a row has them."""
+    parsers = [part.parsers[attribute] for part in parts if attribute in part.parsers]
+    return [
+        name
+        for parser in parsers
+        if isinstance(parser.names, list)
+        for code in range(len(parser.names))
+        for name in parser(str(code))
+    ]

@@ -1,0 +1,208 @@
+"""The one intake: whatever a user names becomes a dataset that streams in batches."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelspace.data.batch import Batch
+from labelspace.data.census import Census, take_census
+from labelspace.data.columns import texts
+from labelspace.data.files import Listed
+from labelspace.data.formats import Source, open_sources
+from labelspace.data.labels import UnknownCodeError
+from labelspace.data.parts import Part
+from labelspace.data.samples import Samples
+from labelspace.data.schemas import conform, shared_schema
+from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.table import Chunk
+from labelspace.errors import InputError
+
+__all__ = ["Batch", "Dataset", "open_dataset"]
+
+
+def open_dataset(
+    data: Any,
+    options: ReaderOptions | None = None,
+    *,
+    modality: Modality | None = None,
+    confine: bool = False,
+) -> "Dataset":
+    """Open a path, `{split: path}`, a list of files, a frame, a table, an array or a list.
+
+    `modality` is detected if it is left out. With `confine`, nothing is read outside the folder
+    of each path. A list of `str` is a list of samples; a list of files holds `Path` or `FileSpec`.
+    """
+    if isinstance(data, Dataset):
+        return data
+    return Dataset(open_sources(data, options or ReaderOptions(), confine=confine), modality)
+
+
+class Dataset:
+    """Can be read any number of times. Every row comes out once: accepted, or rejected."""
+
+    def __init__(self, sources: Sequence[Source], modality: Modality | None = None) -> None:
+        self.sources = sources
+        self.parts = [Part(s, table, modality) for s in sources for table in s.tables]
+        if not any(next(part.table.chunks(1), None) for part in self.parts):
+            raise InputError(f"{self.parts[0].table.name} has no rows. Name a dataset with rows.")
+        kinds = {part.modality if part.sample else None: part for part in self.parts}
+        if len(kinds) > 1 and (modality or None not in kinds):
+            held = (
+                f"{part.table.name} holds {kind or 'no sample'}s" for kind, part in kinds.items()
+            )
+            raise InputError(f"{', but '.join(held)}. Name each file's `sample`.")
+        if None in kinds:
+            for part in self.parts:
+                part.sample = []
+        self.modality: Modality | None = modality or (None if None in kinds else next(iter(kinds)))
+        self.has_samples = None not in kinds
+        self.attributes = list(dict.fromkeys(name for part in self.parts for name in part.labels))
+        self.schema = shared_schema([part.table.schema for part in self.parts])
+        self._images_digest: bytes | None = None
+        self._unlisted: list[str] = []
+
+    @cached_property
+    def _census(self) -> Census:
+        return take_census(self.parts, self.attributes)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a user should know. Remarks on single rows join once those have been read."""
+        found = self._census.warnings if self.attributes else []
+        tables = [warning for part in self.parts for warning in part.table.warnings]
+        return list(dict.fromkeys([*tables, *found, *self._unlisted]))
+
+    def count(self) -> int:
+        """All rows, those that will be rejected included."""
+        return self._census.rows
+
+    def label_counts(self) -> dict[str, dict[str, int]]:
+        """Each attribute's labels over all splits: as `label_names` lists them, else naturally."""
+        return self._census.counts
+
+    def content_hash(self) -> str:
+        """SHA-256 over the files and the images that they list, wherever they lie.
+
+        The reader options are no part of it.
+        """
+        if self._images_digest is None and self.modality == "image":
+            for _ in self.batches():
+                pass
+        digest = hashlib.sha256(self._images_digest or b"")
+        for part in self.parts:
+            for path in part.table.files:
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+            for chunk in () if part.table.files else part.table.chunks(4096):
+                for column in chunk.table.column_names:
+                    digest.update(repr((column, texts(chunk.table, column))).encode())
+        return digest.hexdigest()
+
+    def batches(
+        self,
+        size: int = 1024,
+        *,
+        start: int = 0,
+        stop: int | None = None,
+        on_file: Callable[[Part, str, str], None] | None = None,
+    ) -> Iterator[Batch]:
+        """At most `size` rows at a time, in input order. A batch may hold rejected rows only.
+
+        Given `start` and `stop`, only the batches that begin in that range of the `count()` rows:
+        for one `size`, adjoining ranges share out every row exactly once. `on_file` is told each
+        image's cell and path.
+        """
+        position = accepted = 0
+        digest, listed = hashlib.sha256(), Listed()
+        for part in self.parts:
+            reader = part.reader()
+            for chunk in part.table.chunks(size):
+                if stop is not None and position >= stop:
+                    return
+                if position < start:
+                    if reader:
+                        reader.skip(chunk)
+                else:
+                    at = 0
+                    for samples in reader.read(chunk) if reader else [None]:
+                        if samples and self.modality == "image":
+                            _note_images(samples, digest, listed, part, on_file)
+                        rows = len(samples.values) if samples else len(chunk.lines)
+                        yield self._batch(part, _slice(chunk, at, rows), samples, accepted + at)
+                        at += rows
+                position += len(chunk)
+                accepted += len(chunk.lines)
+        if not start and self.modality == "image" and self._images_digest is None:
+            self._images_digest = digest.digest()
+            self._note_unlisted(listed)
+
+    def _batch(self, part: Part, chunk: Chunk, samples: Samples | None, first: int) -> Batch:
+        problems = dict(samples.problems) if samples else {}
+        if part.id:
+            ids = texts(chunk.table, part.id)
+        else:
+            ids = list(map(str, range(first, first + len(chunk.lines))))
+        return Batch(
+            conform(chunk.table, self.schema),
+            ids,
+            part.splits(chunk, problems),
+            samples.values if samples else None,
+            (samples and samples.names) or ids,
+            {name: self._labels(part, chunk, name, problems) for name in self.attributes},
+            chunk.rejected,
+            part.table.name,
+            chunk.lines,
+        ).without(problems)
+
+    def _labels(
+        self, part: Part, chunk: Chunk, attribute: str, problems: dict[int, str]
+    ) -> list[tuple[str, ...]]:
+        if attribute not in part.parsers:
+            return [()] * len(chunk.lines)
+        usual, cells = self._census.spellings[attribute], part.label_cells(chunk, attribute)
+        parsed: dict[Any, tuple[str, ...]] = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                labels = part.parsers[attribute](cell)
+                parsed[cell] = tuple(dict.fromkeys(usual.get(label, label) for label in labels))
+            except UnknownCodeError as error:
+                parsed[cell] = ()
+                problems |= {at: str(error) for at, other in enumerate(cells) if other == cell}
+        return [parsed[cell] for cell in cells]
+
+    def _note_unlisted(self, listed: Listed) -> None:
+        if all(part.table.detected["format"] == "folder" for part in self.parts):
+            return
+        others = listed.others(s.path for s in self.sources if s.path and s.path.is_dir())
+        if first := sorted("/".join(Path(path).parts[-2:]) for path in islice(others, 1000)):
+            count = len(first) + sum(1 for _ in others)
+            self._unlisted = [
+                f"No row lists {count:,} of the image files: {', '.join(first[:5])}"
+                f"{' ...' * (count > 5)}. They are not used."
+            ]
+
+
+def _slice(chunk: Chunk, start: int, rows: int) -> Chunk:
+    rejected = [] if start else chunk.rejected
+    return Chunk(chunk.table.slice(start, rows), chunk.lines[start : start + rows], rejected)
+
+
+def _note_images(
+    samples: Samples,
+    digest: Any,
+    listed: Listed,
+    part: Part,
+    on_file: Callable[[Part, str, str], None] | None,
+) -> None:
+    if samples.files or not part.table.files:
+        for image in samples.values:
+            digest.update(image if isinstance(image, bytes) else np.asarray(image).tobytes())
+    for cell, path in samples.files:
+        listed.add(path)
+        if on_file:
+            on_file(part, cell, path)

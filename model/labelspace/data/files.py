@@ -1,0 +1,219 @@
+"""Walk a dataset's folders, and find the image files that its table lists."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from labelspace.data.images import IMAGE_SUFFIXES
+from labelspace.errors import InputError
+from labelspace.limits import Limits
+
+_CLUTTER = {
+    *("__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "__pycache__", "@eadir", "icon\r"),
+    *("$recycle.bin", "system volume information", "lost+found"),
+}
+_DRIVE = re.compile(r"[A-Za-z]:/")
+
+
+def is_clutter(name: str) -> bool:
+    """What operating systems, editors and notebooks leave behind."""
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+
+
+def is_image_name(name: str) -> bool:
+    return name.rstrip().lower().endswith(IMAGE_SUFFIXES)
+
+
+@dataclass
+class Walk:
+    """The files below `root`, as relative paths with forward slashes."""
+
+    root: Path
+    confine: bool = False
+    ignored: int = 0
+    _entered: set[str] = field(default_factory=set)
+
+    def files(self, below: str = "") -> Iterator[str]:
+        folders = []
+        try:
+            with os.scandir(self.root / below) as entries:
+                for entry in entries:
+                    if is_clutter(entry.name):
+                        self.ignored += 1
+                    elif self.confine and entry.is_symlink():
+                        raise InputError(
+                            f"{below}{entry.name} is a link. Put the file in its place."
+                        )
+                    elif not entry.is_dir():
+                        yield below + entry.name
+                    elif not entry.is_symlink() or self._first_visit(entry.path):
+                        folders.append(f"{below}{entry.name}/")
+        except OSError as error:
+            raise InputError(f"Cannot read {self.root / below}: {error.strerror}.") from None
+        for folder in folders:
+            yield from self.files(folder)
+
+    def _first_visit(self, link: str) -> bool:
+        target = os.path.realpath(link)
+        loop = target in self._entered or Path(link).parent.resolve().is_relative_to(target)
+        self._entered.add(target)
+        return not loop
+
+
+def linked_name(cell: str) -> str:
+    """Under which name a saved dataset keeps an image from outside its own folder."""
+    return hashlib.blake2b(cell.encode(errors="replace"), digest_size=16).hexdigest()
+
+
+@dataclass
+class ImageFiles:
+    """Turns a table's cells into files. Nothing outside `root`, if there is one, is touched."""
+
+    base: Path
+    root: Path | None = None
+    linked: Path | None = None
+    suffix: str = ""  # for tables that list names without one
+
+    def __post_init__(self) -> None:
+        self._prefix = f"{self.base}/"
+        self._inside = f"{self.root.resolve()}/" if self.root else ""
+        self._real = lru_cache(256)(os.path.realpath)
+        self._listing = lru_cache(8)(_loose_names)
+
+    def path(self, cell: str) -> str:
+        """Where the file is. Raises InputError if it is missing or out of bounds."""
+        if self.linked and (copy := self.linked / linked_name(cell)).is_file():
+            return str(copy)
+        name = cell.strip().replace("\\", "/")
+        if not name or "\0" in name:
+            raise InputError("the row names no image file")
+        if "://" in name:
+            raise InputError(f"{cell!r:.200} is an address. Download the image, and name its file")
+        path = (name if name[0] == "/" else self._prefix + name) + self.suffix
+        if os.path.isfile(found := self._checked(path, cell)):  # noqa: PTH113 (pathlib is slow)
+            return found
+        if (loose := self._spelled_otherwise(name + self.suffix, cell)) is not None:
+            return loose
+        advice = ". Give paths relative to the table" if _DRIVE.match(name) else ""
+        raise InputError(f"the image file {cell!r:.200} is missing{advice}")
+
+    def read(self, cell: str, limits: Limits) -> tuple[str, bytes]:
+        path = self.path(cell)
+        try:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                if (size := os.fstat(file.fileno()).st_size) > limits.image_bytes:
+                    raise limits.exceeded("image_bytes", f"{cell} has {size:,} bytes")
+                return path, file.read()
+        except OSError as error:
+            raise InputError(f"cannot read {cell!r:.200}: {error.strerror}") from None
+
+    def found(self, cells: Iterable[str]) -> int:
+        count = 0
+        for cell in cells:
+            try:
+                count += bool(self.path(cell))
+            except InputError:
+                continue
+        return count
+
+    def _checked(self, path: str, cell: str) -> str:
+        if not self._inside:
+            return path
+        folder, _, name = path.rpartition("/")
+        path = f"{self._real(folder or '/')}/{name}"
+        if not path.startswith(self._inside) or os.path.islink(path):  # noqa: PTH114
+            raise InputError(f"{cell!r:.200} lies outside the dataset. Use a path inside it")
+        return path
+
+    def _spelled_otherwise(self, name: str, cell: str) -> str | None:
+        """Windows and macOS ignore case and Unicode form, so their tables may differ in both."""
+        path = self._prefix.rstrip("/")
+        for part in name.split("/") if name[0] != "/" and ".." not in name.split("/") else ():
+            if part not in ("", "."):
+                if (actual := self._listing(path).get(_loose(part))) is None:
+                    return None
+                path = self._checked(f"{path}/{actual}", cell)
+        return path if Path(path).is_file() else None
+
+
+def _loose(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _loose_names(folder: str) -> dict[str, str | None]:
+    names: dict[str, str | None] = {}
+    try:
+        for name in os.listdir(folder):  # noqa: PTH208
+            names[_loose(name)] = None if _loose(name) in names else name
+    except OSError:
+        return {}
+    return names
+
+
+def locate_images(
+    cells: Sequence[str], folder: Path, stem: str, root: Path | None, linked: Path | None
+) -> ImageFiles:
+    """The table's own folder, or else the one beside it that holds what `cells` list."""
+    cells = [cell for cell in cells if cell.strip()][:20]
+    beside = ImageFiles(folder, root, linked)
+    if not cells or beside.found(cells) or not folder.is_dir():
+        return beside
+    inner = sorted(path for path in islice(folder.iterdir(), 2000) if path.is_dir())[:50]
+    bases = [folder / stem, folder / "images" / stem, folder, *inner, folder.parent]
+    suffixes = [""] if any(map(is_image_name, cells)) else ["", ".png", ".jpg", ".jpeg", ".tif"]
+    trials = [
+        ImageFiles(base, root, linked, suffix)
+        for base in dict.fromkeys(bases)
+        if base.is_dir() and (not root or base.resolve().is_relative_to(root.resolve()))
+        for suffix in suffixes
+    ]
+    counts = [trial.found(cells) for trial in trials]
+    best = [trial for trial, count in zip(trials, counts, strict=True) if 0 < count == max(counts)]
+    if len(best) > 1 and best[0].base.name != stem and best[0].base != best[1].base:
+        raise InputError(
+            f"{cells[0]!r} is both in {best[0].base.name}/ and in {best[1].base.name}/. "
+            "Name the folder that is meant with `images`."
+        )
+    return best[0] if best else beside
+
+
+class Listed:
+    """Remembers the files that were read, at eight bytes each, to name those that were not."""
+
+    def __init__(self) -> None:
+        self._hashes = array("q")
+        self._folders: dict[str, str] = {}
+
+    def add(self, path: str) -> None:
+        folder, _, name = path.rpartition("/")
+        if (real := self._folders.get(folder)) is None:
+            real = self._folders[folder] = os.path.realpath(folder)
+        self._hashes.append(hash(f"{real}/{name}"))
+
+    def others(self, roots: Iterable[Path]) -> Iterator[str]:
+        """Images below `roots`, or beside a listed one, that no row lists."""
+        known = np.unique(np.frombuffer(self._hashes, np.int64))
+        paths = self._images([root.resolve() for root in roots])
+        while len(known) and (some := list(islice(paths, 10_000))):
+            hashes = np.array([hash(path) for path in some])
+            nearest = known[np.searchsorted(known, hashes).clip(max=len(known) - 1)]
+            yield from (some[at] for at in np.flatnonzero(nearest != hashes))
+
+    def _images(self, roots: list[Path]) -> Iterator[str]:
+        for root in dict.fromkeys(roots):
+            yield from (f"{root}/{name}" for name in Walk(root).files() if is_image_name(name))
+        for folder in dict.fromkeys(self._folders.values()):
+            if not any(map(Path(folder).is_relative_to, roots)) and os.access(folder, os.R_OK):
+                with os.scandir(folder) as entries:
+                    for entry in entries:
+                        if is_image_name(entry.name) and not is_clutter(entry.name):
+                            yield entry.path

@@ -1,0 +1,199 @@
+"""From what a user names to its tables: unpack it, tell its format, and call that reader."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from labelspace.data.archives import is_archive, open_zip, unpack
+from labelspace.data.arrays import read_arrays
+from labelspace.data.arrow import read_parquet
+from labelspace.data.columns import is_split, split_in, split_name
+from labelspace.data.delimited import read_delimited
+from labelspace.data.files import Walk, is_image_name, linked_name
+from labelspace.data.source import FileSpec, ReaderOptions
+from labelspace.data.table import Table
+from labelspace.errors import InputError, suggest
+
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "is an old or a password-protected Excel file. Save it as xlsx or CSV",
+    b"7z\xbc\xaf": "is a 7z archive. Unpack it, or pack it as zip",
+    b"Rar!\x1a": "is a RAR archive. Unpack it, or pack it as zip",
+    b"%PDF-": "is a PDF. Export its table as CSV",
+    b"\x89HDF": "is an HDF5 file. Save its arrays as npz",
+    b"ARROW1": "is an Arrow file. Save it as Parquet",
+}
+_PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
+
+
+@dataclass
+class Source:
+    """One path, or one object in memory, and the tables that it holds."""
+
+    options: ReaderOptions
+    split: str | None = None  # where the user gave one
+    name: str = ""
+    path: Path | None = None  # once it is unpacked
+    root: Path | None = None  # nothing outside it may be read
+    copies: Path | None = None  # of images that lay outside a dataset when it was saved
+    tables: list[Table] = field(default_factory=list)
+    ignored: int = 0
+
+    def linked(self, table: Table) -> Path | None:
+        folder = self.copies and self.copies / linked_name(table.name)
+        return folder if folder and folder.is_dir() else None
+
+
+def open_sources(data: Any, options: ReaderOptions, *, confine: bool = False) -> list[Source]:
+    if _is_file(data):
+        data = [data]
+    elif not _are_files(data):
+        if isinstance(data, Mapping) and data and all(map(_holds_rows, data.values())):
+            return [
+                _with_split(source, key)
+                for key, value in data.items()
+                for source in open_sources(value, options, confine=confine)
+            ]
+        from labelspace.data.memory import memory_table  # Pillow images, frames
+
+        return [Source(options, tables=[memory_table(data)])]
+    sources = []
+    for item in data:
+        own = item.over(options) if isinstance(item, FileSpec) else options
+        path = Path(item.path if isinstance(item, FileSpec) else item).expanduser().absolute()
+        root = (path if path.is_dir() else path.parent) if confine else None
+        sources.append(read_source(Source(own, None, path.name, path, root)))
+    for source in sources if len(sources) > 1 else ():
+        for table in source.tables:
+            table.split = table.split or split_in(source.name)
+    return sources
+
+
+def _is_file(item: object) -> bool:
+    return isinstance(item, str | PathLike | FileSpec)
+
+
+def _are_files(data: object) -> bool:
+    """Not texts, and not the paths of single images: those are samples."""
+    if not (isinstance(data, list | tuple) and data):
+        return False
+    return all(
+        isinstance(item, FileSpec) or (isinstance(item, PathLike) and not is_image_name(str(item)))
+        for item in data
+    )
+
+
+def _holds_rows(value: object) -> bool:
+    """Whether a mapping's value is a whole split, rather than a column."""
+    return (
+        _is_file(value)
+        or _are_files(value)
+        or hasattr(value, "column_names")
+        or (hasattr(value, "columns"))
+    )
+
+
+def _with_split(source: Source, key: object) -> Source:
+    if not is_split(str(key)):
+        raise InputError(f"{key!r} is no split. {suggest(str(key), ['train', 'dev', 'test'])}")
+    source.split = split_name(str(key))
+    return source
+
+
+def read_source(source: Source) -> Source:
+    """Fill in the tables of `source.path`."""
+    path = source.path or Path()
+    try:
+        if not path.exists():
+            beside = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
+            hint = suggest(path.name, beside) if beside and not source.root else ""
+            raise InputError(
+                f"{path} does not exist. {hint if 'mean' in hint else 'Check the path.'}"
+            )
+        for _ in range(3):  # a gzip file of a zip, at most
+            if path.is_dir() or _format(path, source.name, source.options) != "archive":
+                break
+            scratch = Path(tempfile.mkdtemp(prefix="labelspace-"))
+            cleanup = weakref.finalize(source, shutil.rmtree, scratch, ignore_errors=True)
+            beside_it = path.parent
+            try:
+                path, ignored = unpack(path, source.name, scratch)
+            except BaseException:
+                cleanup()
+                raise
+            source.ignored += ignored
+            source.root = scratch if path.is_dir() else source.root
+        else:
+            raise InputError(f"{source.name} is packed several times over. Unpack it first.")
+        if path.is_dir():
+            source.tables = _read_folder(source, path)
+        else:
+            source.tables = _read_file(path, source.name, source.options)
+            for table in source.tables if path != source.path else ():
+                table.folder = beside_it
+        source.path = path
+    except PermissionError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+    return source
+
+
+def _read_folder(source: Source, path: Path) -> list[Table]:
+    raise InputError("folders")
+
+
+def _format(path: Path, name: str, options: ReaderOptions) -> str:
+    """A file's first bytes outrank its name, which may be missing or wrong."""
+    if not path.is_file():
+        raise InputError(f"{name} is not a regular file. Save its content to one first.")
+    with path.open("rb") as file:
+        start = file.read(4096)
+    suffix = path.suffix.lower()
+    if start.startswith(b"PK\x03\x04"):
+        with open_zip(path, name) as archive:
+            members = archive.namelist()
+        if "xl/workbook.xml" in members:
+            return "xlsx"
+        if "content.xml" in members and "mimetype" in members:
+            raise InputError(f"{name} is an OpenDocument file. Save it as xlsx or CSV.")
+        if suffix != ".zip" and all(member.endswith(".npy") for member in members):
+            return "npz"
+    if is_archive(start):
+        return "archive"
+    if (
+        start.startswith((b"PAR1\x15", b"\x93NUMPY"))
+        or start[:4] == b"PAR1" != suffix.encode()
+        and suffix == ".parquet"
+    ):
+        return "parquet" if start[0] == ord("P") else "npy"
+    if suffix in _PICKLES or start[:2] in (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"):
+        raise InputError(f"{name} is a pickle, which could run code. Save it as Parquet or npz.")
+    for magic, problem in _UNREAD.items():
+        if start.startswith(magic):
+            raise InputError(f"{name} {problem}.")
+    if is_image_name(path.name):
+        return "image"
+    if suffix in (".parquet", ".xlsx", ".npy", ".npz", ".zip") and not options.format:
+        raise InputError(f"{name} is empty, damaged or no {suffix[1:]} file. Save it again.")
+    if options.format:
+        return options.format
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if suffix in (".json", ".jsonl", ".ndjson") or text.startswith((b'{"', b"[{")):
+        return "json"
+    return "tsv" if suffix in (".tsv", ".tab", ".txt") else "csv"
+
+
+def _read_file(path: Path, name: str, options: ReaderOptions) -> list[Table]:
+    kind = _format(path, name, options)
+    if kind in ("npy", "npz"):
+        tables = read_arrays(path, name)
+    elif kind == "parquet":
+        tables = [read_parquet(path, name)]
+    else:
+        tables = [read_delimited(path, name, options, "\t" if kind == "tsv" else ",")]
+    for table in tables:
+        table.files, table.folder = [path], path.parent
+    return tables

@@ -1,0 +1,126 @@
+"""Guess what a table's columns hold, from their names and first rows."""
+
+import re
+from collections.abc import Collection, Sequence
+from statistics import fmean
+
+import pyarrow as pa
+
+from labelspace.data import columns as names
+from labelspace.data.columns import column_key, is_list, is_number, is_text, texts, values
+from labelspace.data.files import is_image_name
+from labelspace.data.source import Modality
+from labelspace.data.table import Table
+from labelspace.data.vectors import as_vector, looks_numeric
+from labelspace.errors import InputError
+
+_ID = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no\.?)|unnamed: 0|__index_level_0__)|.*[a-z]I[dD]")
+
+
+def _cells(table: Table, column: str) -> list[str]:
+    return [cell for cell in texts(table.head.table, column) if cell.strip()]
+
+
+def _mostly(flags: list[bool]) -> bool:
+    return sum(flags) > len(flags) / 2
+
+
+def holds_image_bytes(kind: pa.DataType) -> bool:
+    if pa.types.is_struct(kind):
+        return bool(kind.get_field_index("bytes") >= 0)
+    return kind in (pa.binary(), pa.large_binary())
+
+
+def column_kind(table: Table, column: str) -> Modality | None:
+    """What one column would be as a sample. None stands for a single number."""
+    if table.schema.get_field_index(column) < 0:
+        return None  # one position of an array
+    kind = table.schema.field(column).type
+    if column in table.head.pixels or holds_image_bytes(kind):
+        return "image"
+    if is_list(kind):
+        return "vector" if is_number(kind.value_type) else "text"
+    if not (is_text(kind) or isinstance(kind, pa.JsonType)):
+        return None if is_number(kind) else "text"
+    cells = _cells(table, column)[:50]
+    if _mostly([is_image_name(cell) for cell in cells]):
+        return "image"
+    if _mostly([looks_numeric(cell) for cell in cells]):
+        return None
+    listed = [cell.lstrip()[0] == "[" and as_vector(cell) is not None for cell in cells]
+    return "vector" if _mostly(listed) else "text"
+
+
+def _is_id(table: Table, column: str) -> bool:
+    if column == "column_1":  # the index that pandas writes
+        cells = _cells(table, column)
+        return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+    return column == table.id or _ID.fullmatch(column) is not None
+
+
+def _named(columns: Sequence[str], known: Sequence[str]) -> list[str]:
+    return [column for name in known for column in columns if column_key(column) == name]
+
+
+def _words(table: Table, column: str) -> float:
+    """The usual length of a cell in words; scripts without spaces count by the character."""
+    cells = _cells(table, column)
+    counts = [len(cell.split()) + sum(c > "\u2e7f" for c in cell[:200]) / 2 for cell in cells]
+    return fmean(counts or [0])
+
+
+def guess_sample(
+    table: Table, modality: Modality | None, taken: Collection[str]
+) -> tuple[list[str], bool]:
+    """The sample's columns, none if none fits, and whether the choice is beyond doubt."""
+    if table.sample and table.sample not in taken:
+        return [table.sample], True
+    free = [column for column in table.schema.names if column not in taken]
+    kinds = {column: column_kind(table, column) for column in free}
+    for kind, known in (
+        ("image", names.IMAGE_NAMES),
+        ("text", names.TEXT_NAMES),
+        ("vector", names.VECTOR_NAMES),
+    ):
+        if modality not in (None, kind):
+            continue
+        found = [column for column in free if kinds[column] == kind]
+        if modality == "text":
+            found = _named(free, known)[:1] or found
+        if usual := _named(found, known):
+            return usual[:1], True
+        found = [column for column in found if not _named([column], names.LABEL_NAMES)]
+        if kind == "text" and len(table.schema) > 1:
+            found = [column for column in found if not _is_id(table, column)]
+            words = {column: _words(table, column) for column in found}
+            found = [c for c in found if words[c] >= max(1.5, max(words.values()) / 2)]
+        if len(found) > 1 and modality:
+            raise InputError(
+                f"{table.name}: the sample could be {' or '.join(map(repr, found))}. "
+                "Name its column with `sample`."
+            )
+        if found:
+            return found[:1], len(found) == 1 and (kind != "text" or len(free) == 1)
+    numbers = [c for c in free if kinds[c] is None and not _is_id(table, c)]
+    numbers = [c for c in numbers if column_key(c) not in ("label", "labels", "class", "target")]
+    enough = modality == "vector" or (modality is None and len(numbers) > 1)
+    return numbers if enough else [], False
+
+
+def guess_labels(table: Table, taken: Collection[str]) -> list[str]:
+    """Columns named as labels are, or else those whose few values repeat."""
+    free = [column for column in table.schema.names if column not in taken]
+    if stated := [c for c in free if c in table.label_columns or c in table.label_names]:
+        return stated
+    if known := _named(free, names.LABEL_NAMES):
+        return [column for column in free if column in known]
+    found = []
+    for column in free:
+        if _is_id(table, column) or column_kind(table, column) in ("image", "vector"):
+            continue
+        cells = [cell for cell in values(table.head.table, column) if cell not in (None, "")]
+        distinct = set(map(names.as_text, cells))
+        measured = any(looks_numeric(cell) and not cell.lstrip("-").isdigit() for cell in distinct)
+        if cells and not measured and len(distinct) <= min(100, 0.7 * len(cells)):
+            found.append(column)
+    return found

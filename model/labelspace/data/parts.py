@@ -1,0 +1,166 @@
+"""One table of a dataset, with the role of each of its columns settled."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from labelspace.data.columns import (
+    as_text,
+    find_column,
+    find_columns,
+    is_split,
+    match_column,
+    split_name,
+    texts,
+    values,
+)
+from labelspace.data.files import ImageFiles, locate_images
+from labelspace.data.formats import Source
+from labelspace.data.guessing import column_kind, guess_sample, holds_image_bytes
+from labelspace.data.label_names import load_names
+from labelspace.data.labels import LabelParser
+from labelspace.data.samples import ImageReader, TextReader, VectorReader
+from labelspace.data.source import Modality
+from labelspace.data.table import Chunk, Table
+from labelspace.errors import InputError
+
+
+@dataclass
+class Part:
+    source: Source
+    table: Table
+    modality: Modality | None
+
+    def __post_init__(self) -> None:
+        table, options = self.table, self.source.options
+        self.labels = {name: self._find(column) for name, column in options.labels.items()}
+        self.id = self._find(options.id) if options.id else table.id or self._usual("id")
+        self.split = self._find(options.split) if options.split else self._split_column()
+        self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
+        self.sample = self._sample_columns()
+        if self.sample and self.modality is None:
+            kind = column_kind(table, self.sample[0]) if len(self.sample) == 1 else "vector"
+            self.modality = kind or ("text" if options.sample else "vector")
+        self._check_modality()
+        self.parsers = {attribute: self._parser(attribute) for attribute in self.labels}
+
+    def _find(self, column: str) -> str:
+        return find_column(column, self.table.schema, self.table.name)
+
+    def _usual(self, name: str) -> str | None:
+        try:
+            return match_column(name, self.table.schema.names)
+        except InputError:
+            return None
+
+    def _split_column(self) -> str | None:
+        column = self._usual("split")
+        if column is None or column in self.labels.values():
+            return None
+        return column if any(map(is_split, texts(self.table.head.table, column))) else None
+
+    def _sample_columns(self) -> list[str]:
+        table, stated = self.table, self.source.options.sample
+        if stated is not None:
+            return find_columns(stated, table.schema, table.name)
+        taken = [*self.labels.values(), *filter(None, (self.id, self.split, self.dialogue))]
+        columns, sure = guess_sample(table, self.modality, taken)
+        if not columns and self.modality and not self.labels:
+            raise InputError(
+                f"{table.name} has no column that looks like {self.modality}s. Name one of "
+                f"{', '.join(map(repr, table.schema.names[:12]))} with `sample`."
+            )
+        if self.modality and not sure:
+            shown = ", ".join(map(repr, columns[:6])) + " ..." * (len(columns) > 6)
+            read = f"samples are read from {shown}" if columns else "only labels are read"
+            table.warn(f"{read}. Choose otherwise with `sample`.")
+        return columns
+
+    def _check_modality(self) -> None:
+        table = self.table
+        if len(self.sample) > 1 and self.modality != "vector":
+            raise InputError(f"`sample` names several columns, but {self.modality}s have one.")
+        if len(self.sample) != 1:
+            return
+        column = self.sample[0]
+        kind = column_kind(table, column)
+        whole = table.schema.get_field_index(column) >= 0
+        clash = kind in ("image", "vector") and kind != self.modality
+        if clash or (self.modality == "image" and not whole):
+            raise InputError(
+                f"{table.name}: the column {column!r} holds {kind or 'number'}s, not "
+                f"{self.modality}s. Check `sample`, and the modality of the project or space."
+            )
+
+    def _parser(self, attribute: str) -> LabelParser:
+        table, options, column = self.table, self.source.options, self.labels[attribute]
+        names = options.names_for(attribute)
+        if isinstance(names, str):
+            names = load_names(names, table.folder, self.source.root)
+        own = table.label_names.get(column)
+        if isinstance(own, list) and isinstance(names, dict):  # renames what the file has named
+            names = [names.get(str(code), names.get(name, name)) for code, name in enumerate(own)]
+        elif isinstance(own, dict) and isinstance(names, dict):
+            names = names | {
+                code: names.get(code, names.get(name, name)) for code, name in own.items()
+            }
+        return LabelParser(
+            f"{table.name}, column {column!r}",
+            options.label_separator,
+            table.unlabelled if options.unlabelled is None else options.unlabelled,
+            names or own,
+        )
+
+    @cached_property
+    def image_files(self) -> ImageFiles:
+        table, source, column = self.table, self.source, self.sample[0]
+        folder = (table.folder or Path.cwd()) / (source.options.images or "").replace("\\", "/")
+        kind = table.schema.field(column).type
+        if source.options.images or column in table.head.pixels or holds_image_bytes(kind):
+            return ImageFiles(folder, source.root, source.linked(table))
+        cells, stem = texts(table.head.table, column), Path(table.name).stem
+        return locate_images(cells, folder, stem, source.root, source.linked(table))
+
+    @cached_property
+    def _vectors(self) -> VectorReader:
+        return VectorReader(self.table, self.sample, self.source.options)
+
+    def reader(self) -> TextReader | ImageReader | VectorReader | None:
+        """For one pass over the table."""
+        if not self.sample:
+            return None
+        if self.modality == "text":
+            return TextReader(
+                self.table, self.sample[0], self.source.options.context, self.dialogue
+            )
+        if self.modality == "image":
+            return ImageReader(self.sample[0], self.image_files)
+        return self._vectors
+
+    def label_cells(self, chunk: Chunk, attribute: str) -> list[Any]:
+        """Each cell in a form that can be a key."""
+        if attribute not in self.labels:
+            return [None] * len(chunk.lines)
+        cells = values(chunk.table, self.labels[attribute])
+        if set(map(type, cells)) <= {str, int, type(None)}:
+            return cells
+        return [
+            tuple(map(as_text, cell)) if isinstance(cell, list) else as_text(cell) for cell in cells
+        ]
+
+    def splits(self, chunk: Chunk, problems: dict[int, str]) -> list[str | None]:
+        """A split that was given with the path wins over a column that was only detected."""
+        stated = self.source.options.split
+        fallback = self.source.split or self.table.split
+        if self.split is None or (self.source.split and not stated):
+            return [fallback] * len(chunk.lines)
+        cells = texts(chunk.table, self.split)
+        splits = {cell: split_name(cell) if is_split(cell) else fallback for cell in set(cells)}
+        for odd in sorted(cell for cell in splits if cell.strip() and not is_split(cell)):
+            problem = f"the split {odd!r:.40} is not train, dev or test"
+            if stated:
+                problems |= {at: problem for at, cell in enumerate(cells) if cell == odd}
+            else:
+                self.table.warn(f"{problem}; its rows count as having no split.")
+        return [splits[cell] for cell in cells]

@@ -1,0 +1,147 @@
+"""Read the samples of a chunk of rows: one reader for each modality."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow.compute as pc
+
+from labelspace.data.columns import is_text, texts, values
+from labelspace.data.files import ImageFiles
+from labelspace.data.guessing import column_kind, holds_image_bytes
+from labelspace.data.source import ReaderOptions
+from labelspace.data.table import CHUNK_BYTES, Chunk, Table
+from labelspace.data.texts import text_problem
+from labelspace.data.vectors import as_vector, decimal_mark, read_vectors
+from labelspace.errors import InputError
+from labelspace.limits import current_limits
+
+
+@dataclass
+class Samples:
+    """Those of consecutive rows. A row with a problem holds filler."""
+
+    values: Any
+    names: list[str] | None  # None: a row is shown by its id
+    problems: dict[int, str]
+    files: list[tuple[str, str]] = field(default_factory=list)  # each cell and its path
+
+
+class TextReader:
+    """With `context`, a sample is its own turn and then the preceding ones, the nearest first.
+
+    In that order, a text that is too long for the backbone loses its oldest turns.
+    """
+
+    def __init__(self, table: Table, column: str, context: int, dialogue: str | None) -> None:
+        if context and not (dialogue or table.earlier_turns):
+            raise InputError(
+                f"{table.name}: `context` needs to know which rows are one conversation. "
+                "Name that column with `dialogue`."
+            )
+        self._column, self._dialogue = column, dialogue if context else None
+        self._earlier = table.earlier_turns[:context]
+        self._turns: deque[str] = deque(maxlen=context)
+        self._current: str | None = None
+
+    def skip(self, chunk: Chunk) -> None:
+        if self._dialogue:
+            next(self.read(chunk))
+
+    def read(self, chunk: Chunk) -> Iterator[Samples]:
+        limits, own = current_limits(), texts(chunk.table, self._column)
+        problems = {at: why for at, text in enumerate(own) if (why := text_problem(text, limits))}
+        samples = own
+        if self._earlier:
+            turns = zip(own, *(texts(chunk.table, name) for name in self._earlier), strict=True)
+            samples = ["\n".join(filter(None, row)) for row in turns]
+        elif self._dialogue:
+            samples = []
+            for text, dialogue in zip(own, texts(chunk.table, self._dialogue), strict=True):
+                if dialogue != self._current or not dialogue:
+                    self._turns.clear()
+                    self._current = dialogue
+                samples.append("\n".join([text, *filter(None, self._turns)]))
+                self._turns.appendleft(text)
+        yield Samples(samples, own, problems)
+
+
+class ImageReader:
+    """Gives each image as its file's bytes, or as the pixels that an array holds."""
+
+    def __init__(self, column: str, files: ImageFiles) -> None:
+        self._column, self._files = column, files
+
+    def skip(self, chunk: Chunk) -> None:
+        """Images do not depend on earlier rows."""
+
+    def read(self, chunk: Chunk) -> Iterator[Samples]:
+        if fetch := chunk.pixels.get(self._column):
+            yield Samples(fetch(), texts(chunk.table, self._column), {})
+            return
+        embedded = holds_image_bytes(chunk.table.schema.field(self._column).type)
+        cells = (values if embedded else texts)(chunk.table, self._column)
+        limits = current_limits()
+        names: list[str] = []
+        some, weight = Samples([], names, {}), 0
+        for line, cell in zip(chunk.lines, cells, strict=True):
+            if weight > 4 * CHUNK_BYTES:  # photographs: a whole chunk of them would fill memory
+                yield some
+                names = []
+                some, weight = Samples([], names, {}), 0
+            name, data = cell, None
+            if isinstance(cell, dict):
+                name, data = cell.get("path"), cell.get("bytes")
+            elif embedded:
+                name, data = None, cell
+            if not isinstance(data, bytes):
+                try:
+                    path, data = self._files.read(str(name or ""), limits)
+                    some.files.append((str(name), path))
+                except InputError as error:
+                    some.problems[len(names)], data = str(error), b""
+            names.append(str(name or f"{self._column}[{line - 1}]"))
+            some.values.append(data)
+            weight += len(data)
+        yield some
+
+
+class VectorReader:
+    def __init__(self, table: Table, columns: list[str], options: ReaderOptions) -> None:
+        self._columns = columns
+        self._width: int | None = None
+        self._decimal = "."
+        if len(columns) == 1 and column_kind(table, columns[0]) is not None:
+            vectors = map(as_vector, values(table.head.table, columns[0]))
+            widths = [len(vector) for vector in vectors if vector is not None]
+            if not widths:
+                raise InputError(
+                    f"{table.name}: the column {columns[0]!r} holds no vectors. "
+                    "Name a column of lists, or the columns of numbers, with `sample`."
+                )
+            self._width = max(widths, key=widths.count)
+        else:
+            self._decimal = options.decimal or _decimal_mark(table, columns)
+            if self._decimal == ",":
+                table.detected["decimal"] = "comma"
+
+    def skip(self, chunk: Chunk) -> None:
+        """Vectors do not depend on earlier rows."""
+
+    def read(self, chunk: Chunk) -> Iterator[Samples]:
+        vectors, problems = read_vectors(chunk.table, self._columns, self._width, self._decimal)
+        yield Samples(vectors, None, problems)
+
+
+def _decimal_mark(table: Table, columns: list[str]) -> str:
+    """One mark for the whole table, from its first cells that have any."""
+    written = [field.name for field in table.schema if is_text(field.type)]
+    written = sorted(set(written) & set(columns))
+    marked: list[str] = []
+    for chunk in table.chunks(1000) if written else ():
+        for cells in map(chunk.table.column, written):
+            marked += cells.filter(pc.match_substring_regex(cells, "[.,]"))[:200].to_pylist()
+        if len(marked) >= 200:
+            break
+    return decimal_mark(marked, table.name, table.detected.get("separator"))

@@ -1,0 +1,110 @@
+"""A dataset's own copy, which outlives the files that it was read from."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from labelspace.data.dataset import Dataset
+from labelspace.data.files import Walk, linked_name
+from labelspace.data.formats import Source, read_source
+from labelspace.data.parts import Part
+from labelspace.data.source import Modality, ReaderOptions
+from labelspace.errors import InputError
+from labelspace.folders import new_folder
+
+_MANIFEST = "dataset.json"
+_FORMAT_VERSION = 1
+
+
+def save_dataset(dataset: Dataset, folder: Path) -> None:
+    """Copy a dataset's files and options into a new folder, whole or not at all.
+
+    The files stay as they were written, unpacked, so that `load_dataset` can read them another way.
+    """
+    with new_folder(folder) as scratch:
+        places = {id(s): scratch / str(number) for number, s in enumerate(dataset.sources)}
+        sources = [_save_source(s, dataset, places[id(s)]) for s in dataset.sources]
+
+        def copy_image(part: Part, cell: str, path: str) -> None:
+            own = part.source.path
+            if own and path.startswith(f"{own}/") and not cell.startswith(("/", "..")):
+                return
+            copies = places[id(part.source)] / "linked" / linked_name(part.table.name)
+            copies.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copies / linked_name(cell))
+
+        for _ in dataset.batches(on_file=copy_image) if dataset.modality == "image" else ():
+            pass
+        manifest = {"format_version": _FORMAT_VERSION, "sources": sources}
+        (scratch / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+
+
+def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any]:
+    if source.path is None:
+        raise InputError("Data in memory cannot be stored. Write it to a file first.")
+    files = place / "files"
+    files.mkdir(parents=True)
+    if source.path.is_dir():
+        for name in list(Walk(source.path).files()):
+            if (source.path / name).is_file():
+                (files / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source.path / name, files / name)
+    else:
+        shutil.copyfile(source.path, files / source.path.name)
+    options = source.options.given()
+    if source.options.label_names:  # a file of names is copied as its content
+        part = next(part for part in dataset.parts if part.source is source)
+        named = (name for name in part.parsers if source.options.names_for(name))
+        options["label_names"] = {name: part.parsers[name].names for name in named}
+    return {
+        "name": source.name,
+        "file": None if source.path.is_dir() else source.path.name,
+        "split": source.split,
+        "table_splits": [table.split for table in source.tables],
+        "ignored": source.ignored,
+        "options": options,
+    }
+
+
+def saved_sources(folder: Path, options: ReaderOptions | None = None) -> list[Source]:
+    """The saved files, read with `options` over those that they were saved with."""
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        raise InputError(f"{folder} holds no saved dataset. Add the dataset again.") from None
+    if manifest["format_version"] > _FORMAT_VERSION:
+        raise InputError(f"{folder} was saved by a newer labelspace. Upgrade to read it.")
+    sources = []
+    for number, entry in enumerate(manifest["sources"]):
+        place = folder.absolute() / str(number)
+        path = place / "files" / (entry["file"] or "")
+        chosen = _over(options or ReaderOptions(), ReaderOptions(**entry["options"]))
+        source = Source(
+            chosen, entry["split"], entry["name"], path, place / "files", place / "linked"
+        )
+        read_source(source).ignored = entry["ignored"]
+        for table, split in zip(source.tables, entry["table_splits"], strict=False):
+            table.split = table.split or split
+        sources.append(source)
+    return sources
+
+
+def _over(options: ReaderOptions, saved: ReaderOptions) -> ReaderOptions:
+    """Saved label names follow their column, whatever attribute it is read as now."""
+    kept = saved.given()
+    if options.labels and kept.pop("label_names", None):
+        by_column = {column: saved.names_for(name) for name, column in saved.labels.items()}
+        kept["label_names"] = {
+            name: by_column[column]
+            for name, column in options.labels.items()
+            if by_column.get(column)
+        }
+    return ReaderOptions(**(kept | options.given()))
+
+
+def load_dataset(
+    folder: Path, options: ReaderOptions | None = None, *, modality: Modality | None = None
+) -> Dataset:
+    """Open what `save_dataset` wrote. Nothing outside `folder` is read, whatever `options` say."""
+    return Dataset(saved_sources(folder, options), modality)
