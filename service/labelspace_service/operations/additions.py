@@ -139,7 +139,7 @@ def order_registration(store: Store, reference: str, request: RegistrationReques
     stored = spaces.open_space(store, reference)
     spaces.check_unregistered(request.name, list(stored.space.taxonomies))
     dataset = _examples(store, stored.space, request).dataset
-    next(iter(dataset.batches(1)), None)
+    next(dataset.batches(1), None)
     for attribute in dataset.attributes:
         stored.space.attribute(attribute)
     return stored.order("registration", request, [request.dataset or ""])

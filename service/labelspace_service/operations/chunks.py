@@ -16,7 +16,7 @@ import pyarrow as pa
 from labelspace.data.saved import read_batch, write_batch
 from labelspace.space.relabelling import Relabelled
 from labelspace_service.operations import jobs
-from labelspace_service.operations.relabelling import Plan, store_relabelled
+from labelspace_service.operations.relabelling import Plan, Reading, store_relabelled
 from labelspace_service.store.store import Store
 
 _SUMMARY = "summary.json"
@@ -31,14 +31,14 @@ class Chunks:
     def split(self, job: str) -> int:
         """How many chunks there are to share. A lone one is left to `join`, which is quicker."""
         if not (self._folder(job) / _SUMMARY).exists():
-            dataset = Plan.of_order(self._store, jobs.running_order(self._store, job)).source.dataset
-            total, count, rows = dataset.count(), 0, 0
+            plan = self._plan(job)
+            total, count, rows = plan.source.dataset.count(), 0, 0
             with self._store.artefacts.scratch() as folder:
-                for count, batch in enumerate(dataset.batches(self._store.settings.chunk_rows), 1):
+                for count, batch in enumerate(plan.batches(self._store.settings.chunk_rows), 1):
                     write_batch(batch, folder / f"{count - 1}.batch")
                     rows += len(batch) + len(batch.rejected)
                     jobs.report(self._store, job, "Reading", _SPLIT * min(1, rows / max(1, total)))
-                summary = {"chunks": count, "rows": rows, "warnings": dataset.warnings}
+                summary = {"chunks": count, "rows": rows, "warnings": plan.source.dataset.warnings}
                 (folder / _SUMMARY).write_text(json.dumps(summary))
                 self._store.artefacts.keep(folder, "chunks", job)
         count = self._summary(job)["chunks"]
@@ -64,8 +64,6 @@ class Chunks:
 
     def join(self, job: str, order: jobs.Order) -> None:
         summary, plan = self._summary(job), self._plan(job)
-        warnings = plan.source.dataset.warnings  # those from reading were another process's
-        warnings += [warning for warning in summary["warnings"] if warning not in warnings]
 
         def in_order() -> Iterator[Relabelled]:
             for index in range(summary["chunks"]):
@@ -73,7 +71,8 @@ class Chunks:
 
         watcher = jobs.watch_job(self._store, job, _RELABELLED)
         output = order.request.get("format", "csv")
-        store_relabelled(self._store, plan, in_order(), output, summary["rows"], watcher)
+        reading = Reading(summary["rows"], lambda: summary["warnings"])
+        store_relabelled(self._store, plan, in_order(), output, reading, watcher)
 
     def _folder(self, job: str) -> Path:
         return self._store.artefacts.path("chunks", job)

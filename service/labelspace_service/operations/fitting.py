@@ -78,7 +78,7 @@ def order_fit(store: Store, project: Project, options: FitOptions) -> Order:
     check_name(project.name)
     _check_paths(store, project)
     for spec in project.datasets:
-        next(iter(_open(store, project, spec, confine=True).dataset.batches(1)), None)
+        next(_open(store, project, spec, confine=True).dataset.batches(1), None)
     return Order(
         kind="fit",
         space=project.name,

@@ -1,7 +1,9 @@
 """Relabelling a dataset into an output file and a stored mapping."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -45,12 +47,25 @@ class Relabelling(RelabelSummary):
     warnings: list[str]
 
 
+class Reading(NamedTuple):
+    """What the process that read the dataset found."""
+
+    rows: int
+    warnings: Callable[[], list[str]]  # complete once every chunk has been taken
+
+
 class Plan:
     """All that is fixed about one relabelling, before any row is read."""
 
     def __init__(self, stored: StoredSpace, source: Source, options: RelabelOptions) -> None:
         self.stored, self.source, self.options = stored, source, options
         self.relabeller = options.relabeller(stored.space)
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """A stored dataset remembers its label columns. They count only with a taxonomy."""
+        unasked = self.source.id and not (self.options.taxonomy or "labels" in self.source.options)
+        for batch in self.source.dataset.batches(size):
+            yield replace(batch, labels={}) if unasked else batch
 
     @classmethod
     def of_request(cls, store: Store, stored: StoredSpace, request: RelabelRequest) -> "Plan":
@@ -69,9 +84,9 @@ def in_this_process(plan: Plan, batches: Iterable[Batch]) -> Iterator[Relabelled
 
 
 def relabel(store: Store, plan: Plan, output: Path, runner: Runner, watcher: Watcher) -> Relabelling:
-    dataset = plan.source.dataset
-    chunks = runner(plan, dataset.batches(store.settings.chunk_rows))
-    return store_relabelled(store, plan, chunks, output, dataset.count(), watcher)
+    chunks = runner(plan, plan.batches(store.settings.chunk_rows))
+    reading = Reading(plan.source.dataset.count(), lambda: plan.source.dataset.warnings)
+    return store_relabelled(store, plan, chunks, output, reading, watcher)
 
 
 def store_relabelled(
@@ -79,7 +94,7 @@ def store_relabelled(
     plan: Plan,
     chunks: Iterable[Relabelled],
     output: Path | Format,
-    total: int,
+    reading: Reading,
     watcher: Watcher,
 ) -> Relabelling:
     """Write the rows to a path, or in a format to the store, and record their mapping."""
@@ -94,7 +109,7 @@ def store_relabelled(
             summary = write_relabelled(
                 chunks,
                 output,
-                total=total,
+                total=reading.rows,
                 exact=options.exact,
                 progress=watcher.progress,
                 on_chunk=rows.add,
@@ -106,7 +121,7 @@ def store_relabelled(
             version=space.version,
             revision=space.revision,
             mapping=key,
-            warnings=plan.source.dataset.warnings,
+            warnings=reading.warnings(),
         )
         with change.commit() as connection:
             add_mapping(connection, plan.stored.id, space.revision, mapping)
@@ -117,6 +132,6 @@ def store_relabelled(
 def order_relabelling(store: Store, reference: str, request: RelabelRequest) -> Order:
     """Try the first row, so that a mistake is refused and not queued."""
     plan = Plan.of_request(store, open_space(store, reference), request)
-    if (first := next(iter(plan.source.dataset.batches(1)), None)) is not None:
+    if (first := next(plan.batches(1), None)) is not None:
         plan.relabeller(first).table  # noqa: B018  # which checks for a clash of columns
     return plan.stored.order("relabelling", request, [request.dataset])

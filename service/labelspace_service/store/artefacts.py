@@ -1,10 +1,13 @@
 """The store's files. Each artefact is a folder, complete before a database row names it."""
 
+import ctypes
 import os
+import sys
+from itertools import chain, islice
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -14,6 +17,7 @@ from labelspace_service.errors import StorageError
 Kind = Literal["spaces", "datasets", "mappings", "results", "chunks"]
 
 _ABANDONED_AFTER = 7 * 24 * 3600  # seconds; longer than any fit
+_MANY_FILES = 100  # past it, one flush of the file system is quicker than one for each file
 
 
 def new_id() -> str:
@@ -51,8 +55,7 @@ class Artefacts:
         """Make a scratch folder an artefact, durably. Of two with one key, the first stays."""
         target = self.path(kind, key)
         target.parent.mkdir(exist_ok=True)
-        for entry in (*folder.rglob("*"), folder):
-            _flush(entry)
+        _flush_all(folder)
         try:
             folder.rename(target)
         except OSError:
@@ -72,11 +75,24 @@ class Artefacts:
                     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _flush(path: Path) -> None:
+def _flush_all(folder: Path) -> None:
+    if sys.platform == "linux" and next(islice(folder.rglob("*"), _MANY_FILES, None), None):
+        _flush(folder, _sync_file_system)
+    else:
+        for entry in chain(folder.rglob("*"), [folder]):
+            _flush(entry)
+
+
+def _sync_file_system(descriptor: int) -> None:
+    if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _flush(path: Path, how: Callable[[int], None] = os.fsync) -> None:
     if os.name != "posix":  # Windows cannot open a folder, or flush a file opened to read
         return
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        how(descriptor)
     finally:
         os.close(descriptor)

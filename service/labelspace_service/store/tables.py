@@ -64,8 +64,7 @@ datasets = sa.Table(
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("name", sa.JSON, nullable=False),
-    # An upload is kept as the file that came. Null: a copy in the library's own format.
-    sa.Column("filename", sa.Text),
+    sa.Column("filename", sa.Text),  # of an upload
     sa.Column("modality", sa.Text),
     sa.Column("rows", sa.BigInteger, nullable=False),
     sa.Column("columns", sa.JSON, nullable=False),
