@@ -36,7 +36,11 @@ def create_app(store: Store) -> FastAPI:
             RequestValidationError: problems.on_invalid_request,
         },
     )
-    app.state.store, app.state.projector, app.state.metrics = store, Projector(store), Metrics(store)
+    app.state.store, app.state.projector, app.state.metrics = (
+        store,
+        Projector(store),
+        Metrics(store),
+    )
     app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)
     # Routes are tried in order, so the busiest comes first.
     for module in (projection, spaces, datasets, mappings, jobs, health):

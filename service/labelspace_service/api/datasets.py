@@ -5,10 +5,11 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from labelspace.data.inspection import Inspection
+from labelspace.data.inspection import inspect_dataset as inspect
 from pydantic import BaseModel, Field
 
 from labelspace.data.documents import validate
-from labelspace.data.inspection import Inspection
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
 from labelspace_service.api.routing import Paging, TheStore, binary, new_router
@@ -81,7 +82,7 @@ def get_dataset(store: TheStore, id: str) -> datasets.StoredDataset:
 @router.get("/datasets/{id}/inspection")
 def inspect_dataset(store: TheStore, id: str) -> Inspection:
     """What is detected in a dataset: its likely sample and label columns, counts and faults."""
-    return datasets.inspect_stored(store, id)
+    return inspect(datasets.open_stored(store, id, ReaderOptions(), None).dataset)
 
 
 @router.delete("/datasets/{id}", status_code=204)

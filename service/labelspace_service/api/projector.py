@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from labelspace.errors import NotFoundError
-from labelspace.space.runtime import usable_cores
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
+from labelspace.space.runtime import usable_cores
 from labelspace_service.errors import UnavailableError
 from labelspace_service.operations.projection import open_warm_space, project_together
 from labelspace_service.operations.spaces import StoredSpace

@@ -49,7 +49,9 @@ def delete_space(
 
 
 @router.get("/spaces/{space}/taxonomies")
-def list_taxonomies(store: TheStore, space: SpaceName, paging: Paging) -> Page[additions.StoredTaxonomy]:
+def list_taxonomies(
+    store: TheStore, space: SpaceName, paging: Paging
+) -> Page[additions.StoredTaxonomy]:
     """The taxonomies of the newest revision, with each label's Gaussian."""
     return additions.list_taxonomies(store, space, paging.offset, paging.limit)
 

@@ -7,9 +7,9 @@ import json
 import os
 import sys
 import tempfile
-from pathlib import Path
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -53,7 +53,9 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
     parameters, groups, own = [], {}, dict(inspect.signature(function).parameters)
     prints_itself = own.pop("as_json", None) is not None
     for parameter in own.values():
-        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(
+            parameter.annotation
+        ):
             groups[parameter.name] = parameter.annotation
             parameters += inspect.signature(parameter.annotation).parameters.values()
         else:

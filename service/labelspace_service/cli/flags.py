@@ -31,7 +31,9 @@ Prior = Annotated[
 
 def _reading(help: str, metavar: str | None = None, *names: str) -> Any:
     panel = "Reading (what is left out is detected)"
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+    return typer.Option(
+        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
+    )
 
 
 @dataclass
@@ -92,7 +94,8 @@ class ReaderFlags:
 @dataclass
 class TranslationFlags:
     to: Annotated[
-        str | None, typer.Option(metavar="TAXONOMY", help="Give every row a label of this taxonomy.")
+        str | None,
+        typer.Option(metavar="TAXONOMY", help="Give every row a label of this taxonomy."),
     ] = None
     rules: Annotated[
         Path | None,

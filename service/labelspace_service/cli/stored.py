@@ -57,7 +57,8 @@ def export_space(
         raise InputError("There is nowhere to export to. Add `-o space.zip`, or `-o FOLDER`.")
     written = transfer.export_space(open_store(), space, path)
     return Reply(
-        pins(written) | {"output": str(path)}, lambda: say(f"Wrote {written.name}@{written.version} to {path}.")
+        pins(written) | {"output": str(path)},
+        lambda: say(f"Wrote {written.name}@{written.version} to {path}."),
     )
 
 

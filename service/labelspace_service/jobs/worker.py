@@ -47,7 +47,9 @@ def run_worker(store: Store, stop: threading.Event) -> NoReturn:
                     jobs = {job["id"]: job["kind"] for job in unfinished_jobs(connection)}
                 for key in [key for key in jobs if key not in dispatched]:
                     with SetWorkflowID(key):  # every worker does this; the id makes it one workflow
-                        DBOS.enqueue_workflow("fits" if jobs[key] == "fit" else "jobs", run_job, key)
+                        DBOS.enqueue_workflow(
+                            "fits" if jobs[key] == "fit" else "jobs", run_job, key
+                        )
                 dispatched = set(jobs)
                 for queue in QUEUES if jobs else ():
                     DBOS.wake_queue(queue)

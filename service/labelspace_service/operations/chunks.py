@@ -6,20 +6,17 @@ the result from those in order. Each appears whole or not at all, and is never m
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from labelspace.data.saved import read_batch, write_batch
 from labelspace.space.relabelling import Relabelled
 from labelspace_service.operations import jobs
 from labelspace_service.operations.relabelling import Plan, Reading, store_relabelled
+from labelspace_service.store.batch_files import read_batch, read_chunk, write_batch, write_chunk
 from labelspace_service.store.store import Store
 
-_SUMMARY = "summary.json"
+_SUMMARY, _CHUNK = "summary.json", "chunk"
 _SPLIT, _RELABELLED = 0.1, 0.9  # a job's progress once each stage is over
 
 
@@ -53,11 +50,7 @@ class Chunks:
             return
         chunk = self._relabelled(job, index)
         with self._store.artefacts.scratch() as folder:
-            write_batch(replace(chunk.batch, samples=None), folder / "accepted")
-            counts = {"truncated": str(chunk.truncated), "dropped": str(chunk.dropped)}
-            added = chunk.added.replace_schema_metadata(counts)
-            with pa.ipc.new_stream(str(folder / "added"), added.schema) as file:
-                file.write_table(added)
+            write_chunk(chunk, folder / _CHUNK)
             self._store.artefacts.keep(folder, "chunks", f"{job}/{index}")
         share = (index + 1) / self._summary(job)["chunks"]
         jobs.report(self._store, job, "Relabelling", _SPLIT + (_RELABELLED - _SPLIT) * share)
@@ -84,7 +77,4 @@ class Chunks:
         return self._plan(job).relabeller(read_batch(self._folder(job) / f"{index}.batch"))
 
     def _finished(self, job: str, index: int) -> Relabelled:
-        folder = self._folder(job) / str(index)
-        added = pa.ipc.open_stream((folder / "added").read_bytes()).read_all()
-        counts = {key.decode(): int(value) for key, value in added.schema.metadata.items()}
-        return Relabelled(read_batch(folder / "accepted"), added.replace_schema_metadata(), **counts)
+        return read_chunk(self._folder(job) / str(index) / _CHUNK)

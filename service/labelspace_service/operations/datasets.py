@@ -72,7 +72,9 @@ def add_upload(store: Store, path: Path, name: str | None, options: ReaderOption
     if not path.stat().st_size:
         raise InputError(f"{path.name} is empty. Send the file as the request's body.")
     with Change(store) as change:
-        opened = Source(name or path.name.partition(".")[0], open_dataset(path, options, confine=True))
+        opened = Source(
+            name or path.name.partition(".")[0], open_dataset(path, options, confine=True)
+        )
         copy = keep_copy(change, opened)
         record = _record(copy) | {"filename": path.name}
         with change.commit() as connection:
@@ -154,7 +156,9 @@ def id_for(store: Store, reference: str) -> str:
         names = dict.fromkeys(each.name for each in every)
         raise NotFoundError(f"There is no dataset {reference!r}. {suggest(reference, names)}")
     if len(found) > 1:
-        raise InputError(f"Several datasets are named {reference!r}. Give an id: {', '.join(found)}.")
+        raise InputError(
+            f"Several datasets are named {reference!r}. Give an id: {', '.join(found)}."
+        )
     return found[0]
 
 

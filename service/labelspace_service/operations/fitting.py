@@ -18,7 +18,6 @@ from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
-
 _HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 
 

@@ -18,7 +18,9 @@ class MappedMember:
     source: Source
     mapping: NewMapping
 
-    def record(self, connection: sa.Connection, change: Change, space_id: str, revision: int) -> None:
+    def record(
+        self, connection: sa.Connection, change: Change, space_id: str, revision: int
+    ) -> None:
         dataset = record_copy(connection, change, self.source)
         mapping = self.mapping.model_copy(update={"dataset": dataset})
         add_mapping(connection, space_id, revision, mapping)

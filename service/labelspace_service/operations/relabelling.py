@@ -70,7 +70,9 @@ class Plan:
     @classmethod
     def of_request(cls, store: Store, stored: StoredSpace, request: RelabelRequest) -> "Plan":
         reading = {key: value for key, value in request.given().items() if key != "format"}
-        source = open_stored(store, request.dataset, ReaderOptions(**reading), stored.space.modality)
+        source = open_stored(
+            store, request.dataset, ReaderOptions(**reading), stored.space.modality
+        )
         return cls(stored, source, request)
 
     @classmethod
@@ -83,7 +85,9 @@ def in_this_process(plan: Plan, batches: Iterable[Batch]) -> Iterator[Relabelled
     return map(plan.relabeller, batches)
 
 
-def relabel(store: Store, plan: Plan, output: Path, runner: Runner, watcher: Watcher) -> Relabelling:
+def relabel(
+    store: Store, plan: Plan, output: Path, runner: Runner, watcher: Watcher
+) -> Relabelling:
     chunks = runner(plan, plan.batches(store.settings.chunk_rows))
     reading = Reading(plan.source.dataset.count(), lambda: plan.source.dataset.warnings)
     return store_relabelled(store, plan, chunks, output, reading, watcher)

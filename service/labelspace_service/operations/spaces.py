@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from pydantic import BaseModel, TypeAdapter
 
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
-from labelspace.space.manifest import Addition, Grade, Manifest, Taxonomy
 from labelspace.space.frozen import FrozenSpace
+from labelspace.space.manifest import Addition, Grade, Manifest, Taxonomy
 from labelspace_service.operations.jobs import Kind, Order, unfinished_jobs
 from labelspace_service.operations.records import Page, Time, read_page
 from labelspace_service.store.store import Store
@@ -135,7 +135,9 @@ def show_space(store: Store, reference: str) -> SpaceDetail:
     return SpaceDetail.model_validate({**row, "manifest": manifest})
 
 
-def add_version(connection: sa.Connection, space_id: str, name: str, space: FrozenSpace) -> SpaceSummary:
+def add_version(
+    connection: sa.Connection, space_id: str, name: str, space: FrozenSpace
+) -> SpaceSummary:
     """Record the artefact `space_id`, which holds `space`, as the next version of `name`."""
     named = space_names.c.name == name
     last = connection.scalar(sa.select(space_names.c.last_version).where(named))

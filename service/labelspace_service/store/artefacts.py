@@ -2,13 +2,13 @@
 
 import ctypes
 import os
-import sys
-from itertools import chain, islice
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 

@@ -24,4 +24,6 @@ class Store:
         self.database.engine.dispose()
 
     def _load_space(self, space_id: str) -> FrozenSpace:
-        return FrozenSpace.load(self.artefacts.path("spaces", space_id), threads=self.settings.threads)
+        return FrozenSpace.load(
+            self.artefacts.path("spaces", space_id), threads=self.settings.threads
+        )
