@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from labelspace.data.labels import (
+    SeveralLabelsError,
     UnknownCodeError,
     fold,
     label_warnings,
@@ -13,7 +14,6 @@ from labelspace.data.labels import (
     usual_spellings,
 )
 from labelspace.data.parts import Part
-from labelspace.errors import InputError
 from labelspace.limits import current_limits
 
 
@@ -32,10 +32,12 @@ def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
         census.rows += _count(part, written)
         for parser in part.parsers.values():
             if found := parser.likely_separator():
-                raise InputError(
+                error = SeveralLabelsError(
                     f"{parser.where}: {found[1]!r:.60} looks like several labels. If it is, set "
                     f"`label_separator` to {found[0]!r}; if it is one label, set it to ''."
                 )
+                error.separator = found[0]
+                raise error
             census.warnings += parser.warnings()
     folding = all(part.source.options.fold_labels for part in parts)
     for attribute, seen in written.items():

@@ -16,11 +16,11 @@ from labelspace.data.files import Listed
 from labelspace.data.formats import Source, open_sources
 from labelspace.data.labels import UnknownCodeError
 from labelspace.data.parts import Part
-from labelspace.data.samples import Samples
+from labelspace.data.samples import ImageReader, Samples
 from labelspace.data.schemas import conform, shared_schema
 from labelspace.data.source import Modality, ReaderOptions
 from labelspace.data.table import Chunk
-from labelspace.errors import InputError
+from labelspace.errors import InputError, NotFoundError
 
 __all__ = ["Batch", "Dataset", "open_dataset"]
 
@@ -140,6 +140,15 @@ class Dataset:
         if not start and self.modality == "image" and self._images_digest is None:
             self._images_digest = digest.digest()
             self._note_unlisted(listed)
+
+    def sample(self, name: str, split: str | None = None) -> Any:
+        """The image with this entry in `Batch.names`: its file's bytes, or its pixels."""
+        parts = self.parts if self.modality == "image" and self.has_samples else []
+        for part in sorted(parts, key=lambda p: (p.source.split or p.table.split) != split):
+            found = ImageReader(part.sample[0], part.image_files).find(part.table, name)
+            if found is not None:
+                return found
+        raise NotFoundError(f"The dataset has no image {name!r:.200}.")
 
     def _batch(self, part: Part, chunk: Chunk, samples: Samples | None, first: int) -> Batch:
         problems = dict(samples.problems) if samples else {}

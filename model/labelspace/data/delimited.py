@@ -235,6 +235,8 @@ def _uses_quoting(start: list[Line], dialect: _Dialect) -> bool:
     """False where quotes stand in the text as no CSV writer would have left them."""
     if dialect.separator not in ("\t", "|", ""):
         return True
+    if start and start[0][1].startswith("id\tturn1\t"):  # EmoContext, unless it was saved again
+        return any(re.search(r'\t"[^\t]*""[^\t]*"\t', text) for _, text in start)
     wrapped = loose = 0
     for _, text in start:
         if '"' in text:

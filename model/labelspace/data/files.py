@@ -93,14 +93,16 @@ class ImageFiles:
         """Where the file is. Raises InputError if it is missing or out of bounds."""
         if self.linked and (copy := self.linked / linked_name(cell)).is_file():
             return str(copy)
-        name = cell.strip().replace("\\", "/")
-        if not name or "\0" in name:
+        name = cell.replace("\\", "/")
+        if not name.strip() or "\0" in name:
             raise InputError("the row names no image file")
         if "://" in name:
             raise InputError(f"{cell!r:.200} is an address. Download the image, and name its file")
         path = (name if name[0] == "/" else self._prefix + name) + self.suffix
         if os.path.isfile(found := self._checked(path, cell)):  # noqa: PTH113 (pathlib is slow)
             return found
+        if cell != cell.strip():
+            return self.path(cell.strip())
         if (loose := self._spelled_otherwise(name + self.suffix, cell)) is not None:
             return loose
         advice = ". Give paths relative to the table" if _DRIVE.match(name) else ""

@@ -1,22 +1,28 @@
 """From what a user names to its tables: unpack it, tell its format, and call that reader."""
 
+import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from labelspace.data.archives import is_archive, open_zip, unpack
 from labelspace.data.arrays import read_arrays
 from labelspace.data.arrow import read_parquet
+from labelspace.data.class_folders import read_class_folders
 from labelspace.data.columns import is_split, split_in, split_name
+from labelspace.data.corpora import is_dailydialog, read_dailydialog, recognise_corpus
 from labelspace.data.delimited import read_delimited
 from labelspace.data.files import Walk, is_image_name, linked_name
+from labelspace.data.layouts import read_folder
+from labelspace.data.memory import memory_table
+from labelspace.data.records import read_json
 from labelspace.data.source import FileSpec, ReaderOptions
 from labelspace.data.table import Table
+from labelspace.data.workbooks import read_workbook
 from labelspace.errors import InputError, suggest
 
 _UNREAD = {
@@ -41,7 +47,8 @@ class Source:
     root: Path | None = None  # nothing outside it may be read
     copies: Path | None = None  # of images that lay outside a dataset when it was saved
     tables: list[Table] = field(default_factory=list)
-    ignored: int = 0
+    ignored: int = 0  # files that are no part of the dataset
+    origin: "Source | None" = None  # whose unpacked files this one shares, and so keeps alive
 
     def linked(self, table: Table) -> Path | None:
         folder = self.copies and self.copies / linked_name(table.name)
@@ -58,8 +65,6 @@ def open_sources(data: Any, options: ReaderOptions, *, confine: bool = False) ->
                 for key, value in data.items()
                 for source in open_sources(value, options, confine=confine)
             ]
-        from labelspace.data.memory import memory_table  # Pillow images, frames
-
         return [Source(options, tables=[memory_table(data)])]
     sources = []
     for item in data:
@@ -74,7 +79,7 @@ def open_sources(data: Any, options: ReaderOptions, *, confine: bool = False) ->
 
 
 def _is_file(item: object) -> bool:
-    return isinstance(item, str | PathLike | FileSpec)
+    return isinstance(item, str | os.PathLike | FileSpec)
 
 
 def _are_files(data: object) -> bool:
@@ -82,7 +87,8 @@ def _are_files(data: object) -> bool:
     if not (isinstance(data, list | tuple) and data):
         return False
     return all(
-        isinstance(item, FileSpec) or (isinstance(item, PathLike) and not is_image_name(str(item)))
+        isinstance(item, FileSpec)
+        or (isinstance(item, os.PathLike) and not is_image_name(str(item)))
         for item in data
     )
 
@@ -108,41 +114,62 @@ def read_source(source: Source) -> Source:
     """Fill in the tables of `source.path`."""
     path = source.path or Path()
     try:
-        if not path.exists():
-            beside = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
-            hint = suggest(path.name, beside) if beside and not source.root else ""
-            raise InputError(
-                f"{path} does not exist. {hint if 'mean' in hint else 'Check the path.'}"
-            )
-        for _ in range(3):  # a gzip file of a zip, at most
-            if path.is_dir() or _format(path, source.name, source.options) != "archive":
-                break
-            scratch = Path(tempfile.mkdtemp(prefix="labelspace-"))
-            cleanup = weakref.finalize(source, shutil.rmtree, scratch, ignore_errors=True)
-            beside_it = path.parent
-            try:
-                path, ignored = unpack(path, source.name, scratch)
-            except BaseException:
-                cleanup()
-                raise
-            source.ignored += ignored
-            source.root = scratch if path.is_dir() else source.root
-        else:
-            raise InputError(f"{source.name} is packed several times over. Unpack it first.")
-        if path.is_dir():
-            source.tables = _read_folder(source, path)
-        else:
-            source.tables = _read_file(path, source.name, source.options)
-            for table in source.tables if path != source.path else ():
-                table.folder = beside_it
-        source.path = path
+        if not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a name that is too long)
+            listed = os.path.isdir(path.parent) and not source.root  # noqa: PTH112
+            hint = suggest(path.name, [p.name for p in path.parent.iterdir()] if listed else ())
+            advice = hint if hint.startswith("Did") else "Check the path."
+            raise InputError(f"{path!s:.300} does not exist. {advice}")
+        source.path = _unpacked(source, path, source.name)
+        if source.path != path and source.path.is_dir():
+            source.root = source.path
+        source.tables = _read(source, source.path, source.name)
+        if source.path != path and source.path.is_file():
+            for table in source.tables:
+                table.folder = path.parent
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
     return source
 
 
-def _read_folder(source: Source, path: Path) -> list[Table]:
-    raise InputError("folders")
+def _unpacked(source: Source, path: Path, name: str) -> Path:
+    """`path`, or what it holds, in a temporary folder that lasts as long as `source`."""
+    layers = 0
+    while path.is_file() and _format(path, name, source.options) == "archive":
+        if (layers := layers + 1) > 2:  # a gzip file of a zip, at most
+            raise InputError(f"{name} is packed several times over. Unpack it first.")
+        scratch = Path(tempfile.mkdtemp(prefix="labelspace-"))
+        cleanup = weakref.finalize(source, shutil.rmtree, scratch, ignore_errors=True)
+        try:
+            path, ignored = unpack(path, name, scratch)
+        except BaseException:
+            cleanup()
+            raise
+        source.ignored += ignored
+    return path
+
+
+def _read(source: Source, path: Path, name: str, depth: int = 0) -> list[Table]:
+    if not path.is_dir():
+        return _read_file(path, name, source.options)
+    if depth > 1:
+        raise InputError(f"{source.name} holds archives within archives. Unpack them first.")
+
+    def read_member(member: Path, member_name: str) -> list[Table]:
+        inner = _unpacked(source, member, member_name)
+        tables = _read(source, inner, member_name, depth + 1)
+        for table in tables if inner != member else ():
+            if inner.is_file():
+                table.folder = member.parent
+            else:
+                table.root = inner
+                if table.name != member_name:
+                    table.name = f"{member_name}/{table.name}"
+        return tables
+
+    walk = Walk(path, confine=source.root is not None)
+    tables = read_folder(walk, name, source.options, read_member)
+    source.ignored += walk.ignored
+    return tables
 
 
 def _format(path: Path, name: str, options: ReaderOptions) -> str:
@@ -163,12 +190,10 @@ def _format(path: Path, name: str, options: ReaderOptions) -> str:
             return "npz"
     if is_archive(start):
         return "archive"
-    if (
-        start.startswith((b"PAR1\x15", b"\x93NUMPY"))
-        or start[:4] == b"PAR1" != suffix.encode()
-        and suffix == ".parquet"
-    ):
-        return "parquet" if start[0] == ord("P") else "npy"
+    if start.startswith(b"\x93NUMPY"):
+        return "npy"
+    if start.startswith(b"PAR1") and (b"\0" in start or suffix == ".parquet"):
+        return "parquet"
     if suffix in _PICKLES or start[:2] in (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"):
         raise InputError(f"{name} is a pickle, which could run code. Save it as Parquet or npz.")
     for magic, problem in _UNREAD.items():
@@ -188,12 +213,27 @@ def _format(path: Path, name: str, options: ReaderOptions) -> str:
 
 def _read_file(path: Path, name: str, options: ReaderOptions) -> list[Table]:
     kind = _format(path, name, options)
+    if kind == "dailydialog" or is_dailydialog(path.name):
+        return [read_dailydialog(path, name, options.encoding)]
+    if kind == "image":
+        return [read_class_folders(path.parent, name, {"": [path.name]})]
+    if kind in ("folder", "iemocap"):
+        raise InputError(f"{name} is a file, but the format {kind} is a folder's. Name the folder.")
     if kind in ("npy", "npz"):
         tables = read_arrays(path, name)
     elif kind == "parquet":
         tables = [read_parquet(path, name)]
+    elif kind == "xlsx":
+        tables = read_workbook(path, name, options)
+    elif kind in ("json", "jsonl", "emotionlines"):
+        tables = read_json(path, name, options)
     else:
-        tables = [read_delimited(path, name, options, "\t" if kind == "tsv" else ",")]
+        tables = [read_delimited(path, name, options, "," if kind == "csv" else "\t")]
     for table in tables:
         table.files, table.folder = [path], path.parent
+        if recognise_corpus(table) != kind and kind in ("emotionlines", "emocontext"):
+            raise InputError(
+                f"{name} does not have the columns of {kind}, but {table.schema.names[:12]}. "
+                "Leave `format` out."
+            )
     return tables

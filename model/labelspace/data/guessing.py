@@ -73,7 +73,7 @@ def guess_sample(
     table: Table, modality: Modality | None, taken: Collection[str]
 ) -> tuple[list[str], bool]:
     """The sample's columns, none if none fits, and whether the choice is beyond doubt."""
-    if table.sample and table.sample not in taken:
+    if table.sample and (table.sample not in taken or table.sample == table.id):
         return [table.sample], True
     free = [column for column in table.schema.names if column not in taken]
     kinds = {column: column_kind(table, column) for column in free}
@@ -110,17 +110,20 @@ def guess_sample(
 def guess_labels(table: Table, taken: Collection[str]) -> list[str]:
     """Columns named as labels are, or else those whose few values repeat."""
     free = [column for column in table.schema.names if column not in taken]
-    if stated := [c for c in free if c in table.label_columns or c in table.label_names]:
+    if stated := [c for c in free if c in (table.label_columns or table.label_names)]:
         return stated
-    if known := _named(free, names.LABEL_NAMES):
-        return [column for column in free if column in known]
-    found = []
+    distinct = {}
     for column in free:
-        if _is_id(table, column) or column_kind(table, column) in ("image", "vector"):
-            continue
-        cells = [cell for cell in values(table.head.table, column) if cell not in (None, "")]
-        distinct = set(map(names.as_text, cells))
-        measured = any(looks_numeric(cell) and not cell.lstrip("-").isdigit() for cell in distinct)
-        if cells and not measured and len(distinct) <= min(100, 0.7 * len(cells)):
-            found.append(column)
-    return found
+        cells = values(table.head.table, column)
+        items = (item for cell in cells for item in (cell if isinstance(cell, list) else [cell]))
+        found = set(map(names.as_text, items)) - {""}
+        measured = any(re.fullmatch(r"-?\d*\.\d*[1-9]\d*(e.*)?", cell) for cell in found)
+        if not (measured or column_kind(table, column) == "image"):
+            distinct[column] = len(found)
+    if known := _named(list(distinct), names.LABEL_NAMES):
+        return [column for column in distinct if column in known]
+    most = min(100, 0.7 * len(table.head.lines))
+    few = [c for c, count in distinct.items() if 0 < count <= most and not _is_id(table, c)]
+    few = [column for column in few if column_kind(table, column) != "vector"]
+    few = [column for column in few if distinct[column] > 1] or few
+    return ([column for column in few if column_kind(table, column)] or few)[:4]

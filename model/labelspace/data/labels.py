@@ -41,6 +41,12 @@ class UnknownCodeError(InputError):
     """A label number that the list of names does not reach."""
 
 
+class SeveralLabelsError(InputError):
+    """A cell that seems to hold several labels, joined by `separator`."""
+
+    separator = ""
+
+
 @dataclass
 class LabelParser:
     """Reads the cells of one column. What it noticed gathers in its last three fields."""

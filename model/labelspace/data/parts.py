@@ -97,7 +97,7 @@ class Part:
         table, options, column = self.table, self.source.options, self.labels[attribute]
         names = options.names_for(attribute)
         if isinstance(names, str):
-            names = load_names(names, table.folder, self.source.root)
+            names = load_names(names, table.folder, table.root or self.source.root)
         own = table.label_names.get(column)
         if isinstance(own, list) and isinstance(names, dict):  # renames what the file has named
             names = [names.get(str(code), names.get(name, name)) for code, name in enumerate(own)]
@@ -118,9 +118,9 @@ class Part:
         folder = (table.folder or Path.cwd()) / (source.options.images or "").replace("\\", "/")
         kind = table.schema.field(column).type
         if source.options.images or column in table.head.pixels or holds_image_bytes(kind):
-            return ImageFiles(folder, source.root, source.linked(table))
+            return ImageFiles(folder, table.root or source.root, source.linked(table))
         cells, stem = texts(table.head.table, column), Path(table.name).stem
-        return locate_images(cells, folder, stem, source.root, source.linked(table))
+        return locate_images(cells, folder, stem, table.root or source.root, source.linked(table))
 
     @cached_property
     def _vectors(self) -> VectorReader:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from labelspace.data.columns import is_text, texts, values
-from labelspace.data.files import ImageFiles
+from labelspace.data.files import ImageFiles, is_image_name
 from labelspace.data.guessing import column_kind, holds_image_bytes
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import CHUNK_BYTES, Chunk, Table
@@ -75,6 +75,22 @@ class ImageReader:
 
     def skip(self, chunk: Chunk) -> None:
         """Images do not depend on earlier rows."""
+
+    def find(self, table: Table, name: str) -> Any:
+        """A file is opened directly. An image inside the table costs a pass up to its row."""
+        column = self._column
+        if column not in table.head.pixels and is_text(table.schema.field(column).type):
+            try:
+                found = self._files.read(name, current_limits())[1]
+            except InputError:
+                return None
+            return found if is_image_name(name + self._files.suffix) or self._files.linked else None
+        for chunk in table.chunks(1024):
+            if column not in chunk.pixels or name in texts(chunk.table, column):
+                for samples in self.read(chunk):
+                    if samples.names and name in samples.names:
+                        return samples.values[samples.names.index(name)]
+        return None
 
     def read(self, chunk: Chunk) -> Iterator[Samples]:
         if fetch := chunk.pixels.get(self._column):

@@ -1,13 +1,15 @@
 """A dataset's own copy, which outlives the files that it was read from."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any
 
 from labelspace.data.dataset import Dataset
-from labelspace.data.files import Walk, linked_name
+from labelspace.data.files import Walk, is_clutter, is_image_name, linked_name
 from labelspace.data.formats import Source, read_source
+from labelspace.data.layouts import is_table_name
 from labelspace.data.parts import Part
 from labelspace.data.source import Modality, ReaderOptions
 from labelspace.errors import InputError
@@ -27,17 +29,26 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
         sources = [_save_source(s, dataset, places[id(s)]) for s in dataset.sources]
 
         def copy_image(part: Part, cell: str, path: str) -> None:
-            own = part.source.path
-            if own and path.startswith(f"{own}/") and not cell.startswith(("/", "..")):
+            if part.table.root or _is_within(path, cell, part.source.path):
                 return
             copies = places[id(part.source)] / "linked" / linked_name(part.table.name)
             copies.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copies / linked_name(cell))
 
-        for _ in dataset.batches(on_file=copy_image) if dataset.modality == "image" else ():
-            pass
-        manifest = {"format_version": _FORMAT_VERSION, "sources": sources}
+        packed = all(s.root and s.root == s.path for s in dataset.sources)  # nothing lies outside
+        if dataset.modality == "image" and not packed:
+            for _ in dataset.batches(on_file=copy_image):
+                pass
+        modality = dataset.modality if dataset.has_samples else None
+        manifest = {"format_version": _FORMAT_VERSION, "modality": modality, "sources": sources}
         (scratch / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+
+
+def _is_within(path: str, cell: str, folder: Path | None) -> bool:
+    """Whether a copy of `folder` holds this image under the name that its table gives."""
+    inner = os.path.normpath(path).removeprefix(f"{folder}/")
+    hidden = any(map(is_clutter, inner.split("/")))
+    return is_image_name(inner) and not (hidden or inner.startswith("/") or cell.startswith("/"))
 
 
 def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any]:
@@ -47,11 +58,12 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
     files.mkdir(parents=True)
     if source.path.is_dir():
         for name in list(Walk(source.path).files()):
-            if (source.path / name).is_file():
+            if (is_image_name(name) or is_table_name(name)) and (source.path / name).is_file():
                 (files / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source.path / name, files / name)
     else:
-        shutil.copyfile(source.path, files / source.path.name)
+        for path in {source.path, *(path for table in source.tables for path in table.files)}:
+            shutil.copyfile(path, files / path.name)
     options = source.options.given()
     if source.options.label_names:  # a file of names is copied as its content
         part = next(part for part in dataset.parts if part.source is source)
@@ -67,8 +79,13 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
     }
 
 
-def saved_sources(folder: Path, options: ReaderOptions | None = None) -> list[Source]:
-    """The saved files, read with `options` over those that they were saved with."""
+def load_dataset(
+    folder: Path, options: ReaderOptions | None = None, *, modality: Modality | None = None
+) -> Dataset:
+    """Open what `save_dataset` wrote, with `options` over those that it was saved with.
+
+    Nothing outside `folder` is read, whatever they say.
+    """
     try:
         manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
     except (OSError, ValueError):
@@ -87,7 +104,7 @@ def saved_sources(folder: Path, options: ReaderOptions | None = None) -> list[So
         for table, split in zip(source.tables, entry["table_splits"], strict=False):
             table.split = table.split or split
         sources.append(source)
-    return sources
+    return Dataset(sources, modality or (None if options else manifest["modality"]))
 
 
 def _over(options: ReaderOptions, saved: ReaderOptions) -> ReaderOptions:
@@ -101,10 +118,3 @@ def _over(options: ReaderOptions, saved: ReaderOptions) -> ReaderOptions:
             if by_column.get(column)
         }
     return ReaderOptions(**(kept | options.given()))
-
-
-def load_dataset(
-    folder: Path, options: ReaderOptions | None = None, *, modality: Modality | None = None
-) -> Dataset:
-    """Open what `save_dataset` wrote. Nothing outside `folder` is read, whatever `options` say."""
-    return Dataset(saved_sources(folder, options), modality)

@@ -46,6 +46,7 @@ class Table:
     detected: dict[str, str]  # format, encoding, separator, layout ...
     files: Sequence[Path] = ()  # what it is read from
     folder: Path | None = None  # where its image paths start
+    root: Path | None = None  # the inner archive that they may not leave
     rows: int | None = None  # where it is known without reading
     split: str | None = None
     warnings: list[str] = field(default_factory=list)

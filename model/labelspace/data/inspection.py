@@ -1,0 +1,177 @@
+"""A dry run of the intake: what is detected in a dataset, what it holds, and what is wrong."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from labelspace.data.batch import Batch
+from labelspace.data.dataset import Dataset, open_dataset
+from labelspace.data.duplicates import DuplicateFinder, Duplicates
+from labelspace.data.guessing import guess_labels
+from labelspace.data.images import open_image
+from labelspace.data.labels import SeveralLabelsError
+from labelspace.data.source import Modality, ReaderOptions
+from labelspace.errors import InputError, LimitError
+from labelspace.limits import current_limits
+from labelspace.progress import Progress, silent
+
+_MOST_SHOWN = 100  # rejected rows
+
+
+class InspectedFile(BaseModel):
+    name: str
+    split: str | None
+    detected: dict[str, str]  # format, encoding, separator, layout ...
+
+
+class RejectedRow(BaseModel):
+    file: str
+    line: int
+    id: str
+    reason: str
+
+
+class Inspection(BaseModel):
+    """Counts are of accepted rows: `rows` + `rejected` is all that the dataset holds."""
+
+    rows: int
+    rejected: int
+    labels: dict[str, dict[str, int]]  # attribute, label
+    unlabelled: dict[str, int]
+    splits: dict[str, int]  # "none" where the data does not say
+    labels_by_split: dict[str, dict[str, dict[str, int]]]
+    modality: Modality | None
+    columns: list[str]
+    sample: list[str]
+    label_columns: dict[str, str]
+    labels_guessed: bool
+    options: dict[str, Any]  # reader options that give this reading
+    files: list[InspectedFile]
+    ignored: int  # files that are no part of the dataset
+    rejected_rows: list[RejectedRow]  # the first hundred
+    duplicates: Duplicates
+    warnings: list[str]
+
+
+def inspect_dataset(
+    data: Any,
+    options: ReaderOptions | None = None,
+    *,
+    modality: Modality | None = None,
+    confine: bool = False,
+    progress: Progress = silent,
+) -> Inspection:
+    """Read every row and decode every image. Label columns are guessed unless some are named."""
+    opened = open_dataset(data, options, modality=modality, confine=confine)
+    dataset, notes = (opened, []) if opened.attributes else _with_likely_labels(opened)
+    counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    splits: Counter[str] = Counter()
+    unlabelled = dict.fromkeys(dataset.attributes, 0)
+    rejected, shown, finder = 0, list[RejectedRow](), DuplicateFinder()
+    for batch in dataset.batches():
+        if dataset.modality == "image":
+            batch = batch.without(_image_problems(batch))
+        finder.add(batch)
+        splits.update(split or "none" for split in batch.splits)
+        for attribute, rows in batch.labels.items():
+            for (split, labels), count in Counter(zip(batch.splits, rows, strict=True)).items():
+                counts[split or "none"][attribute].update(dict.fromkeys(labels, count))
+                unlabelled[attribute] += count * (not labels)
+        rejected += len(batch.rejected)
+        for row in batch.rejected[: _MOST_SHOWN - len(shown)]:
+            shown.append(RejectedRow(file=row.file, line=row.line, id=row.id, reason=row.reason))
+        progress("Reading", splits.total() + rejected, dataset.count())
+    order, part = dataset.label_counts(), dataset.parts[0]
+    in_order = [split for split in ("train", "dev", "test", "none") if split in splits]
+    by_split = {
+        split: {
+            name: {label: counts[split][name][label] for label in order[name]} for name in order
+        }
+        for split in in_order
+    }
+    duplicates = finder.result(dataset.batches())
+    return Inspection(
+        rows=splits.total(),
+        rejected=rejected,
+        labels={
+            name: {label: sum(each[name][label] for each in by_split.values()) for label in labels}
+            for name, labels in order.items()
+        },
+        unlabelled=unlabelled,
+        splits={split: splits[split] for split in in_order},
+        labels_by_split=by_split,
+        modality=dataset.modality,
+        columns=dataset.schema.names,
+        sample=part.sample,
+        label_columns={name: c for each in dataset.parts[::-1] for name, c in each.labels.items()},
+        labels_guessed=dataset is not opened,
+        options=part.source.options.given(),
+        files=[
+            InspectedFile(
+                name=each.table.name,
+                split=each.source.split or each.table.split,
+                detected=each.table.detected,
+            )
+            for each in dataset.parts
+        ],
+        ignored=sum(source.ignored for source in dataset.sources),
+        rejected_rows=shown,
+        duplicates=duplicates,
+        warnings=[*notes, *dataset.warnings, *_duplicate_warnings(duplicates)],
+    )
+
+
+def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
+    part = dataset.parts[0]
+    stated = part.source.options.sample is not None
+    sample = part.sample if stated or len(part.sample) == 1 else []  # a number may be the label
+    columns = guess_labels(
+        part.table, [*sample, *filter(None, (part.id, part.split, part.dialogue))]
+    )
+    guess: dict[str, Any] = {"labels": {_attribute(column): column for column in columns}}
+    notes = []
+    while columns:
+        chosen = ReaderOptions(**guess)
+        sources = [replace(s, options=chosen.over(s.options), origin=s) for s in dataset.sources]
+        try:
+            labelled = Dataset(sources)
+            labelled.count()
+        except SeveralLabelsError as error:
+            guess["label_separator"] = error.separator
+            notes.append(f"{error} It was read as several here.")
+        except InputError as error:  # too many labels, or a file without that column
+            cause = "" if isinstance(error, LimitError) else f" {error}"
+            return dataset, [f"{', '.join(columns)} cannot be the labels.{cause} Name them."]
+        else:
+            return labelled, notes
+    return dataset, ["No column looks like labels. If one is, name it."]
+
+
+def _attribute(column: str) -> str:
+    """A name that can start the names of output columns."""
+    name = "_".join("".join(c if c.isalnum() else " " for c in column.lower()).split())[:40]
+    return name or "label"
+
+
+def _image_problems(batch: Batch) -> dict[int, str]:
+    if batch.samples is None or getattr(batch.samples, "dtype", None) == np.uint8:
+        return {}
+    limits, problems = current_limits(), {}
+    for at, sample in enumerate(batch.samples):
+        try:
+            open_image(sample, limits, shrink_to=64)
+        except InputError as error:
+            problems[at] = f"{batch.names[at]}: {error}"
+    return problems
+
+
+def _duplicate_warnings(found: Duplicates) -> list[str]:
+    remarks = {
+        "Samples that stand in more than one split, which flatters scores": found.across_splits,
+        "Samples that have different labels in different rows": found.conflicting,
+        "Rows that repeat an id of their split": found.repeated_ids,
+    }
+    return [f"{what}: {count:,}. All are kept." for what, count in remarks.items() if count]

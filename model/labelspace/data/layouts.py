@@ -1,0 +1,150 @@
+"""Find the dataset in a folder: a corpus, tables, tables that list images, or class folders."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from labelspace.data.class_folders import read_class_folders
+from labelspace.data.columns import column_key, split_in
+from labelspace.data.corpora import is_dailydialog, is_iemocap, read_dailydialog, read_iemocap
+from labelspace.data.files import Walk, is_image_name
+from labelspace.data.guessing import column_kind
+from labelspace.data.labels import natural_key
+from labelspace.data.source import ReaderOptions
+from labelspace.data.table import Table
+from labelspace.errors import InputError, LimitError
+
+ReadFile = Callable[[Path, str], list[Table]]
+
+_TABLE = re.compile(
+    r"(?i).*\.((csv|tsv|tab|txt|json|jsonl|ndjson|parquet|xlsx|npy|npz)(\.(gz|bz2|xz))?|zip)"
+)
+_ABOUT = re.compile(r"(?i)(.*/)?(readme|licen[cs]e|dataset_infos?|dataset-metadata|state)\b[^/]*")
+_METADATA = re.compile(r"(?i)(.*/)?(metadata|labels)\.[^/]*")
+_MOST_TRIED = 2000  # past it, they are notes on single images, not tables
+
+
+def is_table_name(name: str) -> bool:
+    return _TABLE.fullmatch(name) is not None
+
+
+def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -> list[Table]:
+    """`read` opens one file. Files that are not used are counted in `walk.ignored`."""
+    images: dict[str, list[str]] = {}
+    others = []
+    for file in walk.files():
+        if is_image_name(file):
+            folder, _, image = file.rpartition("/")
+            images.setdefault(folder, []).append(image)
+        else:
+            others.append(file)
+    others.sort(key=_in_order)
+    tables = _corpus(walk.root, name, others, options)
+    if not tables:
+        files = [file for file in others if is_table_name(file) and not _ABOUT.fullmatch(file)]
+        if options.format == "folder":
+            files = []
+        # A picture or two beside the tables is an illustration.
+        if len(images) > 1 or sum(map(len, images.values())) > 2 * bool(files):
+            tables = _image_lists(walk.root, files, options, read)
+            tables = tables or [read_class_folders(walk.root, name, images)]
+        else:
+            tables = _tables(walk.root, name, files, read)
+    read_from = {table.name.partition(", sheet ")[0] for table in tables}
+    paths = {path for table in tables for path in table.files}
+    unused = [
+        file
+        for file in others
+        if file not in read_from and walk.root / file not in paths
+        if not any(used.startswith(f"{file}/") for used in read_from)
+    ]
+    walk.ignored += len(unused)
+    if notable := [file for file in unused if not _ABOUT.fullmatch(file)]:
+        more = f" and {len(notable) - 5:,} more" * (len(notable) > 5)
+        tables[0].warnings.append(f"{name}: not read as rows: {', '.join(notable[:5])}{more}.")
+    return tables
+
+
+def _in_order(file: str) -> tuple[int, str, str]:
+    return ["train", "dev", "test", None].index(_split_of(file)), natural_key(file), file
+
+
+def _split_of(file: str) -> str | None:
+    return next(filter(None, map(split_in, reversed(file.split("/")))), None)
+
+
+def _corpus(root: Path, name: str, files: list[str], options: ReaderOptions) -> list[Table]:
+    if dialogues := list(filter(is_dailydialog, files)):
+        by_split = [file for file in dialogues if split_in(Path(file).name)]
+        if by_split or not any(file.endswith("train.zip") for file in files):
+            return [read_dailydialog(root / f, f, options.encoding) for f in by_split or dialogues]
+    if ratings := list(filter(is_iemocap, files)):
+        return [read_iemocap(root, name, ratings, options.encoding)]
+    if options.format == "iemocap":
+        raise InputError(
+            f"{name} has no Session*/dialog/EmoEvaluation. Name the folder above them."
+        )
+    return []
+
+
+def _image_lists(
+    root: Path, files: list[str], options: ReaderOptions, read: ReadFile
+) -> list[Table]:
+    """The tables that list a folder's images."""
+    wanted = set(map(column_key, options.named_columns()))
+    usual = list(filter(_METADATA.fullmatch, files))
+    for candidates in (usual, files):
+        found = []
+        for file in candidates if len(candidates) <= _MOST_TRIED else ():
+            try:
+                tables = [] if file.lower().endswith(".zip") else read(root / file, file)
+            except InputError as error:
+                if isinstance(error, LimitError) or (file in usual and ".csv" in file.lower()):
+                    raise
+                continue
+            for table in tables:
+                columns = table.schema.names
+                named = options.sample and wanted <= set(map(column_key, columns))
+                listing = any(column_kind(table, column) == "image" for column in columns)
+                if named or (listing and (len(columns) > 1 or not file.endswith(".txt"))):
+                    found.append(table)
+        if found:
+            return _together(found, by_folder=candidates is usual)
+    return []
+
+
+def _tables(root: Path, name: str, files: list[str], read: ReadFile) -> list[Table]:
+    plain = [file for file in files if not file.lower().endswith(".txt")]
+    inner = [file.partition("/")[2] or file for file in files]  # a wrapper's name says nothing
+    by_split = [file for file, tail in zip(files, inner, strict=True) if _split_of(tail)]
+    by_split = by_split or [file for file in plain if _split_of(file)]
+    rows = [file for file in plain if not file.lower().endswith(".json")]
+    chosen = by_split or (rows if len(rows) == 1 else plain) or files[: len(files) == 1]
+    if not chosen:
+        raise InputError(
+            f"{name} holds no images and no table. Name a CSV, TSV, JSON, Parquet, xlsx or npz "
+            "file, or a folder of images."
+        )
+    return _together([table for file in chosen for table in read(root / file, file)])
+
+
+def _together(tables: list[Table], *, by_folder: bool = False) -> list[Table]:
+    """Tables are one dataset where they are its splits, or shards with the same columns."""
+    splits = [table.split or _split_of(table.name) for table in tables]
+    if len(set(splits) - {None}) > 1 and None in splits:  # a whole beside its parts
+        tables = [table for table, split in zip(tables, splits, strict=True) if split]
+        splits = list(filter(None, splits))
+    groups: dict[str | None, list[Table]] = {}
+    for table, split in zip(tables, splits, strict=True):
+        table.split = split if len(set(splits)) > 1 else table.split
+        groups.setdefault(split, []).append(table)
+    for group in groups.values():
+        shapes = {re.sub(r"\d+", "", table.name) for table in group}
+        folders = {table.folder for table in group}
+        columns = {frozenset(map(column_key, table.schema.names)) for table in group}
+        if len(columns) > 1 or (len(shapes) > 1 and not (by_folder and len(folders) == len(group))):
+            raise InputError(
+                f"There are several tables: {', '.join(table.name for table in group[:6])}. "
+                "Name the one that is meant, or list them under `path`."
+            )
+    return tables
