@@ -32,8 +32,8 @@ def check_exposure(host: str, settings: Settings) -> None:
         loopback = host == "localhost"
     if not loopback and settings.api_key is None:
         raise InputError(
-            f"Serving on {host or 'every address'} would let anyone who can reach this machine read "
-            "and delete your data. Set LABELSPACE_API_KEY, or pass --allow-unauthenticated."
+            f"Serving on {host or 'every address'} would let anyone who can reach this machine "
+            "read and delete your data. Set LABELSPACE_API_KEY, or pass --allow-unauthenticated."
         )
 
 

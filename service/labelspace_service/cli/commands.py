@@ -50,7 +50,8 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
     """Make `function` fit for Typer. A parameter that is a dataclass becomes one flag a field."""
-    parameters, groups, own = [], {}, dict(inspect.signature(function).parameters)
+    parameters: list[inspect.Parameter] = []
+    groups, own = {}, dict(inspect.signature(function).parameters)
     prints_itself = own.pop("as_json", None) is not None
     for parameter in own.values():
         if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(
@@ -95,7 +96,8 @@ def _in_words(error: Exception) -> str:
     if known := explain(error):
         return str(known)
     if isinstance(error, OSError) and error.filename:
-        return f"Cannot use {error.filename2 or error.filename}: {error.strerror}. Check the path and its permissions."
+        path = error.filename2 or error.filename
+        return f"Cannot use {path}: {error.strerror}. Check the path and its permissions."
     return (
         f"{type(error).__name__}: {error}. This is a bug in labelspace. "
         "Set LABELSPACE_DEBUG=1 to see where it happened."

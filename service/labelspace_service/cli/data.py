@@ -115,7 +115,7 @@ def heads(
         Path,
         typer.Option(
             metavar="PATH",
-            help="A morphable model: an npz, an ICT-FaceKit folder or a Basel Face Model 2019 file.",
+            help="A morphable model: an npz, an ICT-FaceKit folder or Basel Face Model 2019.",
         ),
     ],
     identities: Annotated[int, typer.Option(help="How many different heads.")] = 100,

@@ -66,7 +66,7 @@ def demo(
         show_table(
             ["attribute", "r"],
             ([attribute, f"{r:.4f}"] for attribute, r in done.correlation.items()),
-            f"Correlation with the true position: {done.unseen:,} unseen images, both shapes pooled",
+            f"Correlation with the true position: {done.unseen:,} unseen images, shapes pooled",
         )
         say()
         say(f"Stored the space {done.space}@{done.version}: {done.verdict}.")
