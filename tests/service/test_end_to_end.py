@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
-from labelspace import Space
+import labelspace
 from tests.service.harness import Site, eventually
 
 BOTH = {"x": "column", "y": "row"}
@@ -70,7 +70,7 @@ def test_everything_from_upload_to_download_outlives_a_restart(tmp_path, new_dat
 def test_http_cli_and_library_agree_alone_or_in_a_batch(served, sprites, tmp_path):
     files, route = sprites.images(40), "/v1/spaces/sprites/project"
     served.cli("space", "export", "sprites", tmp_path / "space")
-    library = Space.load(tmp_path / "space").project(files).coordinates
+    library = labelspace.Space.load(tmp_path / "space").project(files).coordinates
     expected = np.hstack([library["x"], library["y"]])
     assert np.ptp(expected, axis=0).min() > 1
 

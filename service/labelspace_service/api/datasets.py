@@ -5,11 +5,11 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from labelspace.data.inspection import Inspection
-from labelspace.data.inspection import inspect_dataset as inspect
 from pydantic import BaseModel, Field
 
 from labelspace.data.documents import validate
+from labelspace.data.inspection import Inspection
+from labelspace.data.inspection import inspect_dataset as inspect
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
 from labelspace_service.api.routing import Paging, TheStore, binary, new_router

@@ -96,7 +96,7 @@ def read_image(store: Store, key: str, index: int) -> Image.Image:
         raise NotFoundError(f"Mapping {key} has {mapping['rows']:,} rows. Ask for an earlier one.")
     options = ReaderOptions(**mapping["options"])
     dataset = open_stored(store, mapping["dataset"], options, modality).dataset
-    sample = dataset.sample(rows[0].sample or "")
+    sample = dataset.sample(rows[0].sample or "", rows[0].split)
     image = open_image(sample, current_limits(), shrink_to=_PICTURE_SIDE)
     image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
     return image
