@@ -45,4 +45,9 @@ def create_app(store: Store) -> FastAPI:
     # Routes are tried in order, so the busiest comes first.
     for module in (projection, spaces, datasets, mappings, jobs, health):
         app.include_router(module.router)
+    try:
+        from labelspace_service.web.routes import router
+    except ModuleNotFoundError:
+        return app
+    app.include_router(router)
     return app

@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_args
 import orjson
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
 
 from labelspace.data.documents import Document, Text, validate
 from labelspace.errors import InputError, SampleError, suggest
@@ -102,9 +103,7 @@ async def project(request: Request) -> Response:
     space = await projector.space(request.path_params["space"], taxonomy)
     media_type = request.headers.get("content-type", "").lower()
     if media_type.startswith("multipart/form-data"):
-        async with request.form(max_files=current_limits().batch_length + 1) as form:
-            parts = [part for _, part in form.multi_items() if not isinstance(part, str)]
-            body: bytes | list[bytes] = [await part.read() for part in parts]
+        body: bytes | list[bytes] = await _read_files(request)
     else:
         body = await request.body()
 
@@ -120,6 +119,17 @@ async def project(request: Request) -> Response:
             lambda: space.project(read(), taxonomy=taxonomy, prior=prior).to_json()
         )
     return Response(orjson.dumps(reply), media_type="application/json")
+
+
+async def _read_files(request: Request) -> list[bytes]:
+    limits = current_limits()
+    try:
+        async with request.form(max_files=limits.batch_length) as form:
+            return [await part.read() for _, part in form.multi_items() if not isinstance(part, str)]
+    except HTTPException as error:
+        if "Too many files" in error.detail:
+            raise limits.exceeded("batch_length", "The form has too many files") from None
+        raise
 
 
 def _read_samples(space: FrozenSpace, body: bytes | list[bytes], media_type: str) -> list[Any]:
