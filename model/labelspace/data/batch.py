@@ -40,7 +40,7 @@ class Batch:
             return cells[kept] if isinstance(cells, np.ndarray) else [cells[at] for at in kept]
 
         rejected = [
-            Rejected(self.file, lines[at], reason, self.ids[at], self._content(at))
+            Rejected(self.file, lines[at], self._about(at, reason), self.ids[at], self._content(at))
             for at, reason in reasons.items()
         ]
         return Batch(
@@ -54,6 +54,13 @@ class Batch:
             self.file,
             rest(lines),
         )
+
+    def _about(self, at: int, reason: str) -> str:
+        """A line number alone does not tell which image file is meant."""
+        if self.samples is None or not isinstance(self.samples[at], bytes):
+            return reason
+        name = self.names[at]
+        return reason if repr(name) in reason else f"{printable(name, 200)}: {reason}"
 
     def _content(self, at: int) -> str:
         (row,) = self.table.slice(at, 1).to_pylist() or [{}]

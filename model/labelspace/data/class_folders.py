@@ -45,7 +45,8 @@ def read_class_folders(root: Path, name: str, images: dict[str, list[str]]) -> T
     detected = {"format": "folder", "layout": layout}
     if wrapper:
         detected["inside"] = "/".join(wrapper)
-    table = Table(name, whole.schema, chunks, detected, (), root.joinpath(*wrapper), whole.num_rows)
+    table = Table(name, whole.schema, chunks, detected, rows=whole.num_rows)
+    table.folder = root.joinpath(*wrapper)
     table.sample = table.id = "file"
     table.label_columns = ["label"] * labelled
     if labelled and (bare := [folder or "." for folder in classes if not classes[folder]]):

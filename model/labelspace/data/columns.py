@@ -48,11 +48,12 @@ def column_key(name: str) -> str:
 
 
 def split_name(text: str) -> str | None:
-    return _SPLITS.get(text.strip().casefold(), text.strip() or None)
+    """train, dev or test, for any of their usual names."""
+    return _SPLITS.get(column_key(text).rstrip("."))
 
 
 def is_split(text: str) -> bool:
-    return text.strip().casefold() in _SPLITS
+    return split_name(text) is not None
 
 
 def split_in(name: str) -> str | None:

@@ -65,6 +65,20 @@ class Dataset:
         self.schema = shared_schema([part.table.schema for part in self.parts])
         self._images_digest: bytes | None = None
         self._unlisted: list[str] = []
+        if len(self.parts) > 1:
+            self.align_to(self.vector_columns)
+
+    @property
+    def vector_columns(self) -> list[str]:
+        """The columns that hold a vector's numbers, one each; none for any other sample."""
+        columns = self.parts[0].sample
+        return columns if self.modality == "vector" and len(columns) > 1 else []
+
+    def align_to(self, vector_columns: Sequence[str]) -> "Dataset":
+        """Take a vector's numbers by these names, where the data has them all. Returns itself."""
+        for part in self.parts if self.modality == "vector" else ():
+            part.align_to(vector_columns)
+        return self
 
     @cached_property
     def _census(self) -> Census:
@@ -74,7 +88,7 @@ class Dataset:
     def warnings(self) -> list[str]:
         """What a user should know. Remarks on single rows join once those have been read."""
         found = self._census.warnings if self.attributes else []
-        tables = [warning for part in self.parts for warning in part.table.warnings]
+        tables = [warning for part in self.parts for warning in part.warnings]
         return list(dict.fromkeys([*tables, *found, *self._unlisted]))
 
     def count(self) -> int:

@@ -31,6 +31,8 @@ class _Dialect:
     quoting: bool = True
     width: int = 0  # the usual number of cells
     padded: bool = False  # a space follows every separator
+    careful: bool = False  # some cell is quoted as only a CSV writer would do it
+    seen: frozenset[tuple[int, str]] = frozenset()  # cells of the first rows, by position
 
     @cached_property
     def _cell(self) -> re.Pattern[str]:
@@ -121,7 +123,7 @@ def _rows(
                     warn(f"line {number}: a quote is out of place. It was kept as text.")
             elif rest is not None:
                 taken = [line]
-                cells = _continued(taken, following, dialect)
+                cells = _continued(taken, following, dialect, warn)
                 if cells:
                     text = "".join(part for _, part in taken)
                 else:
@@ -152,7 +154,10 @@ def _with_loose_quotes(text: str, dialect: _Dialect) -> list[str] | None:
 
 
 def _continued(
-    taken: list[Line], following: Callable[[], Line | None], dialect: _Dialect
+    taken: list[Line],
+    following: Callable[[], Line | None],
+    dialect: _Dialect,
+    warn: Callable[[str], None],
 ) -> list[str] | None:
     """The cells of a row that runs over several lines, which gather in `taken`."""
     room, rowlike = current_limits().row_length, 0
@@ -170,11 +175,28 @@ def _continued(
         cells, rest = dialect.quoted("".join(text for _, text in taken).rstrip("\r\n"))
         if rest is not None or len(cells) < dialect.width or any(cells[dialect.width or 10**9 :]):
             return None
-        # Two stray quotes can frame whole rows. In a TSV, no real text has a row's tabs on each line.
-        widths = {len(dialect.plain(text)) for _, text in taken if text.strip()}
-        framed = widths == {dialect.width} and dialect.width > 1
-        return None if framed and (dialect.separator == "\t" or len(taken) > 5) else cells
+        lines = [dialect.plain(text.rstrip("\r\n")) for _, text in taken if text.strip()]
+        if len(lines[0]) == len(lines[-1]) == dialect.width > 1:
+            framing = _frames_rows(lines, dialect)
+            if framing and not dialect.careful:
+                return None
+            if framing:
+                warn(
+                    f"lines {taken[0][0]} to {taken[-1][0]} are read as one row, as a quoted text "
+                    "runs over them. If they are several rows, remove those quotes."
+                )
+        return cells
     return None
+
+
+def _frames_rows(lines: list[list[str]], dialect: _Dialect) -> bool:
+    """Whether two stray quotes frame whole rows: then a label or the like stands between them."""
+    opened = next(at for at, cell in enumerate(lines[0]) if '"' in cell)
+    inside = [*list(enumerate(lines[0]))[opened + 1 :], *enumerate(lines[-1][:opened])]
+    inside += [cell for cells in lines[1:-1] for cell in enumerate(cells)]
+    familiar = any(cell in dialect.seen for cell in inside if '"' not in cell[1])
+    rowlike = sum(len(cells) == dialect.width for cells in lines)
+    return familiar or rowlike > max(0.8 * len(lines), 2 if dialect.separator == "\t" else 6)
 
 
 def _sniff(
@@ -228,14 +250,18 @@ def _trial(
     # Numbers with decimal commas are steady under the comma too; the rarer mark is the separator.
     rare = {"\t": 0.05, ";": 0.03}.get(dialect.separator, 0)
     score = *max(named), (steady + rare) * (width > 1 or not dialect.separator)
-    return score, replace(dialect, width=width, padded=padded)
+    quoted = (dialect.quoted(text.rstrip("\r\n")) for _, text in start[:5000] if '"' in text)
+    whole = (cells for cells, rest in quoted if rest is None and len(cells) == width)
+    careful = any(dialect.separator in cell for cells in whole for cell in cells)
+    seen = frozenset(cell for cells in rows for cell in enumerate(cells[:50]) if cell[1].strip())
+    return score, replace(dialect, width=width, padded=padded, careful=careful, seen=seen)
 
 
 def _uses_quoting(start: list[Line], dialect: _Dialect) -> bool:
     """False where quotes stand in the text as no CSV writer would have left them."""
     if dialect.separator not in ("\t", "|", ""):
         return True
-    if start and start[0][1].startswith("id\tturn1\t"):  # EmoContext, unless it was saved again
+    if any("\tturn3" in text.lower() for _, text in start[:30]):  # EmoContext, unless saved again
         return any(re.search(r'\t"[^\t]*""[^\t]*"\t', text) for _, text in start)
     wrapped = loose = 0
     for _, text in start:

@@ -71,6 +71,10 @@ def load_yaml(path: str | Path) -> object:
     try:
         return _build(read_text(path), path.name)
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # the parser's own bound, where it reads far ahead
+            raise current_limits().exceeded(
+                "nesting", f"{path.name} is nested too deeply"
+            ) from None
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
         raise InputError(
@@ -107,7 +111,7 @@ def _build(text: str, name: str) -> object:
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
                 value.append(node(item, depth + 1))
         else:
-            value, merged = {}, {}
+            value, merged = {}, dict[str, object]()
             while not isinstance(item := next(events), yaml.MappingEndEvent):
                 if not isinstance(item, yaml.ScalarEvent):
                     raise InputError(f"{where}: a key must be a name. Quote it if it is text.")

@@ -1,6 +1,7 @@
 """From what a user names to its tables: unpack it, tell its format, and call that reader."""
 
 import os
+import re
 import shutil
 import tempfile
 import weakref
@@ -33,6 +34,7 @@ _UNREAD = {
     b"\x89HDF": "is an HDF5 file. Save its arrays as npz",
     b"ARROW1": "is an Arrow file. Save it as Parquet",
 }
+_JSON_START = re.compile(rb'[\[\s]*\{\s*"')
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 
 
@@ -206,7 +208,7 @@ def _format(path: Path, name: str, options: ReaderOptions) -> str:
     if options.format:
         return options.format
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if suffix in (".json", ".jsonl", ".ndjson") or text.startswith((b'{"', b"[{")):
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         return "json"
     return "tsv" if suffix in (".tsv", ".tab", ".txt") else "csv"
 

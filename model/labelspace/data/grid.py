@@ -54,6 +54,7 @@ def grid_table(
     last, plain = kept[-1] + 1, kept == list(range(len(kept)))
 
     def fitted() -> Iterator[Row | Rejected]:
+        cells: Cells = []
         for row in rows():
             if isinstance(row, Rejected):
                 if row.line >= start:
@@ -68,7 +69,7 @@ def grid_table(
                 yield row
                 continue
             elif len(cells) < last and separator:
-                problem = f"the row has {len(cells)} cells, not {last}"
+                problem = f"the row should have {last} cells, but has {len(cells)}"
             else:
                 chosen = [cells[at] if at < len(cells) else "" for at in kept]
                 if _filled(chosen) == _filled(cells):
@@ -76,9 +77,12 @@ def grid_table(
                     continue
                 problem = "the row has a cell under no column's name"
                 if len(cells) > last and separator:
-                    problem = f"the row has {len(cells)} cells, not {last}. "
+                    problem = f"the row should have {last} cells, but has {len(cells)}. "
                     problem += f"Put quotes around a text that holds {separator!r}"
             yield Rejected(name, line, problem, content=printable((separator or "\t").join(cells)))
+
+        if _is_total(cells):
+            table.warn(f"line {line} looks like a total, but is read as a row. Delete it if it is.")
 
     build = partial(text_table, schema=schema)
     table = Table(name, schema, lambda size: in_chunks(fitted(), size, build), detected)
@@ -102,6 +106,12 @@ def _head(rows: Iterator[Row | Rejected]) -> list[Row]:
 
 def _filled(cells: Cells) -> int:
     return sum(bool(cell.strip()) for cell in cells)
+
+
+def _is_total(cells: Cells) -> bool:
+    first, *rest = [cell for cell in cells if cell.strip()] or [""]
+    summed = column_key(first).rstrip(":") in ("total", "totals", "grandtotal", "sum", "average")
+    return summed and bool(rest) and all(map(looks_numeric, rest))
 
 
 def _find_header(head: list[Row], options: ReaderOptions) -> tuple[int, Cells | None]:

@@ -38,9 +38,9 @@ def column_kind(table: Table, column: str) -> Modality | None:
     kind = table.schema.field(column).type
     if column in table.head.pixels or holds_image_bytes(kind):
         return "image"
-    if is_list(kind):
-        return "vector" if is_number(kind.value_type) else "text"
-    if not (is_text(kind) or isinstance(kind, pa.JsonType)):
+    if is_list(kind) and is_number(kind.value_type):
+        return "vector"
+    if not (is_text(kind) or is_list(kind) or isinstance(kind, pa.JsonType)):
         return None if is_number(kind) else "text"
     cells = _cells(table, column)[:50]
     if _mostly([is_image_name(cell) for cell in cells]):

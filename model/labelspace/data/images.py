@@ -67,7 +67,8 @@ def choose_preprocessing(samples: Sequence[Any], longest_side: int = 64) -> Imag
     width, height = np.median(sizes, axis=0)
     scale = min(1.0, longest_side / max(width, height))
     # Transparent images get a ground that contrasts with them; else it is the opaque images' own.
-    background = (255 if np.mean(shapes) < 128 else 0) if shapes else np.median(edges or [255])
+    opaque = np.median(edges) if edges else 255
+    background = (255 if np.mean(shapes) < 128 else 0) if shapes else opaque
     return ImagePreprocessing(
         height=max(1, round(height * scale)),
         width=max(1, round(width * scale)),

@@ -164,7 +164,7 @@ def _image_problems(batch: Batch) -> dict[int, str]:
         try:
             open_image(sample, limits, shrink_to=64)
         except InputError as error:
-            problems[at] = f"{batch.names[at]}: {error}"
+            problems[at] = str(error)
     return problems
 
 

@@ -13,7 +13,7 @@ from labelspace.errors import InputError
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]+)?")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff"))
 _PLAIN = _INVISIBLE | str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-")
 _WHOLE = re.compile(r"^(-?[0-9]+)\.0+$")
 
@@ -139,7 +139,7 @@ def _written_list(text: str) -> list[str] | None:
 def usual_spellings(counts: Mapping[str, int], *, folding: bool = True) -> dict[str, str]:
     """Each spelling's label: the commonest spelling with the same key, tidied."""
     if not folding:
-        return {spelling: spelling for spelling in counts}
+        return {spelling: spelling.replace("\0", "") for spelling in counts}
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     for spelling, count in counts.items():
         tidy = unicodedata.normalize("NFC", spelling).translate(_INVISIBLE).strip()

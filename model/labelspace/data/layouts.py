@@ -47,6 +47,8 @@ def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -
         # A picture or two beside the tables is an illustration.
         if len(images) > 1 or sum(map(len, images.values())) > 2 * bool(files):
             tables = _image_lists(walk.root, files, options, read)
+            for table in tables:
+                table.detected["layout"] = "table of images"
             tables = tables or [read_class_folders(walk.root, name, images)]
         else:
             tables = _tables(walk.root, name, files, read)

@@ -34,9 +34,9 @@ def memory_table(data: Any) -> Table:
                 pixels[name], arrays[name] = cells, image_names(name, 0, len(cells))
             else:
                 arrays[name] = _arrow(cells)
-        if len(lengths := {name: len(cells) for name, cells in arrays.items()}) > 1:
-            if len(set(lengths.values())) > 1:
-                raise InputError(f"The columns differ in length: {lengths}. Give one value a row.")
+        lengths = {name: len(cells) for name, cells in arrays.items()}
+        if len(set(lengths.values())) > 1:
+            raise InputError(f"The columns differ in length: {lengths}. Give one value a row.")
         table = pa.table(arrays)
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(f"Two of the columns {table.column_names} share a name. Rename one.")
@@ -74,7 +74,9 @@ def _hugging_face(data: Any) -> Table:
             yield Chunk(table, range(start + 1, start + table.num_rows + 1))
 
     detected, names = {"format": "memory"}, class_names(original)
-    return Table(_NAME, schema, chunks, detected, (), Path.cwd(), len(data), label_names=names)
+    return Table(
+        _NAME, schema, chunks, detected, folder=Path.cwd(), rows=len(data), label_names=names
+    )
 
 
 def _columns(data: Any) -> dict[str, Any]:

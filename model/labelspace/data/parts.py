@@ -1,5 +1,6 @@
 """One table of a dataset, with the role of each of its columns settled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from labelspace.data.columns import (
     as_text,
+    column_key,
     find_column,
     find_columns,
     is_split,
@@ -38,6 +40,8 @@ class Part:
         self.id = self._find(options.id) if options.id else table.id or self._usual("id")
         self.split = self._find(options.split) if options.split else self._split_column()
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
+        self._doubtful = False
+        self._vectors: VectorReader | None = None
         self.sample = self._sample_columns()
         if self.sample and self.modality is None:
             kind = column_kind(table, self.sample[0]) if len(self.sample) == 1 else "vector"
@@ -71,11 +75,27 @@ class Part:
                 f"{table.name} has no column that looks like {self.modality}s. Name one of "
                 f"{', '.join(map(repr, table.schema.names[:12]))} with `sample`."
             )
-        if self.modality and not sure:
-            shown = ", ".join(map(repr, columns[:6])) + " ..." * (len(columns) > 6)
-            read = f"samples are read from {shown}" if columns else "only labels are read"
-            table.warn(f"{read}. Choose otherwise with `sample`.")
+        self._doubtful = bool(self.modality) and not sure
         return columns
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self._doubtful:
+            return self.table.warnings
+        shown = ", ".join(map(repr, self.sample[:6])) + " ..." * (len(self.sample) > 6)
+        read = f"samples are read from {shown}" if self.sample else "only labels are read"
+        return [f"{self.table.name}: {read}. Choose otherwise with `sample`.", *self.table.warnings]
+
+    def align_to(self, columns: Sequence[str]) -> None:
+        """Read these columns of numbers, in this order, unless others were asked for."""
+        stated = self.source.options.sample is not None
+        own = {
+            column_key(name): name for name in (self.sample if stated else self.table.schema.names)
+        }
+        wanted = [own.get(column_key(name), "") for name in columns]
+        complete = all(wanted) and len(set(wanted)) == len(wanted) > 0
+        if complete and self.sample and not (stated and len(wanted) < len(self.sample)):
+            self.sample, self._doubtful, self._vectors = wanted, False, None
 
     def _check_modality(self) -> None:
         table = self.table
@@ -122,10 +142,6 @@ class Part:
         cells, stem = texts(table.head.table, column), Path(table.name).stem
         return locate_images(cells, folder, stem, table.root or source.root, source.linked(table))
 
-    @cached_property
-    def _vectors(self) -> VectorReader:
-        return VectorReader(self.table, self.sample, self.source.options)
-
     def reader(self) -> TextReader | ImageReader | VectorReader | None:
         """For one pass over the table."""
         if not self.sample:
@@ -136,6 +152,7 @@ class Part:
             )
         if self.modality == "image":
             return ImageReader(self.sample[0], self.image_files)
+        self._vectors = self._vectors or VectorReader(self.table, self.sample, self.source.options)
         return self._vectors
 
     def label_cells(self, chunk: Chunk, attribute: str) -> list[Any]:
@@ -156,7 +173,7 @@ class Part:
         if self.split is None or (self.source.split and not stated):
             return [fallback] * len(chunk.lines)
         cells = texts(chunk.table, self.split)
-        splits = {cell: split_name(cell) if is_split(cell) else fallback for cell in set(cells)}
+        splits = {cell: split_name(cell) or fallback for cell in set(cells)}
         for odd in sorted(cell for cell in splits if cell.strip() and not is_split(cell)):
             problem = f"the split {odd!r:.40} is not train, dev or test"
             if stated:

@@ -17,6 +17,7 @@ from labelspace.errors import InputError
 Vectors = NDArray[np.float32]
 
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one
+_ACCOUNTING = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")  # (2.5) and 2.5- are negative
 _NUMBERS = {
     decimal: re.compile(
         rf"[-+]?(\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+|(?=[{decimal}]\d))"
@@ -28,7 +29,9 @@ _NUMBERS = {
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip()
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip()
+    negative = text.endswith((")", "-")) and _ACCOUNTING.fullmatch(text)
+    return f"-{negative[1] or negative[2]}" if negative else text
 
 
 def looks_numeric(cell: str) -> bool:
@@ -100,7 +103,7 @@ def read_vectors(
 def as_vector(sample: object) -> NDArray[np.float64] | None:
     """A list, an array, or either as text (`[1, 2]`, `1 2`); None if it is no vector."""
     if isinstance(sample, str):
-        sample = sample.strip("[]() \r\n").replace(",", " ").replace(";", " ").split()
+        sample = re.sub(r"[,;\"']", " ", sample.strip("[]() \r\n")).split()
     try:
         vector = np.asarray(sample, np.float64)
     except (ValueError, TypeError, OverflowError):

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from labelspace.data.contact_sheet import write_contact_sheet
+from labelspace.data.inspection import inspect_dataset
+from labelspace.data.source import ReaderOptions
+from labelspace.data.starter import write_project
+from labelspace.errors import ConflictError, InputError
+from labelspace.project import load_project
+
+SURVEY = """\
+Spring survey
+ref;answer;mood;split
+1;What a fine café;glad;train
+2;Never again, thanks;cross;train
+3;what a fine  café;glad;test
+4;Never again, thanks;glad;train
+5;too;many;cells;here
+6;No opinion at all;;train
+7;It will do;glad;train
+"""
+
+
+def test_inspection_reports_what_it_detected_and_counted(write):
+    found = inspect_dataset(write("a.csv", SURVEY, "cp1252"))
+    detected = found.files[0].detected
+    assert (detected["encoding"], detected["separator"]) == ("cp1252", "semicolon")
+    assert (found.modality, found.sample, found.label_columns) == (
+        "text",
+        ["answer"],
+        {"mood": "mood"},
+    )
+    assert (found.rows, found.rejected, found.rejected_rows[0].line) == (6, 1, 7)
+    assert (found.labels, found.unlabelled) == ({"mood": {"cross": 1, "glad": 4}}, {"mood": 1})
+    assert found.splits == {"train": 5, "test": 1}
+    assert found.labels_by_split["test"] == {"mood": {"cross": 0, "glad": 1}}
+
+
+def test_leaks_and_conflicts_are_reported_and_kept(write):
+    found = inspect_dataset(write("a.csv", SURVEY)).duplicates
+    assert (found.repeated, found.across_splits, found.conflicting) == (2, 1, 1)
+    assert found.examples == [
+        "'What a fine café': a.csv line 3 (train, glad); a.csv line 5 (test, glad)",
+        "'Never again, thanks': a.csv line 4 (train, cross); a.csv line 6 (train, glad)",
+    ]
+
+
+def test_a_numbered_label_is_not_taken_into_the_vector(write):
+    rows = "".join(f"{n},{n / 7},{n / 3},{n % 2}\n" for n in range(10))
+    found = inspect_dataset(write("a.csv", "id,x,y,kind\n" + rows))
+    assert (found.sample, found.labels) == (["x", "y"], {"kind": {"0": 5, "1": 5}})
+
+
+def test_a_separator_is_guessed_only_for_a_guessed_column(write):
+    path = write("a.csv", "text,label\nso glad,joy;awe\noh no,fear\n")
+    assert inspect_dataset(path).labels == {"label": {"awe": 1, "fear": 1, "joy": 1}}
+    with pytest.raises(InputError, match="label_separator"):
+        inspect_dataset(path, ReaderOptions(labels={"a": "label"}))
+
+
+def test_unreadable_images_are_rejected_by_name(write, png, tmp_path):
+    for name, content in {
+        "cat/a.png": png(),
+        "cat/b.png": png()[:-26],
+        "dog/a.png": png(9),
+    }.items():
+        write(name, content)
+    found = inspect_dataset(tmp_path)
+    assert (found.rows, found.labels) == (2, {"label": {"cat": 1, "dog": 1}})
+    assert found.rejected_rows[0].reason.startswith("cat/b.png: the image is damaged")
+
+
+def test_a_starting_project_reads_its_files_under_one_attribute(write, tmp_path):
+    paths = [
+        write("in/survey.csv", SURVEY),
+        write("in/no.tsv", "so very glad\t1,2\nnot so\t1\n" * 2),
+    ]
+    inspected = [(inspect_dataset(path), path) for path in paths]
+    write_project(inspected, tmp_path / "project.yaml")
+    project = load_project(tmp_path / "project.yaml")
+    assert [(spec.name, spec.open("text").label_counts()) for spec in project.datasets] == [
+        ("survey", {"label": {"cross": 1, "glad": 4}}),
+        ("no", {"label": {"1": 4, "2": 2}}),
+    ]
+    with pytest.raises(ConflictError, match="already exists"):
+        write_project(inspected, tmp_path / "project.yaml")
+
+
+def test_no_project_is_written_without_labels(write, tmp_path):
+    path = write("a.csv", "text\nso glad\n")
+    with pytest.raises(InputError, match="No label column"):
+        write_project([(inspect_dataset(path), path)], tmp_path / "project.yaml")
+    assert not (tmp_path / "project.yaml").exists()
+
+
+def test_the_contact_sheet_shows_each_label_as_the_encoder_sees_it(write, png, tmp_path):
+    for name, grey in {"dark/1.png": 40, "dark/2.png": 40, "light/1.png": 180}.items():
+        write(f"set/{name}", png(grey, (200, 100)))
+    write_contact_sheet(tmp_path / "set", inspect_dataset(tmp_path / "set"), tmp_path / "sheet.png")
+    with Image.open(tmp_path / "sheet.png") as sheet:
+        pixels = np.asarray(sheet)
+    dark, light = (np.argwhere((pixels == grey).all(axis=2)) for grey in (40, 180))
+    assert (len(dark), len(light)) == (2 * 64 * 32, 64 * 32)
+    assert dark[:, 0].max() < light[:, 0].min()

@@ -1,0 +1,82 @@
+import csv
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from labelspace.data.output import RowWriter
+from labelspace.data.table import Rejected
+from labelspace.errors import InputError
+
+TEXTS = ["=1+1", "@cmd", "-2+3", "+a", "\tx", "-1.5", "+44", "caf\u00e9\u2028\n", "007"]
+TABLE = pa.table(
+    {"=text": TEXTS, "x_0": [-1.5] * 8 + [3.0], "labels": [["=a", "b"]] * 9, "p": [{"a": 0.5}] * 9}
+)
+
+
+def written(path, table=TABLE, **options):
+    with RowWriter(path, **options) as writer:
+        writer.write(table[:4])
+        writer.write(table[4:])
+    return writer
+
+
+def cells(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_a_csv_guards_formulas_and_leaves_negative_numbers(tmp_path):
+    writer = written(tmp_path / "a.csv")
+    header, *rows = cells(writer.path)
+    assert [row[0] for row in rows] == ["'" + text for text in TEXTS[:5]] + TEXTS[5:]
+    assert (header[0], writer.escaped) == ("'=text", 6)
+    assert [rows[0][1], *map(json.loads, rows[0][2:])] == ["-1.5", ["=a", "b"], {"a": 0.5}]
+    assert writer.path.read_bytes().startswith(b"\xef\xbb\xbf")  # or Excel garbles the accent
+
+
+def test_exact_turns_the_guard_off(tmp_path):
+    writer = written(tmp_path / "a.csv", exact=True)
+    assert ([row[0] for row in cells(writer.path)], writer.escaped) == (["=text", *TEXTS], 0)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
+def test_pandas_opens_every_output(tmp_path, name):
+    path = written(tmp_path / name, exact=True).path
+    opener = {".csv": pd.read_csv, ".parquet": pd.read_parquet}.get(path.suffix)
+    frame = opener(path) if opener else pd.read_json(path, lines=True)
+    assert (frame["=text"].tolist(), frame["x_0"].tolist()) == (TEXTS, [-1.5] * 8 + [3.0])
+
+
+def test_json_lines_are_strict_and_one_to_a_line(tmp_path):
+    table = pa.table({"text": ["a\u2028b"] * 5, "x": [float("nan")] * 5})
+    lines = written(tmp_path / "a.jsonl", table).path.read_text().splitlines()
+    assert list(map(json.loads, lines)) == [{"text": "a\u2028b", "x": None}] * 5
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
+def test_a_failure_leaves_the_earlier_output_and_nothing_else(tmp_path, name):
+    (path := tmp_path / name).write_text("earlier")
+    with pytest.raises(KeyboardInterrupt), RowWriter(path) as writer:
+        writer.write(TABLE)
+        writer.reject([Rejected("in.csv", 2, "bad")])
+        raise KeyboardInterrupt
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "earlier")
+
+
+def test_rejected_rows_go_beside_the_output_until_a_clean_run(tmp_path):
+    with RowWriter(tmp_path / "a.parquet") as writer:
+        writer.write(TABLE)
+        writer.reject([Rejected("in.csv", 7, "ragged", "q", "=a,b")])
+    assert cells(tmp_path / "a.parquet.rejected.csv") == [
+        ["file", "line", "id", "reason", "content"],
+        ["in.csv", "7", "q", "ragged", "'=a,b"],
+    ]
+    written(writer.path)
+    assert list(tmp_path.iterdir()) == [writer.path]
+
+
+def test_an_unknown_ending_is_refused_before_any_work(tmp_path):
+    with pytest.raises(InputError, match=r"End its name in \.csv, \.jsonl or \.parquet"):
+        RowWriter(tmp_path / "a.xlsx")
