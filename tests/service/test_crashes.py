@@ -157,7 +157,7 @@ def test_a_database_restart_gives_503_and_the_job_goes_on(tmp_path, postgresql, 
                     assert "database is unavailable" in reply.json()["detail"]
             assert server.get("/healthz").status_code == 200
             assert "labelspace_database_up 0" in server.get("/metrics").text
-            time.sleep(0.5)  # past the time for which a space's name is remembered
+            time.sleep(0.7)  # past the time for which a space's name is remembered
             assert server.post(f"{SPACE}/project", content=image).json() == projected
         finally:
             postgresql.start()

@@ -23,3 +23,16 @@ def test_rays_output_equals_the_local_output(fitted, sprites, tmp_path):
     assert run.returncode == 0, run.stderr
     for name in ("csv", "csv.rejected.csv"):
         assert (tmp_path / f"ray.{name}").read_bytes() == (tmp_path / f"here.{name}").read_bytes()
+
+
+def test_a_local_instance_asks_no_cloud_where_it_runs(tmp_path, monkeypatch):
+    """`--ray local` relies on this habit of Ray's, which a new release could drop."""
+    from ray._common.usage import usage_lib
+
+    asked = []
+    monkeypatch.setattr(usage_lib, "get_cloud_from_metadata_requests", lambda: asked.append(1))
+    usage_lib.get_cluster_config_to_report(str(tmp_path / "ray_bootstrap_config.yaml"))
+    assert asked == [1]
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    usage_lib.get_cluster_config_to_report(str(tmp_path / "ray_bootstrap_config.yaml"))
+    assert asked == [1]

@@ -16,11 +16,12 @@ from labelspace_service.operations.projection import open_warm_space, project_to
 from labelspace_service.operations.spaces import StoredSpace
 from labelspace_service.store.store import Store
 
-_FRESH = 0.4  # seconds for which a name is taken to mean the same revision
+_FRESH, _STALE = 0.3, 0.6  # seconds after which a name is looked up again, and must have been
 _GROUP = 64  # samples in one shared call: past it, batching gains little and all wait longer
 
 Reply = dict[str, Any]
 Result = TypeVar("Result")
+_Lookup = tuple["asyncio.Task[FrozenSpace]", float]  # and when it began
 _Waiting = list[tuple[list[Any], "asyncio.Future[Reply]"]]
 
 
@@ -29,7 +30,7 @@ class Projector:
         self._store = store
         self._known: OrderedDict[str, tuple[StoredSpace, float]] = OrderedDict()
         self._changed = 0.0
-        self._lookups: dict[str, asyncio.Task[FrozenSpace]] = {}
+        self._lookups: dict[str, _Lookup] = {}
         self._lanes: dict[tuple[int, str | None, str], tuple[_Waiting, asyncio.Task[None]]] = {}
         # Few threads, so that few large images are in memory at once.
         self._threads = ThreadPoolExecutor(usable_cores() + 1, "project")
@@ -39,16 +40,28 @@ class Projector:
         self._changed = time.monotonic()
 
     async def space(self, reference: str, taxonomy: str | None = None) -> FrozenSpace:
-        known, checked = self._known.get(reference, (None, 0.0))
-        fresh = checked > self._changed and time.monotonic() - checked < _FRESH
-        if known and fresh and (taxonomy is None or taxonomy in known.space.taxonomies):
-            return known.space
-        if reference not in self._lookups:
-            self._lookups[reference] = asyncio.create_task(self._look_up(reference, known))
-        return await asyncio.shield(self._lookups[reference])
+        asked = time.monotonic()
+        while True:
+            known, checked = self._known.get(reference, (None, 0.0))
+            age = asked - checked if checked > self._changed else _STALE
+            if known and age < _STALE and (taxonomy is None or taxonomy in known.space.taxonomies):
+                if age > _FRESH:
+                    self._lookup(reference)  # in the background, so that no request waits
+                return known.space
+            task, begun = self._lookup(reference)
+            await asyncio.wait([task])
+            if begun >= asked:  # an earlier one may have missed what this client has just stored
+                return task.result()
 
-    async def _look_up(self, reference: str, known: StoredSpace | None) -> FrozenSpace:
-        checked = time.monotonic()
+    def _lookup(self, reference: str) -> _Lookup:
+        if reference not in self._lookups:
+            task = asyncio.create_task(self._look_up(reference))
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._lookups[reference] = task, time.monotonic()
+        return self._lookups[reference]
+
+    async def _look_up(self, reference: str) -> FrozenSpace:
+        (known, _), checked = self._known.get(reference, (None, 0.0)), time.monotonic()
         try:
             known = await asyncio.to_thread(open_warm_space, self._store, reference, known)
         except NotFoundError:
@@ -100,7 +113,8 @@ class Projector:
             del self._lanes[key]
 
         if key not in self._lanes:
-            waiting: _Waiting = []
+            waiting: _Lookup = tuple["asyncio.Task[FrozenSpace]", float]  # and when it began
+_Waiting = []
             self._lanes[key] = waiting, asyncio.create_task(drain(waiting))
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._lanes[key][0].append((samples, future))
