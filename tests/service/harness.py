@@ -181,7 +181,9 @@ class PostgreSQL:
         )
 
     def start(self):
-        options = f"-F -h 127.0.0.1 -p {self._port} -k {self._folder}"  # -F: no fsync, no power cut here
+        options = (
+            f"-F -h 127.0.0.1 -p {self._port} -k {self._folder}"  # -F: no fsync, no power cut here
+        )
         self._run("pg_ctl", "start", "--wait", "-o", options, "-l", self._folder / "log")
 
     def crash(self):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from labelspace_service.operations import local_runner
 from tests.service.harness import COMMAND, Site
 
 
@@ -83,6 +84,14 @@ def test_a_table_of_labels_alone_is_relabelled(fitted, tmp_path):
     rows = [(r["x_0"], r["new_x_source"], r["new_x_label"]) for r in rows_of(tmp_path / "out.csv")]
     assert rows == [("007", "label", "left-ap"), ("b", "label", "right-ap")]
     assert "right-hp" in rows_of(tmp_path / "out.csv.rejected.csv")[0]["reason"]
+
+
+def test_several_processes_write_what_one_does(fitted, sprites, tmp_path, monkeypatch):
+    asked = "relabel", "sprites", sprites.table("squares"), "--to", "ap", "-o"
+    for cores in (1, 2):
+        monkeypatch.setattr(local_runner, "usable_cores", lambda cores=cores: cores)
+        fitted.cli(*asked, tmp_path / f"{cores}.csv", chunk_rows=32, threads=1)
+    assert (tmp_path / "1.csv").read_text() == (tmp_path / "2.csv").read_text()
 
 
 def test_a_crosswalks_rules_can_be_edited_and_used(fitted, tmp_path):

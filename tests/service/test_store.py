@@ -3,9 +3,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import time
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -136,3 +138,30 @@ def test_a_sweep_removes_only_abandoned_scratch_folders(site, store):
         os.utime(site.home / "scratch" / name, (time.time() - days * 86400,) * 2)
     sweep(store)
     assert site.artefacts() == sorted([*kept, "scratch/new"])
+
+
+def test_a_backup_made_as_documented_restores_a_working_store(site, sprites, tmp_path, request):
+    server = site.serve("--no-worker")
+    asked = {"dataset": server.upload(sprites.archive("squares"))}
+    unfinished = server.submit("/v1/spaces/sprites/relabellings", asked)
+    backup, url = tmp_path / "restored" / "home", site.settings["database_url"]
+    backup.mkdir(parents=True)
+    if url:
+        postgresql = request.getfixturevalue("postgresql")
+        dump = subprocess.check_output(
+            [postgresql.programs / "pg_dump", "--exclude-schema=dbos", url]
+        )
+        url = postgresql.new_database()
+        subprocess.run(
+            [postgresql.programs / "psql", url], input=dump, capture_output=True, check=True
+        )
+    else:
+        live, copy = (sqlite3.connect(home / "store.db") for home in (site.home, backup))
+        with closing(live), closing(copy):
+            live.backup(copy)
+    for kind in ("spaces", "datasets"):
+        shutil.copytree(site.home / kind, backup / kind)
+    server.kill()
+    shutil.rmtree(site.home)
+    with Site(backup.parent, url) as restored:
+        assert restored.serve().result(unfinished).text.count("\n") == 401

@@ -125,7 +125,9 @@ async def _read_files(request: Request) -> list[bytes]:
     limits = current_limits()
     try:
         async with request.form(max_files=limits.batch_length) as form:
-            return [await part.read() for _, part in form.multi_items() if not isinstance(part, str)]
+            return [
+                await part.read() for _, part in form.multi_items() if not isinstance(part, str)
+            ]
     except HTTPException as error:
         if "Too many files" in error.detail:
             raise limits.exceeded("batch_length", "The form has too many files") from None

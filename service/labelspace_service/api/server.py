@@ -1,13 +1,11 @@
 """Running the application under uvicorn, in one process or several."""
 
 import ipaddress
-import multiprocessing
 import os
 import signal
 import socket
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -19,6 +17,7 @@ from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.space.runtime import usable_cores
 from labelspace_service.logs import configure_logs
+from labelspace_service.orphans import follow_parent
 from labelspace_service.settings import Settings
 from labelspace_service.store.store import Store
 
@@ -80,13 +79,7 @@ def application() -> ASGIApp:
     """What uvicorn calls in each process."""
     from labelspace_service.api.app import create_app  # after the metrics' folder is chosen
 
-    if parent := multiprocessing.parent_process():  # an orphan would hold the port for ever
-
-        def follow_parent() -> None:
-            parent.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-        threading.Thread(target=follow_parent, daemon=True).start()
+    follow_parent(lambda: os.kill(os.getpid(), signal.SIGTERM))  # an orphan would hold the port
     store = Store()
     configure_logs(store.settings.log_level)
     return create_app(store)

@@ -61,6 +61,7 @@ def relabel(
     from labelspace.data.output import check_output
     from labelspace_service.operations import relabelling, spaces
     from labelspace_service.operations.datasets import Source
+    from labelspace_service.operations.local_runner import on_this_machine
     from labelspace_service.operations.ray_runner import on_ray
     from labelspace_service.operations.watcher import Watcher
 
@@ -72,7 +73,7 @@ def relabel(
     )
     dataset = open_dataset(path, reading.options(), modality=stored.space.modality)
     plan = relabelling.Plan(stored, Source(path.resolve().name, dataset), options)
-    runner = partial(on_ray, ray) if ray else relabelling.in_this_process
+    runner = partial(on_ray, ray) if ray else on_this_machine
     with progress_bars() as progress:
         done = relabelling.relabel(store, plan, output, runner, Watcher(progress))
     _warn_of_verdict(stored.space)

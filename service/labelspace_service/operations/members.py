@@ -38,7 +38,7 @@ def map_member(
     key, folder = change.folder("mappings")
     relabeller, total = Relabeller(space, taxonomy=taxonomy), source.dataset.count()
     with RowFileWriter(folder, space.axes) as writer:
-        for batch in source.dataset.batches(BATCH_ROWS):
+        for batch in space.aligned(source.dataset).batches(BATCH_ROWS):
             writer.add(relabeller(batch))
             progress(f"Mapping {source.name}", writer.rows, total)
     return MappedMember(source, source.mapping(key, origin, taxonomy, writer.rows))

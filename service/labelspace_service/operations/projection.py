@@ -99,7 +99,7 @@ def read_files(space: FrozenSpace, files: list[Path]) -> tuple[list[str], list[A
         check_samples(space, "image" if is_image else space.modality, [file])
         if space.modality == "vector":
             dataset = open_dataset(file, ReaderOptions(), modality="vector")
-            for batch in dataset.batches(4096):
+            for batch in space.aligned(dataset).batches(4096):
                 if batch.rejected:
                     raise InputError(f"{batch.rejected[0]}. Mend the row, or use `relabel`.")
                 names += [f"{file}[{key}]" for key in batch.ids]

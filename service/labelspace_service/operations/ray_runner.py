@@ -7,7 +7,6 @@ import site
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from labelspace.errors import InputError, LabelspaceError
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import FILES, MANIFEST_FILE
 from labelspace.space.relabelling import Relabelled
+from labelspace_service.operations.local_runner import without_samples
 from labelspace_service.operations.relabelling import Plan, RelabelOptions
 
 _CHUNKS_A_CORE = 8  # sent at once, which bounds memory however large the dataset is
@@ -80,7 +80,7 @@ def _relabel_block(
         except LabelspaceError as error:  # as a value, or Ray would wrap it in a traceback
             yield _block(error)
         else:
-            yield _block(replace(chunk, batch=replace(chunk.batch, samples=None)))
+            yield _block(without_samples(chunk))
 
 
 @contextmanager

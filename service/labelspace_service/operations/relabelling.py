@@ -64,7 +64,7 @@ class Plan:
     def batches(self, size: int) -> Iterator[Batch]:
         """A stored dataset remembers its label columns. They count only with a taxonomy."""
         unasked = self.source.id and not (self.options.taxonomy or "labels" in self.source.options)
-        for batch in self.source.dataset.batches(size):
+        for batch in self.stored.space.aligned(self.source.dataset).batches(size):
             yield replace(batch, labels={}) if unasked else batch
 
     @classmethod
@@ -79,10 +79,6 @@ class Plan:
     def of_order(cls, store: Store, order: Order) -> "Plan":
         request = validate(RelabelRequest, order.request, "The request")
         return cls.of_request(store, open_ordered(store, order), request)
-
-
-def in_this_process(plan: Plan, batches: Iterable[Batch]) -> Iterator[Relabelled]:
-    return map(plan.relabeller, batches)
 
 
 def relabel(
