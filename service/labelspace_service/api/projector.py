@@ -113,8 +113,7 @@ class Projector:
             del self._lanes[key]
 
         if key not in self._lanes:
-            waiting: _Lookup = tuple["asyncio.Task[FrozenSpace]", float]  # and when it began
-_Waiting = []
+            waiting: _Waiting = []
             self._lanes[key] = waiting, asyncio.create_task(drain(waiting))
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._lanes[key][0].append((samples, future))
