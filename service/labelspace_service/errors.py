@@ -32,7 +32,7 @@ def explain(error: BaseException) -> LabelspaceError | None:
                 "There is no room left on the disk. Nothing was stored. "
                 "Free some space and try again."
             )
-        cause = cause.__cause__
+        cause = cause.__cause__ or cause.__context__
     if isinstance(error, LabelspaceError):
         return error
     if isinstance(error, MemoryError):

@@ -36,13 +36,10 @@ def create_app(store: Store) -> FastAPI:
             RequestValidationError: problems.on_invalid_request,
         },
     )
-    app.state.store, app.state.projector, app.state.metrics = (
-        store,
-        Projector(store),
-        Metrics(store),
-    )
-    app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)
-    # Routes are tried in order, so the busiest comes first.
+    app.state.store, app.state.projector = store, Projector(store)
+    app.state.metrics = Metrics(store)
+    app.add_middleware(projection.Shortcut)
+    app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)  # the outermost
     for module in (projection, spaces, datasets, mappings, jobs, health):
         app.include_router(module.router)
     try:

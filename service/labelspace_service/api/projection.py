@@ -1,12 +1,14 @@
 """Routes that use a space and change nothing: project, crosswalk and decode."""
 
 import base64
+import re
 from typing import Annotated, Any, get_args
 
 import orjson
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from labelspace.data.documents import Document, Text, validate
 from labelspace.errors import InputError, SampleError, suggest
@@ -21,6 +23,7 @@ from labelspace_service.operations.spaces import open_space
 
 router = new_router("projection")
 
+_PATH = re.compile("/v1/spaces/([^/]+)/project")
 _SMALL_BODY = 32 * 1024  # a larger request is parsed and projected in a thread of its own
 
 
@@ -121,6 +124,22 @@ async def project(request: Request) -> Response:
     return Response(orjson.dumps(reply), media_type="application/json")
 
 
+class Shortcut:
+    """Takes `project` past FastAPI's routing, which costs more than decoding a small image."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._route = next(each for each in router.routes if getattr(each, "name", "") == "project")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") == "POST" and (found := _PATH.fullmatch(scope["path"])):
+            scope["route"], scope["path_params"] = self._route, {"space": found[1]}
+            response = await project(Request(scope, receive))
+            await response(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+
 async def _read_files(request: Request) -> list[bytes]:
     limits = current_limits()
     try:
@@ -131,7 +150,7 @@ async def _read_files(request: Request) -> list[bytes]:
     except HTTPException as error:
         if "Too many files" in error.detail:
             raise limits.exceeded("batch_length", "The form has too many files") from None
-        raise
+        raise InputError(f"The form cannot be read: {error.detail} Send it again.") from None
 
 
 def _read_samples(space: FrozenSpace, body: bytes | list[bytes], media_type: str) -> list[Any]:

@@ -1,5 +1,6 @@
 """Running the application under uvicorn, in one process or several."""
 
+import gc
 import ipaddress
 import os
 import signal
@@ -82,4 +83,6 @@ def application() -> ASGIApp:
     follow_parent(lambda: os.kill(os.getpid(), signal.SIGTERM))  # an orphan would hold the port
     store = Store()
     configure_logs(store.settings.log_level)
-    return create_app(store)
+    app = create_app(store)
+    gc.freeze()  # or every full collection walks all that was imported, and requests wait
+    return app
