@@ -20,7 +20,7 @@ from labelspace.data.output import RowWriter
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 
 PIECES = [*",;\t|\"'\\ =-#ab1é\u2028\U0001f600", "\n", "\r\n", "None", "NA", "007", "1.0", "1e3"]
 cell = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)

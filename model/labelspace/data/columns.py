@@ -44,7 +44,8 @@ _INDEXED = re.compile(r"(.+)\[(\d+)\]")
 
 def column_key(name: str) -> str:
     """The same for `file_name`, ` File Name ` and `fileName`."""
-    return re.sub(r"[\s_\-\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    start = unicodedata.normalize("NFKC", name[:1000])  # any cell is tried as a name, however long
+    return re.sub(r"[\s_\-\ufeff]+", "", start).casefold()
 
 
 def split_name(text: str) -> str | None:

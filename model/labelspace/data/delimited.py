@@ -1,8 +1,10 @@
 """CSV and TSV. A broken row costs only itself: a stray quote never swallows the rows below it."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -46,6 +48,9 @@ class _Dialect:
 
     def quoted(self, text: str) -> tuple[list[str], str | None]:
         """The cells of a row, and the rest of it from where a quote is open or out of place."""
+        if self.separator and ' "' not in text:  # csv is quicker, but would keep that space
+            with suppress(csv.Error, StopIteration):
+                return next(csv.reader([text], delimiter=self.separator, strict=True)), None
         cells, at = [], 0
         while found := self._cell.match(text, at):
             cells.append(found[2] if found[1] is None else found[1].replace('""', '"'))

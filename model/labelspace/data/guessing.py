@@ -65,7 +65,9 @@ def _named(columns: Sequence[str], known: Sequence[str]) -> list[str]:
 def _words(table: Table, column: str) -> float:
     """The usual length of a cell in words; scripts without spaces count by the character."""
     cells = _cells(table, column)
-    counts = [len(cell.split()) + sum(c > "\u2e7f" for c in cell[:200]) / 2 for cell in cells]
+    counts = [
+        len(cell[:2000].split()) + sum(c > "\u2e7f" for c in cell[:200]) / 2 for cell in cells
+    ]
     return fmean(counts or [0])
 
 

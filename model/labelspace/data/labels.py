@@ -20,8 +20,10 @@ _WHOLE = re.compile(r"^(-?[0-9]+)\.0+$")
 
 def fold(label: str) -> str:
     """The key under which spellings are one label: case, spacing and Unicode form are ignored."""
-    key = unicodedata.normalize("NFKC", label).translate(_PLAIN).casefold()
-    return _WHOLE.sub(r"\1", " ".join(key.split()))
+    if not label.isascii() or "\0" in label:
+        label = unicodedata.normalize("NFKC", label).translate(_PLAIN)
+    key = " ".join(label.casefold().split())
+    return _WHOLE.sub(r"\1", key) if "." in key else key
 
 
 def natural_key(text: str) -> str:

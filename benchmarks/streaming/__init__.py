@@ -1,0 +1,1 @@
+"""Relabelling at ten times the size, and refusals past each limit."""
