@@ -35,6 +35,9 @@ VARIANTS = {
     "sep line": ("sep=;\r\n" + saved(delimiter=";")).encode("utf-8-sig"),
     "title rows": saved(before=[["Survey, spring"], ["Exported", "3 May"], []]).encode(),
     "padded title": saved(before=[["Survey", "", ""], ["", "", ""]]).encode(),
+    "title with as many cells": ("Survey, spring, north\n" + saved()).encode(),
+    "title with more cells": ("Made by a, b, c, d\n" + saved()).encode(),
+    "title that names a column": ("Label\n" + saved()).encode(),
     "blank rows": saved(before=[[]], after=[["", "", ""], []]).replace("\n0", "\n\n0").encode(),
     "blank columns": saved(pad=[""]).encode(),
     "header in capitals": saved(header=("ID", "Text", "LABEL")).encode(),
@@ -176,3 +179,18 @@ def test_a_well_quoted_file_is_trusted_where_a_text_looks_like_rows(read, write)
     found = read(write("a.csv", 'text,label\n"Well, well",1\n"It ended 3,1\nat last",1\n'))
     assert found.samples == ["Well, well", "It ended 3,1\nat last"]
     assert "lines 3 to 4 are read as one row" in found.warnings
+
+
+def test_a_doubtful_header_is_pointed_out(read, write):
+    found = read(write("a.csv", "I love it,joy\nI hate it,anger\n"), None)
+    assert "line 1 is taken as the header" in found.warnings
+
+
+def test_a_txt_file_of_lines_has_no_header(read, write):
+    found = read(write("a.txt", "great\nawful, really\nfine\n"), None, modality="text")
+    assert found.samples == ["great", "awful, really", "fine"]
+
+
+def test_row_numbers_without_a_name_do_not_shift_the_columns(read, write):
+    found = read(write("a.tsv", "text\tlabel\n1\ta b\tx\n2\tc d\ty\n"))
+    assert (found.samples, found.labels) == (["a b", "c d"], [("x",), ("y",)])

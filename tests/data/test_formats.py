@@ -38,6 +38,7 @@ WRITERS = {
     "index.json": lambda path: FRAME.to_json(path, orient="index"),
     "split.json": lambda path: FRAME.to_json(path, orient="split"),
     "table.json": lambda path: FRAME.to_json(path, orient="table"),
+    "rows.json": lambda path: path.write_text(json.dumps([list(FRAME), *FRAME.values.tolist()])),
     "lists.json": lambda path: path.write_text(json.dumps(COLUMNS)),
     "a.npz": lambda path: np.savez_compressed(path, **COLUMNS),
 }
@@ -186,3 +187,14 @@ def test_a_file_that_was_cut_short_says_so(read, tmp_path, name):
 def test_a_mistyped_path_suggests_its_neighbour(read, write):
     with pytest.raises(InputError, match=r"does not exist\. Did you mean 'labels\.csv'"):
         read(write("labels.csv", CSV).with_name("lables.csv"))
+
+
+def test_rows_of_zero_and_one_are_labels_by_position(read, tmp_path):
+    np.savez(tmp_path / "a.npz", x=np.ones((3, 2)), y=[[0.0, 0, 1], [1, 1, 0], [0, 0, 0]])
+    assert read(tmp_path / "a.npz", "y").labels == [("2",), ("0", "1"), ()]
+
+
+def test_a_pickled_column_is_named_as_the_cause(read, tmp_path):
+    np.savez(tmp_path / "a.npz", x=np.ones((2, 2)), label=np.array(["a", "b"], object))
+    with pytest.raises(InputError, match="'label' was left out: it is pickled"):
+        read(tmp_path / "a.npz")

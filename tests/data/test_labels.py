@@ -98,7 +98,7 @@ def test_rare_labels_are_named_with_their_count(read, labelled):
     assert list(found.counts.items()) == [("joy", 2), ("fear", 1), ("awe", 0)]
     assert "'awe' has no example" in found.warnings
     assert "'fear' has only 1 example" in found.warnings
-    assert "the only label is 'joy' (2 rows)" in read(labelled("joy", "joy")).warnings
+    assert "the only label is 'joy' (2)" in read(labelled("joy", "joy")).warnings
 
 
 def test_a_dominant_label_is_named_with_the_switch_for_its_prior(read, labelled):

@@ -168,3 +168,24 @@ def test_unpacked_files_go_with_their_dataset(read, write, png, scratch):
     del found
     gc.collect()
     assert list(scratch.iterdir()) == []
+
+
+def test_a_test_split_may_lack_its_labels(read, pack):
+    found = read(pack({"train.csv": "text,label\na b,x\n", "test.csv": "text\nc d\n"}))
+    assert (found.labels, found.rows[1]) == ([("x",), ()], {"text": "c d", "label": None})
+    assert "test.csv: there is no column 'label'" in found.warnings
+
+
+@pytest.mark.parametrize(
+    ("notes", "labels"),
+    [
+        ({"metadata.csv": "file_name,caption\ndata/a.png,a chart\n"}, [("a;b",), ("data",)]),
+        ({"labels.json": '{"data/a.png": "chart"}'}, [("chart",)]),
+    ],
+)
+def test_folders_give_the_labels_unless_a_table_does(read, pack, png, notes, labels):
+    assert read(pack({"data/a.png": png(), "a;b/a.png": png()} | notes)).labels == labels
+
+
+def test_a_lone_class_is_a_label(read, pack, png):
+    assert read(pack({"cat/a.png": png(), "cat/b.png": png()})).counts == {"cat": 2}

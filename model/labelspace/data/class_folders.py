@@ -10,7 +10,7 @@ from labelspace.data.labels import natural_key
 from labelspace.data.table import Chunk, Table
 
 Folders = tuple[str, ...]
-_PLAIN = {"images", "image", "imgs", "img", "data", "unlabelled", "unlabeled"}  # never a class
+_PLAIN = {"images", "imgs", "unlabelled", "unlabeled"}  # never a class
 
 
 def read_class_folders(root: Path, name: str, images: dict[str, list[str]]) -> Table:
@@ -61,6 +61,8 @@ def _wrapper(paths: list[Folders]) -> Folders:
     depth = 0
     while len({parts[depth : depth + 1] for parts in paths}) == 1:
         if len(paths[0]) == depth or is_split(paths[0][depth]):
+            break
+        if len(paths) == 1 and len(paths[0]) == depth + 1:  # the only class
             break
         depth += 1
     return paths[0][:depth]

@@ -32,7 +32,12 @@ LABEL_NAMES = (
     *("label", "labels", "class", "category", "target", "y", "emotion", "emotions", "sentiment"),
     *("tag", "tags"),
 )
-KNOWN_NAMES = frozenset((*TEXT_NAMES, *IMAGE_NAMES, *VECTOR_NAMES, *LABEL_NAMES, "id", "split"))
+# Words that mark a row as a header. `x` and `y` are too often values.
+KNOWN_NAMES = frozenset((*TEXT_NAMES, *IMAGE_NAMES, *VECTOR_NAMES, *LABEL_NAMES, "id", "split")) - {
+    "x",
+    "y",
+    "data",
+}
 
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),

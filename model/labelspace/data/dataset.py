@@ -47,7 +47,9 @@ class Dataset:
 
     def __init__(self, sources: Sequence[Source], modality: Modality | None = None) -> None:
         self.sources = sources
-        self.parts = [Part(s, table, modality) for s in sources for table in s.tables]
+        tables = [(s, table, s.split or table.split) for s in sources for table in s.tables]
+        trains = any(split != "test" for *_, split in tables)
+        self.parts = [Part(s, t, modality, trains and split == "test") for s, t, split in tables]
         if not any(next(part.table.chunks(1), None) for part in self.parts):
             raise InputError(f"{self.parts[0].table.name} has no rows. Name a dataset with rows.")
         kinds = {part.modality if part.sample else None: part for part in self.parts}

@@ -88,6 +88,10 @@ def read_delimited(path: Path, name: str, options: ReaderOptions, usual: str = "
         return _rows(name, lines(), dialect, warn if options.quoting is not False else _ignore)
 
     table = grid_table(name, rows, options, detected, dialect.separator or usual)
+    if encoding == "cp1252" and not options.encoding:
+        table.warn(
+            "it is not UTF-8, and was read as Windows-1252. If wrongly, name its `encoding`."
+        )
     warnings[:0] = table.warnings
     table.warnings = warnings
     return table
@@ -237,7 +241,7 @@ def _trial(
     width = max(widths, key=lambda count: (widths[count] * (count > 1), count))
     keys = [set(map(column_key, cells[:1000])) for cells in rows[:30]]
     named = [(len(row & wanted), len(row & KNOWN_NAMES)) for row in keys]
-    header = rows[named.index(max(named))]
+    header = max(zip(named, rows, strict=False), key=lambda row: (row[0], len(row[1]) == width))[1]
     if any(max(named)) and len(header) > 1:
         width = len(header) if widths[len(header)] > 1 or len(rows) < 3 else width
     elif any(max(named)) and dialect.separator:

@@ -43,8 +43,16 @@ def grid_table(
     limits = current_limits()
     if (width := max(len(row[1]) for row in head)) > limits.columns:
         raise limits.exceeded("columns", f"{name} has {width:,} columns")
-    first, header = _find_header(head, options)
+    first, header = _find_header(head, options, ragged=not separator)
     body = [row[1] for row in head[first + (header is not None) :]]
+    keys = set(map(column_key, header or ()))
+    unfamiliar = not keys & {
+        *KNOWN_NAMES,
+        *map(column_key, options.named_columns() + (options.columns or [])),
+    }
+    if header and unfamiliar and len(header) == 1 and name.lower().endswith(".txt"):
+        header, body = None, [header, *body]  # a text on each line
+    header = _with_row_names(header, body)
     kept, names = _columns(name, header, body, options)
     start = head[first][0] + (header is not None) if first or header is not None else 0
     schema = text_schema(_distinct(name, names, options))
@@ -88,7 +96,9 @@ def grid_table(
     table = Table(name, schema, lambda size: in_chunks(fitted(), size, build), detected)
     if first:
         title = " ".join(filter(None, head[0][1]))
-        table.warn(f"{first} rows above the table were passed over, from {title!r:.60}.")
+        table.warn(f"what stands above line {head[first][0]} is taken as a title: {title!r:.60}.")
+    if header and unfamiliar and (len(header) == 1 or any(len(c.split()) > 2 for c in header)):
+        table.warn(f"line {head[first][0]} is taken as the header. If it is a row, give `columns`.")
     if schema.names != names:
         table.warn("columns that share a name were numbered, so that none is lost.")
     return table
@@ -114,38 +124,64 @@ def _is_total(cells: Cells) -> bool:
     return summed and bool(rest) and all(map(looks_numeric, rest))
 
 
-def _find_header(head: list[Row], options: ReaderOptions) -> tuple[int, Cells | None]:
-    """How many rows stand above the table, and its header if it has one."""
+def _find_header(head: list[Row], options: ReaderOptions, ragged: bool) -> tuple[int, Cells | None]:
+    """How many rows stand above the table, and its header if it has one.
+
+    `ragged` says that sound rows may differ in length, as a workbook's do.
+    """
     rows: list[Cells] = [row[1] for row in head]
     keys = [set(map(column_key, cells)) for cells in rows[:_MOST_TITLE_ROWS]]
+    known = [len(found & KNOWN_NAMES) for found in keys]
     filled = [_filled(cells) for cells in rows]
-    usual = max(Counter(filled).items(), key=lambda pair: (pair[1] * (pair[0] > 1), pair[0]))[0]
+    usual, width = _usual(filled), _usual(list(map(len, rows)))
+    after_blank = [at > 0 and head[at][0] > head[at - 1][0] + 1 for at in range(len(rows))]
     if options.columns:
         stated = set(map(column_key, options.columns))
         for at, found in enumerate(keys):
             if stated <= found:
                 return at, rows[at]
     elif named := set(map(column_key, options.named_columns())):
-        matches = [(len(named & found), at == 0 or filled[at] > 1) for at, found in enumerate(keys)]
-        if (best := max(matches))[0] and (best[1] or usual == 1):
-            return matches.index(best), rows[matches.index(best)]
-    full = (at for at in range(len(keys)) if filled[at] >= min(usual, max(2, usual * 0.6)))
+        scores = [
+            (len(named & found), filled[at] > 1 or usual == 1, known[at])
+            for at, found in enumerate(keys)
+        ]
+        if (best := max(scores))[0] and (best[1] or scores[0] == best):
+            return scores.index(best), rows[scores.index(best)]
+    full = (
+        at
+        for at in range(len(keys))
+        if filled[at] >= min(usual, max(2, usual * 0.6)) or known[at] > 1
+        if ragged or known[at] or filled[at] <= width
+    )
     first = next(full, 0)
-    for at in range(first + 1, len(keys)):  # a title may fill two cells: "Exported", "3 May"
-        apart = head[at][0] > head[at - 1][0] + 1 or filled[at] > max(filled[:at])
-        if apart and len(keys[at] & KNOWN_NAMES) > 1 and not keys[first] & KNOWN_NAMES:
-            first = at
+    for at in range(first + 1, min(first + 6, len(keys))):  # a title may fill cells: "Made", "May"
+        apart = after_blank[at] or filled[at] > max(filled[:at])
+        likely = known[at] > 1 or (apart and (known[at] or not any(after_blank[at + 1 :])))
+        if likely and not known[first] and not _looks_like_data(rows[at], rows[at + 1 :]):
+            first = at if known[at] or len(rows) > at + 10 else first
     if options.columns:
-        named_too = len(keys[first] & KNOWN_NAMES) > 1
+        is_header = known[first] > 1
     else:
-        named_too = bool(keys[first] & KNOWN_NAMES) and rows[first] not in rows[first + 1 :]
-        named_too |= not _looks_like_data(rows[first], rows[first + 1 :])
-    if named_too:
+        is_header = known[first] > 0 and rows[first] not in rows[first + 1 :]
+        is_header |= not _looks_like_data(rows[first], rows[first + 1 :])
+    if is_header:
         return first, rows[first]
     # With no header, a short row may be a sample without a label. Only a blank row marks a title.
-    return max(
-        (at for at in range(1, first + 1) if head[at][0] > head[at - 1][0] + 1), default=0
-    ), None
+    return max((at for at in range(first + 1) if after_blank[at]), default=0), None
+
+
+def _usual(counts: list[int]) -> int:
+    """The commonest, but not 1 while there is another: titles may outnumber a few rows."""
+    seen = Counter(counts)
+    return max(seen, key=lambda count: (seen[count] * (count > 1), count))
+
+
+def _with_row_names(header: Cells | None, body: list[Cells]) -> Cells | None:
+    """R numbers the rows, and writes no name above the numbers."""
+    if header is None or len(body) < 2:
+        return header
+    numbered = all(len(c) == len(header) + 1 and c[0].isdigit() and c[-1] for c in body)
+    return ["", *header] if numbered else header
 
 
 def _looks_like_data(cells: Cells, below: list[Cells]) -> bool:

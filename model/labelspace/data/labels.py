@@ -179,7 +179,7 @@ def label_warnings(
     if not used:
         found.append("no row has a label.")
     elif len(used) == 1:
-        found += [f"the only label is {name!r} ({count:,} rows)." for name, count in used.items()]
+        found += [f"the only label is {name!r} ({count:,})." for name, count in used.items()]
     elif (share := max(used.values()) / sum(used.values())) >= 0.8:
         found.append(
             f"{max(used, key=used.__getitem__)!r} is {share:.0%} of the labels. Scores are macro "

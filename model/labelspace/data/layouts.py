@@ -45,8 +45,12 @@ def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -
         if options.format == "folder":
             files = []
         # A picture or two beside the tables is an illustration.
-        if len(images) > 1 or sum(map(len, images.values())) > 2 * bool(files):
+        if len(images) > 1 or sum(map(len, images.values())) > 2 * any(
+            not file.endswith(".txt") for file in files
+        ):
             tables = _image_lists(walk.root, files, options, read)
+            if len(images) > 1 and _only_folders_have_labels(tables, options):
+                tables = []
             for table in tables:
                 table.detected["layout"] = "table of images"
             tables = tables or [read_class_folders(walk.root, name, images)]
@@ -65,6 +69,13 @@ def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -
         more = f" and {len(notable) - 5:,} more" * (len(notable) > 5)
         tables[0].warnings.append(f"{name}: not read as rows: {', '.join(notable[:5])}{more}.")
     return tables
+
+
+def _only_folders_have_labels(tables: list[Table], options: ReaderOptions) -> bool:
+    """Whether `label` is asked for, and a table of captions or the like does not have it."""
+    wanted = set(map(column_key, options.named_columns()))
+    listed = {column_key(column) for table in tables for column in table.schema.names}
+    return "label" in wanted - listed and wanted <= {"file", "label", "split"}
 
 
 def _in_order(file: str) -> tuple[int, str, str]:
@@ -141,7 +152,7 @@ def _together(tables: list[Table], *, by_folder: bool = False) -> list[Table]:
         table.split = split if len(set(splits)) > 1 else table.split
         groups.setdefault(split, []).append(table)
     for group in groups.values():
-        shapes = {re.sub(r"\d+", "", table.name) for table in group}
+        shapes = {re.sub(r"-of-\d+[^/]*|\d+", "", table.name) for table in group}
         folders = {table.folder for table in group}
         columns = {frozenset(map(column_key, table.schema.names)) for table in group}
         if len(columns) > 1 or (len(shapes) > 1 and not (by_folder and len(folders) == len(group))):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from labelspace.data.columns import (
+    TEXT_NAMES,
     as_text,
     column_key,
     find_column,
@@ -33,10 +34,12 @@ class Part:
     source: Source
     table: Table
     modality: Modality | None
+    may_lack_labels: bool = False  # as a test split often does
 
     def __post_init__(self) -> None:
         table, options = self.table, self.source.options
-        self.labels = {name: self._find(column) for name, column in options.labels.items()}
+        self.labels = self._label_columns()
+        self._indicators = {name for name, c in self.labels.items() if _is_indicator(table, c)}
         self.id = self._find(options.id) if options.id else table.id or self._usual("id")
         self.split = self._find(options.split) if options.split else self._split_column()
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
@@ -50,7 +53,24 @@ class Part:
         self.parsers = {attribute: self._parser(attribute) for attribute in self.labels}
 
     def _find(self, column: str) -> str:
-        return find_column(column, self.table.schema, self.table.name)
+        try:
+            return find_column(column, self.table.schema, self.table.name)
+        except InputError:
+            for warning in self.table.warnings:
+                if f"{column!r} was left out" in warning:
+                    raise InputError(f"{warning} Save it as numbers or str, one a row.") from None
+            raise
+
+    def _label_columns(self) -> dict[str, str]:
+        found = {}
+        for attribute, column in self.source.options.labels.items():
+            try:
+                found[attribute] = self._find(column)
+            except InputError:
+                if not self.may_lack_labels:
+                    raise
+                self.table.warn(f"there is no column {column!r}, so its rows are unlabelled.")
+        return found
 
     def _usual(self, name: str) -> str | None:
         try:
@@ -107,6 +127,8 @@ class Part:
         kind = column_kind(table, column)
         whole = table.schema.get_field_index(column) >= 0
         clash = kind in ("image", "vector") and kind != self.modality
+        if self.modality == "text" and column_key(column) in TEXT_NAMES and column != table.sample:
+            clash = False  # texts may well end in ".png"
         if clash or (self.modality == "image" and not whole):
             raise InputError(
                 f"{table.name}: the column {column!r} holds {kind or 'number'}s, not "
@@ -125,9 +147,10 @@ class Part:
             names = names | {
                 code: names.get(code, names.get(name, name)) for code, name in own.items()
             }
+        single = options.label_separator is None and table.detected["format"] == "folder"
         return LabelParser(
             f"{table.name}, column {column!r}",
-            options.label_separator,
+            "" if single else options.label_separator,
             table.unlabelled if options.unlabelled is None else options.unlabelled,
             names or own,
         )
@@ -160,6 +183,8 @@ class Part:
         if attribute not in self.labels:
             return [None] * len(chunk.lines)
         cells = values(chunk.table, self.labels[attribute])
+        if attribute in self._indicators:
+            return [tuple(at for at, on in enumerate(cell or ()) if on) for cell in cells]
         if set(map(type, cells)) <= {str, int, type(None)}:
             return cells
         return [
@@ -181,3 +206,14 @@ class Part:
             else:
                 self.table.warn(f"{problem}; its rows count as having no split.")
         return [splits[cell] for cell in cells]
+
+
+def _is_indicator(table: Table, column: str) -> bool:
+    """Whether labels are one-hot or multi-hot: [0, 0, 1] is then the label 2."""
+    cells = [cell for cell in values(table.head.table, column) if cell is not None]
+    if not all(isinstance(cell, list) and all(on in (0, 1) for on in cell) for cell in cells):
+        return False
+    alike = len(set(map(len, cells))) == 1 and len(cells[0]) > 1
+    if found := alike and any(cell != [0, 1] for cell in cells):
+        table.warn(f"{column!r} holds rows of 0 and 1. Each position with a 1 is read as a label.")
+    return found

@@ -10,8 +10,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.data.columns import column_key, is_split, split_name
+from labelspace.data.columns import KNOWN_NAMES, column_key, is_split, split_name
 from labelspace.data.encoding import UNDECODED, detect_encoding, open_text, read_lines
+from labelspace.data.files import is_image_name
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected, Row, Table, in_chunks, printable
 from labelspace.errors import InputError
@@ -208,7 +209,7 @@ def _rows_of(document: Any, name: str) -> list[Any]:
         )
     if tables:
         return lists[tables[0]]
-    if lists and len(lists) == len(document):
+    if lists and len(lists) == len(document) and not all(map(is_image_name, lists)):
         if len(set(map(len, lists.values()))) > 1:
             raise InputError(f"The lists in {name} differ in length. Give one value for each row.")
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
@@ -218,12 +219,14 @@ def _rows_of(document: Any, name: str) -> list[Any]:
         if numbered[0] or (not numbered[1] and len(inner) > len(document)):  # pandas' default
             return [{key: item.get(row) for key, item in document.items()} for row in inner]
         return [{"key" if "id" in row else "id": key} | row for key, row in document.items()]
+    if document and all(map(is_image_name, document)):
+        return [{"file": file, "label": label} for file, label in document.items()]
     return [document] if document else []
 
 
 def _records(name: str, items: Items, options: ReaderOptions) -> Iterator[Row | Rejected]:
     """Every item as columns and their values. The first row says what a row looks like."""
-    shape, dialogues = None, 0
+    shape, dialogues, header = None, 0, options.columns or []
     for item in items():
         if isinstance(item, Rejected):
             yield item
@@ -231,6 +234,9 @@ def _records(name: str, items: Items, options: ReaderOptions) -> Iterator[Row | 
         line, value, size = item
         if shape is None and value not in (None, []):
             shape = _shape(value)
+            if shape == "cells" and len({column_key(str(c)) for c in value} & KNOWN_NAMES) > 1:
+                header = header or list(map(str, value))
+                continue
         if shape == "dialogue" and isinstance(value, list):
             for turn, cells in enumerate(value):
                 if isinstance(cells, dict):
@@ -244,8 +250,7 @@ def _records(name: str, items: Items, options: ReaderOptions) -> Iterator[Row | 
         elif isinstance(value, dict):
             yield item
         elif shape == "cells" or (options.columns and isinstance(value, list)):
-            names = options.columns or []
-            names = names + [f"column_{at + 1}" for at in range(len(names), len(value))]
+            names = header + [f"column_{at + 1}" for at in range(len(header), len(value))]
             yield line, dict(zip(names, value, strict=False)), size
         else:
             yield line, {shape: value}, size
