@@ -15,7 +15,7 @@ from labelspace.space.manifest import Example
 from labelspace.space.targets import Floats, Mask
 
 _BATCH_ROWS = 1024
-SHOWN_CHARACTERS = 300
+_SHOWN_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,12 @@ class Rows:
     ids: list[str]
     splits: list[str | None]
     names: list[str]
+
+    def add(self, dataset: str, id: str, split: str | None, name: str) -> None:
+        self.datasets.append(dataset)
+        self.ids.append(id)
+        self.splits.append(split)
+        self.names.append(name[:_SHOWN_CHARACTERS])
 
     def example(self, row: int, points: Floats) -> Example:
         return Example(
@@ -61,19 +67,17 @@ def project_examples(
     values: dict[str, list[Floats]] = {column: [] for column in numbers}
     rejected, first, outliers = 0, "", 0
     total = dataset.count() if progress else None
-    for batch in dataset.batches(_BATCH_ROWS):
+    for batch in space.aligned(dataset).batches(_BATCH_ROWS):
         if batch.samples is None:
             raise InputError("The examples have no samples. Name their `sample` column.")
-        encoded = space.encode(batch.samples, "read")
+        encoded = space.encode(batch.samples, "write")
         kept = np.setdiff1d(np.arange(len(batch)), list(encoded.problems))
         batch = batch.without(encoded.problems)
         rejected += len(batch.rejected)
         first = first or next(map(str, batch.rejected), "")
         outliers += int(encoded.outlier[kept].sum())
-        rows.datasets.extend([name] * len(batch))
-        rows.ids.extend(batch.ids)
-        rows.splits.extend(batch.splits)
-        rows.names.extend(shown[:SHOWN_CHARACTERS] for shown in batch.names)
+        for row in zip(batch.ids, batch.splits, batch.names, strict=True):
+            rows.add(name, *row)
         for attribute in labels:
             labels[attribute] += batch.labels[attribute]
         for attribute in points:

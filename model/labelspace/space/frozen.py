@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,9 @@ from labelspace.space.preparation import CacheUse, Preparer, Samples
 from labelspace.space.projection import Projection
 from labelspace.space.runtime import Graph
 from labelspace.space.targets import Floats, Mask
+
+if TYPE_CHECKING:
+    from labelspace.data.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -162,6 +165,10 @@ class FrozenSpace:
         ratings = self._ratings.get(attribute, {}).values()
         return {each.name: coordinates @ np.array(each.weights) + each.offset for each in ratings}
 
+    def aligned(self, dataset: "Dataset") -> "Dataset":
+        """`dataset`, with a vector's columns taken by the names that they had in the fit."""
+        return dataset.align_to(self.manifest.inputs.vector_columns)
+
     def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
         """Run the encoder; a sample that cannot be read is reported, not raised."""
         prepared = self._prepare(samples, cache)
@@ -225,6 +232,9 @@ class FrozenSpace:
             return [samples] if numbers and self.modality == "vector" else samples
         if isinstance(samples, str | bytes | Mapping) or not hasattr(samples, "__iter__"):
             return [samples]
+        columns = self.manifest.inputs.vector_columns
+        if columns and set(columns) <= set(getattr(samples, "columns", ())):
+            samples = samples[columns]  # type: ignore[call-overload]
         array = samples.to_numpy() if hasattr(samples, "to_numpy") else samples
         if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiub":
             return list(array)

@@ -231,6 +231,7 @@ class Inputs(Record):
     modality: Literal["image", "text", "vector"]
     image: ImagePreprocessing | None = None
     vector_width: int | None = None
+    vector_columns: list[str] = []  # where each number had a column of its own
     backbone: Backbone | None = None
 
 

@@ -87,7 +87,7 @@ def merge(
 
     def chunks() -> Iterator[Relabelled]:
         for member, relabeller, tally in zip(members, relabellers, tallies, strict=True):
-            for batch in member.dataset.batches(BATCH_ROWS):
+            for batch in space.aligned(member.dataset).batches(BATCH_ROWS):
                 if batch.samples is None:
                     raise InputError(f"{member.name!r} has no samples. Name its `sample` column.")
                 chunk = relabeller(batch)

@@ -32,6 +32,11 @@ def place(
         shares, evidence = held_out[0].shares(), Gaussians(layer).evidence(held_out[1])
     else:
         shares, evidence = _cross_validate(targets, points, spread)
+    return calibrated(layer, evidence, shares)
+
+
+def calibrated(layer: Layer, evidence: Floats, shares: Floats) -> Layer:
+    """`layer`, with its readout tuned to, and scored on, its `evidence` for held-out rows."""
     if not len(shares):
         return layer
     prior = Gaussians(layer).prior
@@ -39,8 +44,8 @@ def place(
     old, scale = layer.readout, tuned.sharpness
     readout = Readout(
         sharpness=scale * old.sharpness,
-        weights=(scale * np.array(old.weights)).tolist(),
-        bias=(scale * np.array(old.bias) + np.array(tuned.bias)).tolist(),
+        weights=old.weights and (scale * np.array(old.weights)).tolist(),
+        bias=(scale * np.array(old.bias or 0.0) + np.array(tuned.bias)).tolist(),
         floor=tuned.floor,
     )
     sharp = softmax(scale * evidence + np.array(tuned.bias) + np.log(prior))

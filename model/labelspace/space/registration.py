@@ -58,15 +58,17 @@ def from_examples(
         raise InputError(
             f"The examples have no labels. Give `--label {next(iter(space.axes))}=COLUMN`."
         )
-    for attribute in dataset.attributes:
-        space.attribute(attribute)
+    for attribute, found in dataset.label_counts().items():
+        require_labels(name, space.attribute(attribute).name, found)
     declared = _checked_links(space, links) if links else []
     projected = project_examples(space, name, dataset, progress=progress)
     layers, warnings = [], list(projected.warnings)
     for attribute, rows in projected.labels.items():
-        targets, points = Targets.of(name, attribute, rows), projected.coordinates[attribute]
+        targets = Targets.of(name, attribute, rows, dataset.label_counts()[attribute])
+        points = projected.coordinates[attribute]
         used = np.flatnonzero(targets.labelled & projected.usable)
-        require_labels(targets.take(used))
+        counts = targets.take(used).counts().tolist()
+        require_labels(name, attribute, dict(zip(targets.names, counts, strict=True)))
         layer = place(targets.take(used), points[used], spread=_usual_spread(space, attribute))
         layers.append(with_examples(layer, targets, points, used, projected.rows))
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
@@ -109,17 +111,16 @@ def from_gaussians(space: FrozenSpace, name: str, gaussians: Mapping[str, Any]) 
     return _stated(name, "gaussians", layers, [])
 
 
-def require_labels(targets: Targets) -> None:
+def require_labels(taxonomy: str, attribute: str, counts: Mapping[str, int]) -> None:
     """Refuse a layer with nothing to tell apart, or with more labels than the limit."""
-    counts = dict(zip(targets.names, targets.counts().tolist(), strict=True))
     used = [f"{name!r} ({count:,} rows)" for name, count in counts.items() if count]
     if len(used) < 2:
         found = f"only the label {used[0]}" if used else "no labelled row (0 rows)"
         raise InputError(
-            f"Taxonomy {targets.taxonomy!r} has {found} for {targets.attribute!r} outside its test "
-            "split. It needs at least two labels: check the label column."
+            f"Taxonomy {taxonomy!r} has {found} to learn {attribute!r} from. It needs at least "
+            "two labels outside its test split: check the label column."
         )
-    _check_label_count(targets.taxonomy, len(counts))
+    _check_label_count(taxonomy, len(counts))
 
 
 def _check_label_count(name: str, labels: int) -> None:
@@ -163,7 +164,9 @@ def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:
                 raise InputError(f"{label!r} is linked to nothing. Give it {{TAXONOMY: LABEL}}.")
             for taxonomy, names in sources.items():
                 known = space.gaussians(taxonomy, attribute)
-                for same_as in dict.fromkeys(known.names[known.position(n, taxonomy)] for n in names):
+                for same_as in dict.fromkeys(
+                    known.names[known.position(n, taxonomy)] for n in names
+                ):
                     found.append(
                         Link(attribute=attribute, label=label, taxonomy=taxonomy, same_as=same_as)
                     )
@@ -185,7 +188,9 @@ def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Laye
     sources = {link.taxonomy: space.gaussians(link.taxonomy, attribute) for link in links}
     members = {name: np.zeros((len(names), len(each.names))) for name, each in sources.items()}
     for link in links:
-        members[link.taxonomy][names.index(link.label), sources[link.taxonomy].find(link.same_as)] = 1
+        members[link.taxonomy][
+            names.index(link.label), sources[link.taxonomy].find(link.same_as)
+        ] = 1
     member = np.concatenate(list(members.values()), axis=1)  # (new labels, old labels)
     means, sds, priors, counts = (
         np.concatenate([getattr(each, field) for each in sources.values()])

@@ -105,7 +105,9 @@ class Relabeller:
         self._check(batch)
         problems: dict[int, str] = {}
         drops: dict[int, str] = {}
-        codes = {name: self._codes(name, rows, problems, drops) for name, rows in batch.labels.items()}
+        codes = {
+            name: self._codes(name, rows, problems, drops) for name, rows in batch.labels.items()
+        }
         encoded = None if batch.samples is None else self.space.encode(batch.samples, "read")
         problems |= encoded.problems if encoded else {}
         reasons = drops | problems
@@ -225,7 +227,7 @@ def relabel(
     progress: Progress | None = None,
     on_chunk: Callable[[Relabelled], None] | None = None,
 ) -> RelabelSummary:
-    chunks = map(relabeller, dataset.batches(BATCH_ROWS))
+    chunks = map(relabeller, relabeller.space.aligned(dataset).batches(BATCH_ROWS))
     total = dataset.count() if progress else None
     return write_relabelled(
         chunks, output, total=total, exact=exact, progress=progress, on_chunk=on_chunk

@@ -1,22 +1,13 @@
 """Samples that stand in more than one split or dataset."""
 
-import hashlib
 from collections import defaultdict
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from labelspace.data.dataset import Batch
+from labelspace.data.duplicates import fingerprint
 from labelspace.space.manifest import Repeat
-
-
-def _fingerprint(sample: Any) -> bytes:
-    if isinstance(sample, str):
-        sample = "".join(sample.casefold().split()).encode(errors="replace")
-    elif not isinstance(sample, bytes):
-        sample = np.asarray(sample).tobytes()
-    return hashlib.blake2b(sample, digest_size=8).digest()
 
 
 class RepeatFinder:
@@ -28,7 +19,7 @@ class RepeatFinder:
     def add(self, dataset: str, batch: Batch) -> None:
         if batch.samples is not None:
             for split, sample in zip(batch.splits, batch.samples, strict=True):
-                self._prints[f"{dataset}/{split}" if split else dataset] += _fingerprint(sample)
+                self._prints[f"{dataset}/{split}" if split else dataset] += fingerprint(sample)
 
     def repeats(self) -> list[Repeat]:
         parts = {name: np.unique(np.frombuffer(data, "u8")) for name, data in self._prints.items()}

@@ -83,7 +83,9 @@ def rules_text(crosswalk: Crosswalk) -> str:
             note = ", ".join(f"{_flow(name)} {p:.0%}" for name, p in ranked[:4] if p >= 0.01)
             likely = [name for name, p in ranked if p >= _PLAUSIBLE and name != entry.best]
             allowed = [entry.best or ranked[0][0], *(likely if entry.best else likely[1:])]
-            action = f"restrict: {_flow(allowed)}" if allowed[1:] else f"rename: {_flow(allowed[0])}"
+            action = (
+                f"restrict: {_flow(allowed)}" if allowed[1:] else f"rename: {_flow(allowed[0])}"
+            )
             rule = (
                 f"- {{taxonomy: {_flow(crosswalk.source)}, attribute: {_flow(attribute)}, "
                 f"label: {_flow(label)}, {action}}}"

@@ -1,6 +1,6 @@
 """Labelled rows as arrays: what fitting, registration and scoring all work on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,12 +24,18 @@ class Targets:
 
     @classmethod
     def of(
-        cls, taxonomy: str, attribute: str, rows: Sequence[tuple[str, ...]]
+        cls,
+        taxonomy: str,
+        attribute: str,
+        rows: Sequence[tuple[str, ...]],
+        names: Iterable[str] = (),
     ) -> "Targets":
-        names = natural_order({name for row in set(rows) for name in row})
+        """`names` come first, whether or not any row has them."""
+        found = natural_order({name for row in set(rows) for name in row})
+        names = list(dict.fromkeys([*names, *found]))
         position = {name: index for index, name in enumerate(names)}
         codes = pack([[position[name] for name in row] for row in rows])
-        return cls(taxonomy, attribute, list(names), codes)
+        return cls(taxonomy, attribute, names, codes)
 
     @property
     def labelled(self) -> Mask:

@@ -81,7 +81,7 @@ def generate_sprites(
                 cells = np.unravel_index(rng.choice(most, count, replace=False), STEPS)
                 scale, angle, x, y = (c / (n - 1) for c, n in zip(cells, STEPS, strict=True))
                 factors = np.stack([0.5 + scale / 2, 2 * np.pi * angle, x, y], axis=1)
-                images: Iterator[NDArray[np.uint8]] = (draw_sprite(shape, *f) for f in factors)  # noqa: B023
+                images: Iterator[NDArray[np.uint8]] = (draw_sprite(shape, *f) for f in factors)
             else:
                 factors, images = _official(Path(source), shape, count, rng)
             x, y = 63 * factors[:, 2], 63 * factors[:, 3]

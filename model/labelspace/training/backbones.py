@@ -101,7 +101,7 @@ def install_backbone(name: str, modality: str, folder: Path) -> Backbone:
     return Backbone.model_validate_json((cached / "backbone.json").read_bytes())
 
 
-def export_text(name: str, source: Path, network: TextBackbone, folder: Path) -> Backbone:
+def save_tokenizer(name: str, source: Path, folder: Path) -> None:
     from transformers import AutoTokenizer
 
     try:
@@ -112,6 +112,10 @@ def export_text(name: str, source: Path, network: TextBackbone, folder: Path) ->
             f"The backbone {name!r} has no usable tokenizer. Name a text encoder, such as "
             f"{DEFAULT_TEXT_BACKBONE}."
         ) from error
+
+
+def export_text(name: str, source: Path, network: TextBackbone, folder: Path) -> Backbone:
+    save_tokenizer(name, source, folder)
     config = network.model.config
     stated = _read_json(source / "sentence_bert_config.json").get("max_seq_length", 256)
     # RoBERTa-style models spend two positions on padding.

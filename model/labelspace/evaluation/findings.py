@@ -1,0 +1,91 @@
+"""What a fit shows about its data: separation by source, likely wrong labels, typical rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from labelspace.space.examples import Rows
+from labelspace.space.gaussians import Gaussians
+from labelspace.space.manifest import AxisExamples, Separation, Suspect
+from labelspace.space.targets import Floats, Indices, Targets
+
+MOST_SUSPECTS = 100
+_SHOWN_AXES = 6
+_ALONG = (0.002, 0.03, 0.2, 0.5, 0.8, 0.97, 0.998)  # quantiles at which an axis is shown
+_AT_ONCE = 8192
+
+
+def separation(
+    points: Floats, source: Indices, layers: Sequence[tuple[Targets, Gaussians]]
+) -> Separation:
+    """By source is the variance between datasets that remains once each is reweighted to the
+    label frequencies that all datasets together show under its own taxonomy."""
+    labelled = np.any([targets.labelled for targets, _ in layers], axis=0)
+    sample = points[labelled][:: max(1, labelled.sum() // _AT_ONCE)]
+    total = sample.var(axis=0).sum() + 1e-12
+    by_label, centres, sizes = [], [], []
+    for targets, gaussians in layers:
+        overall = gaussians.probabilities(sample).mean(axis=0)
+        for dataset in np.unique(source[targets.labelled]):
+            own = targets.labelled & (source == dataset)
+            shares = targets.take(own).shares()
+            mass = shares.sum(axis=0)
+            means = shares.T @ points[own] / np.maximum(mass, 1e-9)[:, None]
+            by_label.append(
+                mass @ np.square(means - points[own].mean(axis=0)).sum(axis=1) / own.sum()
+            )
+            centres.append(np.average(means, axis=0, weights=overall * (mass > 0) + 1e-12 * mass))
+            sizes.append(np.sqrt(own.sum()))
+    spread = np.square(centres - np.average(centres, axis=0, weights=sizes)).sum(axis=1)
+    return Separation(
+        attribute=layers[0][0].attribute,
+        by_label=min(1.0, np.average(by_label, weights=sizes) / total),
+        by_source=min(1.0, np.average(spread, weights=sizes) / total),
+    )
+
+
+def suspects(points: Floats, targets: Targets, gaussians: Gaussians, rows: Rows) -> list[Suspect]:
+    """The rows whose label is least likely beside another that the space is confident of."""
+    labelled = np.flatnonzero(targets.labelled)
+    found: list[tuple[float, int, int, float, int, float]] = []
+    for start in range(0, len(labelled), _AT_ONCE):
+        part = labelled[start : start + _AT_ONCE]
+        probabilities, at = gaussians.probabilities(points[part]), np.arange(len(part))
+        own = np.where(targets.take(part).shares() > 0, probabilities, -1).argmax(axis=1)
+        best = probabilities.argmax(axis=1)
+        low, high = probabilities[at, own], probabilities[at, best]
+        # A label that is merely rare is no suspect: the sample must speak against it.
+        doubted = (high > 0.5) & (low < 0.1 * high) & (low < 0.5 * gaussians.prior[own])
+        for index in np.flatnonzero(doubted):
+            margin = low[index] - high[index]
+            found.append((margin, part[index], own[index], low[index], best[index], high[index]))
+    return [
+        Suspect(
+            example=rows.example(row, points),
+            attribute=targets.attribute,
+            label=targets.names[own],
+            probability=low,
+            suggested=targets.names[best],
+            suggested_probability=high,
+        )
+        for _, row, own, low, best, high in sorted(found)[:MOST_SUSPECTS]
+    ]
+
+
+def axis_examples(attribute: str, points: Floats, rows: Rows) -> list[AxisExamples]:
+    """At several places along each leading axis, the row that is most ordinary on the others."""
+    found = []
+    reach = max(1, len(points) // 1000)
+    for axis in range(min(points.shape[1], _SHOWN_AXES)):
+        order = np.argsort(points[:, axis], kind="stable")
+        chosen = []
+        for quantile in _ALONG:
+            at = int(quantile * len(order))
+            near = order[max(0, at - reach) : at + reach]
+            chosen.append(
+                near[np.square(np.delete(points[near], axis, axis=1)).sum(axis=1).argmin()]
+            )
+        distinct = sorted(set(chosen), key=lambda row: points[row, axis])
+        examples = [rows.example(row, points) for row in distinct]
+        found.append(AxisExamples(attribute=attribute, axis=axis, examples=examples))
+    return found

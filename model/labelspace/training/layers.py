@@ -1,0 +1,57 @@
+"""Each taxonomy's Gaussians, on the finished axes."""
+
+import numpy as np
+
+from labelspace.space.description import scarce_labels, with_examples
+from labelspace.space.gaussians import Gaussians
+from labelspace.space.manifest import Label, Layer, Taxonomy
+from labelspace.space.placement import calibrated, place
+from labelspace.space.targets import Floats
+from labelspace.training.learning import Learnt
+from labelspace.training.material import Material
+
+
+def place_taxonomies(
+    material: Material, learnt: Learnt, coordinates: dict[str, Floats]
+) -> list[Taxonomy]:
+    layers: dict[str, list[Layer]] = {name: [] for name in material.links}
+    for index, targets in enumerate(material.targets):
+        points = coordinates[targets.attribute]
+        train, dev = (rows[targets.labelled[rows]] for rows in (material.train, material.dev))
+        if learnt.objective.ours:
+            held_out = targets.take(dev), points[dev]
+            layer = place(targets.take(train), points[train], held_out=held_out)
+        else:
+            layer = _trained_layer(learnt, index, targets.take(train).counts().tolist())
+            evidence = Gaussians(layer).evidence(points[dev])
+            layer = calibrated(layer, evidence, targets.take(dev).shares())
+        layers[targets.taxonomy].append(with_examples(layer, targets, points, train, material.rows))
+    return [
+        Taxonomy(
+            name=name,
+            origin="fit",
+            layers=own,
+            links=material.links[name],
+            warnings=[warning for layer in own for warning in scarce_labels(layer)],
+        )
+        for name, own in layers.items()
+    ]
+
+
+def _trained_layer(learnt: Learnt, index: int, counts: list[int]) -> Layer:
+    """The sampling layer's own Gaussians, as the paper reports them, on standardised axes."""
+    objective = learnt.objective
+    targets = objective.feeder.targets[index]
+    at = next(at for at, plan in enumerate(objective.plans) if index in plan.layers)
+    start = sum(objective.widths[:at])
+    own = slice(start, start + objective.widths[at])
+    gaussians = objective.layers[at].gaussians(objective.plans[at].layers.index(index))
+    means, log_sds = (each.detach().double().cpu().numpy() for each in gaussians)
+    centre, scale = (
+        e[own].cpu().numpy() for e in (learnt.frame.centre, learnt.frame.matrix.diag())
+    )
+    rows = zip(
+        targets.names, (means - centre) * scale, np.exp(log_sds) * scale, counts, strict=True
+    )
+    labels = [Label(name=n, mean=m.tolist(), sd=sd.tolist(), count=c) for n, m, sd, c in rows]
+    return Layer(attribute=targets.attribute, labels=labels)

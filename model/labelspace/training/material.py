@@ -1,0 +1,263 @@
+"""A project's datasets, read once into the arrays that a fit works on."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelspace.data.cache import ArrayCache
+from labelspace.data.dataset import Batch, Dataset
+from labelspace.data.duplicates import fingerprint
+from labelspace.data.images import choose_preprocessing
+from labelspace.errors import InputError, suggest
+from labelspace.limits import current_limits
+from labelspace.progress import Progress
+from labelspace.project import DatasetSpec, Project
+from labelspace.space.examples import Rows
+from labelspace.space.manifest import Backbone, DatasetRecord, Inputs, Link, Repeat
+from labelspace.space.preparation import CacheUse, Prepared, Samples
+from labelspace.space.registration import require_labels
+from labelspace.space.repeats import RepeatFinder
+from labelspace.space.targets import Indices, LabelFinder, Mask, Targets
+
+_BATCH_ROWS = 2048
+_SURVEYED = 2000  # images of each dataset from which their usual shape is chosen
+
+Prepare = Callable[[Samples, CacheUse], Prepared]
+
+
+@dataclass
+class Material:
+    """Every labelled row outside the test splits. Test rows are counted, and no more."""
+
+    values: NDArray[Any]  # the encoder's input
+    rows: Rows
+    source: Indices  # each row's dataset
+    targets: list[Targets]  # one for each taxonomy and attribute
+    train: Indices
+    dev: Indices
+    links: dict[str, list[Link]]  # by taxonomy
+    records: list[DatasetRecord]
+    repeats: list[Repeat]
+    warnings: list[str]
+
+
+@dataclass
+class _Read:
+    rows: Rows = field(default_factory=lambda: Rows([], [], [], []))
+    labels: list[dict[str, list[tuple[str, ...]]]] = field(default_factory=list)  # by dataset
+    lots: list[int] = field(default_factory=list)  # a seeded number for each sample
+    repeats: RepeatFinder = field(default_factory=RepeatFinder)
+
+
+def layer_names(
+    project: Project, datasets: Mapping[str, Dataset]
+) -> dict[tuple[str, str], list[str]]:
+    """Each taxonomy and attribute's labels. Refuses, before any long work, what cannot be fitted."""
+    counts: dict[tuple[str, str], Counter[str]] = {}
+    for spec in project.datasets:
+        dataset = datasets[spec.name]
+        if not dataset.has_samples:
+            raise InputError(f"The dataset {spec.name!r} has no samples. Name its `sample` column.")
+        for attribute, found in dataset.label_counts().items():
+            key = spec.taxonomy, attribute
+            known = list(counts.setdefault(key, Counter()))
+            find = LabelFinder(known if spec.fold_labels else [])
+            for name, count in found.items():
+                position = find(name)
+                counts[key][name if position is None else known[position]] += count
+    for (taxonomy, attribute), found in counts.items():
+        require_labels(taxonomy, attribute, found)
+    return {key: list(found) for key, found in counts.items()}
+
+
+def declared_links(
+    project: Project, names: Mapping[tuple[str, str], list[str]]
+) -> dict[str, list[Link]]:
+    links: dict[str, list[Link]] = {spec.taxonomy: [] for spec in project.datasets}
+    for same in project.same:
+        labels = {}
+        for taxonomy, label in same.labels.items():
+            known = names[taxonomy, same.attribute]
+            if (position := LabelFinder(known)(label)) is None:
+                raise InputError(
+                    f"`same` names {label!r}, which {taxonomy!r} lacks. {suggest(label, known)}"
+                )
+            labels[taxonomy] = known[position]
+        for taxonomy, label in labels.items():
+            links[taxonomy] += [
+                Link(attribute=same.attribute, label=label, taxonomy=other, same_as=same_as)
+                for other, same_as in labels.items()
+                if other != taxonomy
+            ]
+    return links
+
+
+def choose_inputs(
+    project: Project, datasets: Mapping[str, Dataset], backbone: Backbone | None
+) -> Inputs:
+    if project.modality == "text":
+        return Inputs(modality="text", backbone=backbone)
+    first = datasets[project.datasets[0].name]
+    surveyed = {}
+    for spec in project.datasets:
+        batches = datasets[spec.name].align_to(first.vector_columns).batches(256)
+        samples = (sample for batch in batches for sample in batch.samples)
+        step = _SURVEYED // 100
+        surveyed[spec.name] = list(islice(samples, 0, _SURVEYED, step))
+        if len(surveyed[spec.name]) < 10:
+            batches = datasets[spec.name].batches(256)
+            surveyed[spec.name] = [sample for batch in batches for sample in batch.samples]
+        if not surveyed[spec.name]:
+            reasons = (row for batch in datasets[spec.name].batches() for row in batch.rejected)
+            raise InputError(f"No row of {spec.name!r} can be read. The first: {next(reasons)}")
+    if project.modality == "vector":
+        widths = {name: len(samples[0]) for name, samples in surveyed.items()}
+        if len(set(widths.values())) > 1:
+            stated = ", ".join(f"{name!r} has {width}" for name, width in widths.items())
+            raise InputError(f"The vectors differ in length: {stated}. Give all the same columns.")
+        return Inputs(
+            modality="vector",
+            vector_width=max(widths.values()),
+            vector_columns=first.vector_columns,
+        )
+    image = choose_preprocessing([sample for each in surveyed.values() for sample in each])
+    if backbone:
+        side = {"height": backbone.side, "width": backbone.side}
+        image = image.model_copy(update=side | {"channels": 3, "resize": "crop"})
+    return Inputs(modality="image", image=image, backbone=backbone)
+
+
+def gather(
+    project: Project,
+    datasets: Mapping[str, Dataset],
+    prepare: Prepare,
+    seed: int,
+    progress: Progress,
+) -> Material:
+    names = layer_names(project, datasets)
+    links = declared_links(project, names)
+    read, records, warnings = _Read(), [], []
+    with ArrayCache() as cache:
+        for spec in project.datasets:
+            record, noted = _read(spec, datasets[spec.name], prepare, cache, read, seed, progress)
+            records.append(record)
+            warnings += [f"{spec.name}: {warning}" for warning in noted]
+        values = cache.finish()
+    sizes = [len(next(iter(labels.values()))) for labels in read.labels]
+    source = np.repeat(np.arange(len(sizes)), sizes)
+    targets = [_targets(project, read, key, known) for key, known in names.items()]
+    dev = _dev_rows(read, source, targets)
+    for each in targets:
+        counts = each.take(~dev).counts().tolist()
+        require_labels(each.taxonomy, each.attribute, dict(zip(each.names, counts, strict=True)))
+    for index, record in enumerate(records):
+        held = int(dev[source == index].sum())
+        record.rows.update(train=sizes[index] - held, dev=held)
+    train_rows, dev_rows = np.flatnonzero(~dev), np.flatnonzero(dev)
+    repeats = read.repeats.repeats()
+    return Material(
+        values, read.rows, source, targets, train_rows, dev_rows, links, records, repeats, warnings
+    )
+
+
+def _read(
+    spec: DatasetSpec,
+    dataset: Dataset,
+    prepare: Prepare,
+    cache: ArrayCache,
+    read: _Read,
+    seed: int,
+    progress: Progress,
+) -> tuple[DatasetRecord, list[str]]:
+    labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
+    tally = Counter({"train": 0, "dev": 0, "test": 0})
+    seen, rejected, truncated, first, total = 0, 0, 0, "", dataset.count()
+    for batch in dataset.batches(_BATCH_ROWS):
+        read.repeats.add(spec.name, batch)
+        used = _fitted_on(batch)
+        tally["test"] += batch.splits.count("test")
+        tally["unlabelled"] += len(batch) - len(used) - batch.splits.count("test")
+        problems = {}
+        if used:
+            samples = batch.samples
+            chosen = (
+                samples[used] if isinstance(samples, np.ndarray) else [samples[i] for i in used]
+            )
+            prepared = prepare(chosen, "write")
+            problems = {used[at]: reason for at, reason in prepared.problems.items()}
+            cache.append(np.delete(prepared.values, list(prepared.problems), axis=0))
+            truncated += prepared.truncated
+        for row in (row for row in used if row not in problems):
+            read.rows.add(spec.name, batch.ids[row], batch.splits[row], batch.names[row])
+            lot = hashlib.sha256(fingerprint(batch.samples[row]) + str(seed).encode()).digest()
+            read.lots.append(int.from_bytes(lot[:7]))
+            for attribute in labels:
+                labels[attribute].append(batch.labels[attribute][row])
+        seen += len(batch) + len(batch.rejected)
+        lost = batch.without(problems).rejected
+        rejected, first = rejected + len(lost), first or next(map(str, lost), "")
+        progress(f"Reading {spec.name}", seen, total)
+    current_limits().check_rejected(rejected, seen, f"{spec.name}: {first}")
+    if not next(iter(labels.values())):
+        raise InputError(
+            f"The dataset {spec.name!r} has no labelled row (0) outside its test split, so there "
+            "is nothing to fit on. Check its `labels` and `split` columns."
+        )
+    read.labels.append(labels)
+    record = DatasetRecord(
+        name=spec.name,
+        taxonomy=spec.taxonomy,
+        content_hash=dataset.content_hash(),
+        rows={part: count for part, count in tally.items() if count or part != "unlabelled"},
+        rejected=rejected,
+        truncated=truncated,
+    )
+    warnings = list(dataset.warnings)
+    if rejected:
+        warnings.append(f"{rejected:,} of {seen:,} rows were rejected. The first: {first}")
+    if truncated:
+        warnings.append(f"{truncated:,} texts were cut to the length that the backbone takes.")
+    return record, warnings
+
+
+def _fitted_on(batch: Batch) -> list[int]:
+    labelled = map(any, zip(*batch.labels.values(), strict=True))
+    return [row for row, has in enumerate(labelled) if has and batch.splits[row] != "test"]
+
+
+def _targets(project: Project, read: _Read, key: tuple[str, str], names: list[str]) -> Targets:
+    (taxonomy, attribute), find = key, LabelFinder(names)
+    rows: list[tuple[str, ...]] = []
+    for spec, labels in zip(project.datasets, read.labels, strict=True):
+        if spec.taxonomy == taxonomy and attribute in labels:
+            usual = {row: tuple(names[find(n) or 0] for n in row) for row in set(labels[attribute])}
+            rows += map(usual.__getitem__, labels[attribute])
+        else:
+            rows += [()] * len(next(iter(labels.values())))
+    return Targets.of(taxonomy, attribute, rows, names)
+
+
+def _dev_rows(read: _Read, source: Indices, targets: list[Targets]) -> Mask:
+    """The official dev split, or else a seeded tenth (a fifth of a small dataset).
+
+    Lots are drawn by sample, so that a repeated sample falls on one side.
+    """
+    official = np.array([split == "dev" for split in read.rows.splits])
+    lots = np.array(read.lots)
+    dev = official.copy()
+    for index in range(len(read.labels)):
+        own = source == index
+        if official[own].all() or not official[own].any():
+            share = np.clip(200 / own.sum(), 0.1, 0.2)
+            dev[own] = lots[own] < np.quantile(lots[own], share, method="lower")
+            official[own] = False
+    for each in targets:  # a hold-out must not take a label's last example
+        lost = np.flatnonzero(each.take(~dev).counts() == 0)
+        dev &= official | ~np.isin(each.codes, lost).any(axis=1)
+    return dev

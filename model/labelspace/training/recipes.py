@@ -1,0 +1,51 @@
+"""The settings of a fit. They follow from the data, and no user sets them."""
+
+from dataclasses import dataclass, replace
+
+from labelspace.space.manifest import Method
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: Method
+    steps: int
+    batch: int = 128
+    hidden: tuple[int, ...] = (192, 128)
+    content: int = 6  # numbers in the content code
+    dropout: float = 0.0
+    weight_decay: float = 0.0
+    # Whether reconstruction shapes the axes. If not, the decoder only follows them.
+    shaped: bool = True
+    # The nats that always drawing the mean sample would cost, whatever the samples' size.
+    reconstruction: float = 520.0
+    feedback: float = 1.0  # the share of reconstruction's gradient that reaches the style
+    label: float = 30.0  # -log p(label | style)
+    density: float = 3.0  # -log N(style | label)
+    independence: float = 200.0  # squared correlations between style and content
+    noise: float = 0.02  # on the style that the decoder sees
+    start_sd: float = 0.35
+    # The content code starts this much dearer, so that the decoder learns to read the style first.
+    anneal: float = 30.0
+
+
+def choose_recipe(method: Method, rows: int, *, sharp: bool, dropout: float) -> Recipe:
+    """`sharp` says that raw samples all but settle their labels.
+
+    Then only reconstruction can order the samples inside a label. Where labels overlap, their
+    probabilities already change smoothly, and the task is not to learn the rows by heart.
+    """
+    if sharp:
+        return Recipe(method, steps=min(max(2 * rows, 150), 2000))
+    overlapping = Recipe(
+        method,
+        steps=min(max(rows // 40, 300), 4000),  # about six passes
+        batch=256,
+        hidden=(256,),
+        dropout=dropout,
+        weight_decay=0.05,
+        shaped=False,
+        density=0.3,
+        anneal=0.0,
+        start_sd=1.0,
+    )
+    return overlapping if method == "default" else replace(overlapping, shaped=True)

@@ -1,0 +1,107 @@
+"""Tuning a text backbone on the project's labels, before the space is fitted over it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from labelspace.data.dataset import Dataset
+from labelspace.data.texts import prepare_texts
+from labelspace.progress import Progress
+from labelspace.project import Project
+from labelspace.space.manifest import TOKENIZER_FILE, Backbone
+from labelspace.space.preparation import CacheUse, Prepared, Samples
+from labelspace.space.targets import Indices
+from labelspace.space.texts import Tokens, pad
+from labelspace.training.backbones import TextBackbone, export_text, locate, save_tokenizer
+from labelspace.training.material import Material, gather
+from labelspace.training.scouting import label_slots
+
+_TUNED_TOKENS = 64  # of each text; the rest is read when projecting, and only skipped here
+_TOKEN_BUDGET = 900_000  # in all; a count and not a time, so that a seed fixes the result
+_MOST_PASSES = 3
+_BATCH = 32
+_SORTED_TOGETHER = 50  # batches whose rows are sorted by length, to spare padding
+_BACKBONE_RATE = 1e-4
+_HEAD_RATE = 3e-3
+_SCALE = 10.0  # embeddings have length 1, which is too short for a fresh head
+
+
+def tune_backbone(
+    name: str,
+    project: Project,
+    datasets: Mapping[str, Dataset],
+    folder: Path,
+    seed: int,
+    progress: Progress,
+) -> Backbone:
+    """Train on the fit's own train rows, and put the result in `folder` as an ONNX graph."""
+    source = locate(name)
+    network = TextBackbone(source)
+    save_tokenizer(name, source, folder)
+    tokenize = Tokens(folder / TOKENIZER_FILE, _TUNED_TOKENS)
+
+    def prepare(samples: Samples, cache: CacheUse) -> Prepared:
+        texts, problems = prepare_texts(list(samples))
+        rows = np.full((len(texts), _TUNED_TOKENS), -1, dtype=np.int32)
+        for row, tokens in zip(rows, tokenize(texts)[0], strict=True):
+            row[: len(tokens)] = tokens
+        return Prepared(rows, problems)
+
+    _train(network, gather(project, datasets, prepare, seed, progress), seed, progress)
+    return export_text(name, source, network, folder).model_copy(update={"tuned": True})
+
+
+def _batches(material: Material, seed: int) -> list[Indices]:
+    """Passes over the train rows until the budget is spent."""
+    rng, lengths = np.random.default_rng(seed), (material.values >= 0).sum(axis=1)
+    order = np.concatenate([rng.permutation(material.train) for _ in range(_MOST_PASSES)])
+    order = order[np.cumsum(lengths[order]) <= _TOKEN_BUDGET]
+    batches: list[Indices] = []
+    for start in range(0, len(order), _BATCH * _SORTED_TOGETHER):
+        rows = order[start : start + _BATCH * _SORTED_TOGETHER]
+        rows = rows[np.argsort(lengths[rows], kind="stable")]
+        batches += [rows[at : at + _BATCH] for at in rng.permutation(range(0, len(rows), _BATCH))]
+    return batches
+
+
+def _train(network: TextBackbone, material: Material, seed: int, progress: Progress) -> None:
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    slots = label_slots(material.targets, material.links)
+    head = nn.Linear(network.model.config.hidden_size, max(int(each.max()) for each in slots) + 1)
+    head.weight.data.zero_()
+    priors = [np.log(each.take(material.train).counts() + 1) for each in material.targets]
+    # The table of words is half of a small model, and a batch touches few of its rows.
+    network.model.get_input_embeddings().requires_grad_(False)
+    tuned = [parameter for parameter in network.to(device).parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(
+        [{"params": tuned}, {"params": head.to(device).parameters()}], fused=True
+    )
+    batches = _batches(material, seed)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser,
+        [_BACKBONE_RATE, _HEAD_RATE],
+        len(batches) + 20,  # the schedule needs a few steps to rise in, however few the rows
+        pct_start=0.1,
+        anneal_strategy="linear",
+        cycle_momentum=False,
+    )
+    network.eval()  # dropout costs a CPU a third of its time, and a pass or two overfits little
+    for step, rows in enumerate(batches):
+        tokens, mask = pad([row[row >= 0].tolist() for row in material.values[rows]])
+        embeddings = network(torch.from_numpy(tokens).to(device), torch.from_numpy(mask).to(device))
+        logits = head(_SCALE * embeddings)
+        loss = logits.new_zeros(())
+        for targets, columns, prior in zip(material.targets, slots, priors, strict=True):
+            own = logits[:, columns.tolist()] + logits.new_tensor(prior)
+            loss = (
+                loss - (logits.new_tensor(targets.take(rows).shares()) * own.log_softmax(1)).sum()
+            )
+        optimiser.zero_grad()
+        (loss / len(rows)).backward()
+        nn.utils.clip_grad_norm_(tuned, 1.0)
+        optimiser.step()
+        schedule.step()
+        progress("Tuning the backbone", step + 1, len(batches))
