@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint paper emotions speed install dev
+.PHONY: demo test lint paper emotions streaming speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
@@ -26,6 +26,9 @@ paper: install
 
 emotions: install
 	$(BIN)/python -m benchmarks.emotions
+
+streaming: dev
+	$(BIN)/python -m benchmarks.streaming
 
 speed: $(VENV)/.with-benchmark
 	$(BIN)/python -m benchmarks.service

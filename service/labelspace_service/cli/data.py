@@ -74,10 +74,13 @@ def _show_inspection(path: Path, found: "Inspection") -> None:
         "labels": found.label_columns,
         "rows": f"{found.rows:,} accepted, {found.rejected:,} rejected",
         "splits": found.splits,
+        "unlabelled": {name: count for name, count in found.unlabelled.items() if count},
         "files ignored": found.ignored or None,
         "duplicates": {name.replace("_", " "): count for name, count in counted.items() if count},
     }
     show_fields(fields, str(path))
+    for example in found.duplicates.examples[:_REJECTED_SHOWN]:
+        say(f"  {example}")
     splits = list(found.labels_by_split) if len(found.labels_by_split) > 1 else []
     for attribute, counts in found.labels.items():
         by_split = [found.labels_by_split[split].get(attribute, {}) for split in splits]

@@ -24,10 +24,12 @@ def fit(
 ) -> Reply:
     """Learn one space from a project's datasets, and store it as a new version."""
     from labelspace.project import load_project
+
+    loaded = load_project(project)  # a mistake in it is refused before the slower imports
     from labelspace_service.operations import fitting, spaces
     from labelspace_service.operations.watcher import Watcher
 
-    loaded, store = load_project(project), open_store()
+    store = open_store()
     with progress_bars() as progress:
         options = fitting.FitOptions(seed=seed, method=method)
         fitted = fitting.fit(store, loaded, options, Watcher(progress))
