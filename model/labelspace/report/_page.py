@@ -1,0 +1,55 @@
+"""Filling the report's template, and writing it whole or not at all."""
+
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from labelspace.errors import InputError
+from labelspace.report import _axes, _crosswalks, _labels
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.manifest import Calibration
+
+
+def write_report(space: FrozenSpace, path: str | Path) -> None:
+    """Write the report on `space`. It has no script, makes no request, and quotes some rows."""
+    path = Path(path)
+    if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write the report to {path}. Name a file that ends in .html.")
+    page = _render(space)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(page, encoding="utf-8")
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _render(space: FrozenSpace) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "whole": "{:,}".format,
+        "percent": "{:.0%}".format,
+        "decimal": "{:z.2f}".format,
+    }
+    manifest = space.manifest
+    return templates.get_template("report.html").render(
+        space=space,
+        manifest=manifest,
+        findings=manifest.findings,
+        calibrations=[each for each in manifest.additions if isinstance(each, Calibration)],
+        distributions=_labels.distributions(space),
+        crosswalks=_crosswalks.crosswalks(space),
+        axes={name: _axes.axes(space, name) for name in space.axes},
+    )
