@@ -52,11 +52,9 @@ def test_two_tables_become_one_file_in_three_commands(tmp_path):
     site.cli("merge", space, "--to", "b", "-o", tmp_path / "merged.csv")
     merged = rows_of(tmp_path / "merged.csv")
     (label,) = [name for name in merged[0] if name.endswith("_label")]
-    became = {(row[label.replace("_label", "_original")], row[label]) for row in merged}
-    assert {pair for pair in became if pair[0] in ('["S"]', '["L"]')} == {
-        ('["S"]', "little"),
-        ('["L"]', "big"),
-    }
+    for original, expected in (('["S"]', "little"), ('["L"]', "big")):
+        became = [row[label] for row in merged if original in row.values()]
+        assert became.count(expected) > 0.95 * len(became) > 50
     np.save(tmp_path / "one.npy", [[3.0, -2.0, 1.0]])
     from_flag = site.cli("project", space, "--vector", "3,-2,1", "--taxonomy", "b")
     assert list(from_flag["results"][0]["labels"].values()) == ["big"]

@@ -64,15 +64,14 @@ def test_nothing_acknowledged_is_lost_or_doubled_by_kills(site, sprites):
     site.cli("space", "import", sprites.exported, "--name", "grown")
     server = site.serve()
     client = Client(sprites.archive("squares"), server.upload(sprites.archive("squares")))
-    works, seconds = [client.relabel, client.register, client.upload], {}
-    # In the short run only one database has a fit, which takes as long as all the rest.
-    if KILLS > 3 or site.settings["database_url"]:
-        works.insert(1, client.fit)
     eventually(lambda: server.get("/readyz").json()["workers"], "a worker")
-    for work in works:
+    works, seconds = [client.relabel, client.register, client.upload], {}
+    for work in works + [client.fit] * (KILLS > 3):
         start = time.monotonic()
         work(server)
         seconds[work] = time.monotonic() - start
+    if KILLS > 3 or site.settings["database_url"]:  # a fit takes as long as all the rest
+        works.insert(1, client.fit)
     undisturbed = server.result(client.relabellings[0]).content
 
     seed = int(os.environ.get("LABELSPACE_TEST_SEED") or random.getrandbits(32))
@@ -82,7 +81,7 @@ def test_nothing_acknowledged_is_lost_or_doubled_by_kills(site, sprites):
         if work in (client.relabel, client.fit):  # the kill should find a worker at work
             for job in client.relabellings + client.fits:
                 server.ended(job)
-        kill_during(work, server, moments.uniform(0.05, 1.1) * seconds[work])
+        kill_during(work, server, moments.uniform(0.05, 1.1) * seconds.get(work, 10))
         server = site.serve()
 
     def listed(route):

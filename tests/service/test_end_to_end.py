@@ -160,3 +160,32 @@ def test_a_mapping_gives_its_rows_as_points_and_pictures(served, sprites):
     with Image.open(sprites.images(8)[7]) as original:
         assert np.array_equal(picture, original)
     assert served.server.get(f"{route}/rows/400/image").status_code == 404
+
+
+def test_texts_are_fitted_projected_and_relabelled(tmp_path):
+    moods = {"glad": ["happy", "delighted", "thrilled"], "low": ["sad", "miserable", "gloomy"]}
+    topics = ["work", "the weather", "dinner", "the trip", "my exam", "the news", "None", "=1+1"]
+    with (tmp_path / "moods.csv").open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["text", "mood"])
+        for mood, words in moods.items():
+            table.writerows([f"I am {w} about {t}", mood] for w in words for t in topics)
+    texts = ["What a wonderful day!", "Everything is\u2028hopeless.\0", "So sad. " * 2000]
+    (tmp_path / "new.jsonl").write_text("".join(json.dumps({"t": t}) + "\n" for t in texts))
+    with Site(tmp_path) as site:
+        site.cli("inspect", tmp_path / "moods.csv", "-o", tmp_path / "moods.yaml")
+        site.cli("fit", tmp_path / "moods.yaml")
+        server = site.serve()
+        reply = server.post("/v1/spaces/moods/project?taxonomy=moods", json={"texts": texts}).json()
+        assert [each["labels"]["mood"] for each in reply["results"]] == ["glad", "low", "low"]
+        together = [each["coordinates"]["mood"][0] for each in reply["results"]]
+        alone = [site.cli("project", "moods", "--text", text)["results"][0] for text in texts]
+        assert [each["coordinates"]["mood"][0] for each in alone] == pytest.approx(
+            together, abs=1e-4
+        )
+        asked = {"dataset": server.upload(tmp_path / "new.jsonl"), "sample": "t", "format": "jsonl"}
+        job = server.submit("/v1/spaces/moods/relabellings", asked)
+        rows = list(map(json.loads, server.result(job).text.splitlines()))
+        assert [row["t"] for row in rows] == texts
+        assert [row["mood_0"] for row in rows] == pytest.approx(together, abs=1e-4)
+        assert server.job(job)["result"]["truncated"] == 1

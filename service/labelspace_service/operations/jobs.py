@@ -23,6 +23,7 @@ Kind = Literal["fit", "registration", "relabelling", "merge"]
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 _UNFINISHED = jobs.c.state.in_(["queued", "running"])
+_LONG_STAGES = ("Fitting", "Tuning", "Projecting", "Relabelling")
 _REPORT_EVERY = 0.25  # seconds between two writes of a job's progress
 
 
@@ -199,7 +200,10 @@ def watch_job(store: Store, key: str, start: float = 0.0) -> Watcher:
         if stage not in spans:
             # Stages are not announced beforehand, so each takes a part of what is left.
             begin = max((end for _, end in spans.values()), default=start)
-            spans[stage] = begin, begin + (1 - begin) * _weight(stage)
+            spans[stage] = (
+                begin,
+                begin + (1 - begin) * (0.8 if stage.startswith(_LONG_STAGES) else 0.1),
+            )
         if time.monotonic() - reported > _REPORT_EVERY:
             begin, end = spans[stage]
             report(store, key, stage, begin + (end - begin) * min(done / total if total else 0, 1))
@@ -219,10 +223,6 @@ def fail_job(store: Store, key: str, error: str) -> bool:
     """False if the job had ended already."""
     with store.database.write() as connection:
         return _end(connection, key, state="failed", error=error)
-
-
-def _weight(stage: str) -> float:
-    return 0.85 if stage.lower().startswith(("fitting", "training", "merging", "writing")) else 0.1
 
 
 def _earlier(connection: sa.Connection, submission: Submission) -> Job | None:
