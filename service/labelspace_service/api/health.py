@@ -1,5 +1,7 @@
 """Routes for whoever runs the service."""
 
+import asyncio
+
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -16,9 +18,10 @@ async def check_health() -> dict[str, str]:
 
 
 @router.get("/readyz")
-def check_readiness(store: TheStore) -> dict[str, str | int]:
+async def check_readiness(store: TheStore) -> dict[str, str | int]:
     """The database answers too; 503 if it does not. Jobs wait while there are no `workers`."""
-    return {"status": "ok", "workers": count_workers(store)}
+    # Not in the routes' threads, which long uploads may all have taken.
+    return {"status": "ok", "workers": await asyncio.to_thread(count_workers, store)}
 
 
 @router.get("/metrics", response_class=Response, responses={200: binary("Metrics", "text/plain")})
