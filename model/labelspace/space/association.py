@@ -8,39 +8,104 @@ from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians
 from labelspace.space.targets import Floats, Mask
 
-_POINTS = 12_000
-_ROUNDS = 10
-_LINK_STRENGTH = 0.8
+_POINTS = 8000
+_ROUNDS = 30
+_LIKENESS_ROUNDS = 8  # later rounds hand close rivals' rows to one of them, which hides likeness
+_LINK_ODDS = 10.0  # what a declared link multiplies the odds of its pair by
+_ALIKE = 0.15
+_NESTED = (
+    0.35,
+    3.0,
+)  # a rare label lies within another that is this probable, and this much likelier
+_REACH = 3.5  # standard deviations, beyond the usual distance from a mean
+_COVERED = 0.25
 
 
 @dataclass(frozen=True)
 class Association:
-    """Each is (source labels, target labels)."""
+    """Both are (source labels, target labels)."""
 
-    likelihood: Floats  # p(source label | target label)
+    likelihood: Floats  # p(source label | target label), up to a factor for each row
     table: Floats  # p(target label | source label)
-    similarity: Floats  # -1 to 1
 
 
 def associate(space: FrozenSpace, attribute: str, source: str, target: str) -> Association:
     first, second = space.gaussians(source, attribute), space.gaussians(target, attribute)
     if source == target:
-        return Association(*[np.eye(len(first.names))] * 3)
-    return relate(first, second, _declared(space, attribute, source, target))
+        return Association(np.eye(len(first.names)), np.eye(len(first.names)))
+    seen = _seen(first, second)
+    likelihood = deconvolve(seen, first.prior, _ROUNDS)
+    linked = _declared(space, attribute, source, target)
+    # A label made of links is no more than they say. One with rows of its own may differ.
+    defined = "links" in (space.taxonomy(source).origin, space.taxonomy(target).origin)
+    others = 0.0 if defined else 1 / _LINK_ODDS
+    least = likelihood.max(axis=1, keepdims=True) / _LINK_ODDS
+    weighted = np.where(linked, np.maximum(likelihood, least), others * likelihood)
+    likelihood = np.where(linked.any(axis=1, keepdims=True), weighted, likelihood)
+    return Association(likelihood, _table(seen, likelihood))
 
 
-def relate(source: Gaussians, target: Gaussians, linked: Mask) -> Association:
-    points = source.draws(max(8, _POINTS // len(source.names)))  # (labels, each, axes)
-    labels, each, axes = points.shape
-    seen = target.probabilities(points.reshape(-1, axes)).reshape(labels, each, -1)
-    likelihood = np.ones((labels, len(target.names)))
-    for _ in range(_ROUNDS):
-        posterior = seen * likelihood[:, None] + 1e-300
-        table = (posterior / posterior.sum(axis=2, keepdims=True)).mean(axis=1)
-        joint = table * source.prior[:, None]
+def counterparts(
+    space: FrozenSpace, attribute: str, source: str, target: str
+) -> list[tuple[int | None, float]]:
+    """For each source label, the target label closest in meaning, if any, and their similarity.
+
+    Similarity is the geometric mean of the chances that each translates to the other.
+    """
+    first, second = space.gaussians(source, attribute), space.gaussians(target, attribute)
+    if source == target:
+        return [(position, 1.0) for position in range(len(first.names))]
+    forth, back = (
+        _table(seen := _seen(a, b), deconvolve(seen, a.prior, _LIKENESS_ROUNDS))
+        for a, b in ((first, second), (second, first))
+    )
+    similarity = np.sqrt(forth * back.T) * np.outer(_placed(first), _placed(second))
+    linked = _declared(space, attribute, source, target)
+    found: list[tuple[int | None, float]] = []
+    for row, covered in enumerate(_covered(first, second)):
+        best = int((similarity[row] + linked[row]).argmax())
+        nested = forth[row, best] >= max(_NESTED[0], _NESTED[1] * second.prior[best])
+        alike = similarity[row, best] >= _ALIKE or (nested and similarity[row, best] > 0)
+        exists = linked[row, best] or (covered and alike)
+        found.append((best if exists else None, float(similarity[row, best])))
+    return found
+
+
+def deconvolve(seen: Floats, prior: Floats, rounds: int) -> Floats:
+    """p(source label | target label) by EM, though no row has both.
+
+    `seen` (source labels, draws, target labels) is p(target label | point) on each source label's
+    draws. Averaging it would blur the table twice, once by each taxonomy's own uncertainty.
+    """
+    likelihood = np.ones((len(seen), seen.shape[2]))
+    for _ in range(rounds):
+        joint = _table(seen, likelihood) * prior[:, None] + 1e-200
         likelihood = joint / joint.sum(axis=0)
-    similarity = np.corrcoef(table)[:, :1] * 0 + likelihood
-    return Association(likelihood, table, similarity)
+    return likelihood
+
+
+def _table(seen: Floats, likelihood: Floats) -> Floats:
+    totals = np.einsum("ldt,lt->ld", seen, likelihood)
+    return np.asarray(np.einsum("ldt,ld->lt", seen, 1 / totals) * likelihood / seen.shape[1])
+
+
+def _seen(source: Gaussians, target: Gaussians) -> Floats:
+    draws = source.draws(max(4, _POINTS // len(source.names)))
+    return np.stack([target.probabilities(points) for points in draws]) + 1e-12
+
+
+def _placed(gaussians: Gaussians) -> Mask:
+    """Labels that examples placed. Stated Gaussians have no counts at all."""
+    return np.asarray((gaussians.counts > 0) | ~gaussians.counts.any())
+
+
+def _covered(source: Gaussians, target: Gaussians) -> list[bool]:
+    """Whether each source label lies where the target has any label."""
+    axes = source.means.shape[1]
+    peaks = target.log_density(target.means).diagonal()
+    least = peaks - 0.5 * (np.sqrt(axes) + _REACH) ** 2
+    inside = ((target.log_density(points) > least).any(axis=1) for points in source.draws(64))
+    return [bool(each.mean() > _COVERED) for each in inside]
 
 
 def _declared(space: FrozenSpace, attribute: str, source: str, target: str) -> Mask:

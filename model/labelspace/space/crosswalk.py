@@ -1,16 +1,14 @@
 """For each label of one taxonomy, a distribution over another's labels."""
 
 from labelspace.errors import InputError
-from labelspace.space.association import associate
+from labelspace.space.association import associate, counterparts
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Example, Record
-
-_LEAST_SIMILARITY = 0.3  # below it, a label has no counterpart
 
 
 class Entry(Record):
     best: str | None  # the closest in meaning, which need not be the most probable
-    similarity: float  # of the closest, from -1 to 1
+    similarity: float  # of the closest, from 0 to 1
     probabilities: dict[str, float]
     count: int  # rows that the label was placed from
     counts: dict[str, int]  # how many of them each target label can expect
@@ -38,12 +36,13 @@ def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
     for attribute in shared:
         association = associate(space, attribute, source, target)
         names = space.gaussians(target, attribute).names
-        rows = zip(association.table, association.similarity, strict=True)
-        for label, (row, similarity) in zip(first.layer(attribute).labels, rows, strict=True):
-            closest = int(similarity.argmax())
+        rows = zip(association.table, counterparts(space, attribute, source, target), strict=True)
+        for label, (row, (best, similarity)) in zip(
+            first.layer(attribute).labels, rows, strict=True
+        ):
             attributes[attribute][label.name] = Entry(
-                best=names[closest] if similarity[closest] >= _LEAST_SIMILARITY else None,
-                similarity=similarity[closest],
+                best=None if best is None else names[best],
+                similarity=similarity,
                 probabilities=dict(zip(names, row.tolist(), strict=True)),
                 count=label.count,
                 counts={name: round(p * label.count) for name, p in zip(names, row, strict=True)},

@@ -1,7 +1,7 @@
 """Several datasets as one file, in one space and optionally one taxonomy."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -71,6 +71,7 @@ def merge(
     abstain_below: float = ABSTAIN_BELOW,
     exact: bool = False,
     progress: Progress | None = None,
+    on_chunk: Callable[[Relabelled], None] | None = None,
 ) -> MergeManifest:
     """Write the merged rows to `output`, and what went into them to `output.manifest.json`."""
     output = Path(output)
@@ -98,7 +99,9 @@ def merge(
 
     total = sum(member.dataset.count() for member in members) if progress else None
     hashes = [member.dataset.content_hash() for member in members]
-    summary = write_relabelled(chunks(), output, total=total, exact=exact, progress=progress)
+    summary = write_relabelled(
+        chunks(), output, total=total, exact=exact, progress=progress, on_chunk=on_chunk
+    )
     manifest = MergeManifest(
         **summary.model_dump(),
         space=space.name,

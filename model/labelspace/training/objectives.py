@@ -78,7 +78,12 @@ class Objective(nn.Module):
         self.gaussians = nn.ModuleList(self.layers)
         self.to(feeder.device)
         # The paper takes every label to be as likely as any other.
-        self.log_priors = [p if self.ours else 0 * p for p in feeder.log_priors]
+        tilt = 1 - recipe.balance if self.ours else 0
+        self.log_priors = [(tilt * prior).log_softmax(dim=0) for prior in feeder.log_priors]
+        self.label_weights = [
+            (ours - observed).exp() if self.ours else torch.ones_like(ours)
+            for ours, observed in zip(self.log_priors, feeder.log_priors, strict=True)
+        ]
         weighted = self.ours and recipe.shaped
         self.weights = relevance(feeder) if weighted else torch.ones_like(feeder.front.mean)
         features = feeder.features(feeder.some_train(1000))
@@ -120,7 +125,7 @@ class Objective(nn.Module):
 
     def _label_terms(self, densities: Tensor, labelled: Labelled, layer: int) -> Tensor:
         """Eq. 1 and Eq. 2 for each row's own labels, summed."""
-        log_prior, shares = self.log_priors[layer], labelled.shares
+        log_prior, shares = self.log_priors[layer], labelled.shares * self.label_weights[layer]
         posterior = sampling.log_posterior(densities, log_prior)
         if self.ours and self.recipe.shaped:
             tolerant = torch.logaddexp(posterior, log_prior + torch.tensor(_WRONG).log())

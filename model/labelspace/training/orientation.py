@@ -34,20 +34,23 @@ def between_labels(means: Means) -> Floats:
 
 
 def orient(points: Floats, targets: Sequence[Targets], probe: Floats, *, sharp: bool) -> Floats:
-    """The matrix that takes centred `points` to uncorrelated axes of variance 1, most telling first.
+    """The matrix that takes centred `points` to uncorrelated unit axes, most telling first.
 
     `probe` (rows,) is each sample's component along a fixed direction of the input.
     """
-    variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(points.T, ddof=0)))
-    matrix = directions / np.sqrt(np.maximum(variances, 1e-6 * variances[-1] + 1e-12))
-    between = between_labels(label_means(points @ matrix, targets))
-    matrix = matrix @ np.linalg.eigh(between)[1][:, ::-1]
+    # Distances as trained are log odds, so labels lie furthest apart along what matters most.
+    # Whitening first would favour any one label that is easy to spot.
+    matrix = np.linalg.eigh(between_labels(label_means(points, targets)))[1][:, ::-1]
+    covariance = np.atleast_2d(np.cov((points @ matrix).T, ddof=0))
+    covariance += (1e-8 * covariance.max() + 1e-12) * np.eye(len(covariance))
+    matrix = matrix @ np.linalg.inv(np.linalg.cholesky(covariance)).T  # leaves the first as it is
     if sharp and points.shape[1] <= _MOST_ROTATED:
         matrix = matrix @ grid_rotation(label_means(points @ matrix, targets))
     telling = between_labels(label_means(points @ matrix, targets)).diagonal()
     leaning = (probe - probe.mean()) @ points @ matrix
-    order = np.argsort(-telling, kind="stable")
+    order = np.arange(len(telling))
     if sharp:
+        order = np.argsort(-telling, kind="stable")
         tiers = np.cumsum(np.append(0, telling[order][1:] < _TIED * telling[order][:-1]))
         order = order[np.lexsort((-np.abs(leaning[order]), tiers))]
     return np.asarray((matrix * np.where(leaning < 0, -1, 1))[:, order])

@@ -21,11 +21,12 @@ class Recipe:
     feedback: float = 1.0  # the share of reconstruction's gradient that reaches the style
     label: float = 30.0  # -log p(label | style)
     density: float = 3.0  # -log N(style | label)
-    independence: float = 200.0  # squared correlations between style and content
+    independence: float = 100.0  # squared correlations between style and content
     noise: float = 0.02  # on the style that the decoder sees
     start_sd: float = 0.35
+    balance: float = 0.0  # a row weighs its label's frequency to the power of minus this
     # The content code starts this much dearer, so that the decoder learns to read the style first.
-    anneal: float = 30.0
+    anneal: float = 60.0
 
 
 def choose_recipe(method: Method, rows: int, *, sharp: bool, dropout: float) -> Recipe:
@@ -41,10 +42,11 @@ def choose_recipe(method: Method, rows: int, *, sharp: bool, dropout: float) -> 
         steps=min(max(rows // 40, 300), 4000),  # about six passes
         batch=256,
         hidden=(256,),
-        dropout=dropout,
-        weight_decay=0.05,
+        dropout=1.5 * dropout,
+        weight_decay=0.1,
         shaped=False,
-        density=0.3,
+        density=0.0,
+        balance=0.5,
         anneal=0.0,
         start_sd=1.0,
     )

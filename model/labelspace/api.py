@@ -1,0 +1,260 @@
+"""The Python interface: `fit`, `load` and what a `Space` can do."""
+
+import tempfile
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, overload
+
+import pyarrow as pa
+from PIL import Image
+
+from labelspace.data.dataset import Dataset, open_dataset
+from labelspace.data.documents import validate
+from labelspace.data.source import ReaderOptions
+from labelspace.data.table import Rejected
+from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.progress import progress_bar, silent
+from labelspace.project import Project, load_project, parse_project
+from labelspace.space import calibration, decoding, merging, registration, relabelling
+from labelspace.space.crosswalk import Crosswalk, crosswalk
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior
+from labelspace.space.manifest import Addition, Calibration, Method, Taxonomy
+from labelspace.space.merging import MergeManifest
+from labelspace.space.projection import Projection
+from labelspace.space.relabelling import ABSTAIN_BELOW, Relabelled, RelabelSummary
+from labelspace.space.rules import Rules, load_rules, parse_rules
+
+__all__ = ["Projection", "Rows", "Space", "fit", "load"]
+
+ProjectLike = str | Path | Mapping[str, Any]
+RulesLike = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Relabelled or merged rows in memory, and those that were rejected."""
+
+    table: pa.Table
+    rejected: list[Rejected]
+
+    def __len__(self) -> int:
+        return int(self.table.num_rows)
+
+    def __repr__(self) -> str:
+        columns = ", ".join(self.table.column_names)
+        return f"<Rows: {len(self):,} written, {len(self.rejected):,} rejected; {columns}>"
+
+    def to_pandas(self) -> Any:
+        return self.table.to_pandas()
+
+
+class Space(FrozenSpace):
+    """A fitted space. `data` is a path, a frame, an Arrow table, a Hugging Face dataset, an array
+    or a list of samples; `reader` takes the keys of a dataset in the project file."""
+
+    _members: Sequence[merging.Member] = ()  # known only to the process that fitted it
+    _scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    def register(
+        self,
+        name: str,
+        data: Any = None,
+        *,
+        links: Mapping[str, Any] | None = None,
+        gaussians: Mapping[str, Any] | None = None,
+        **reader: Any,
+    ) -> Taxonomy:
+        """Add a taxonomy from labelled examples, from links, or from stated Gaussians."""
+        if (data is None and links is None) == (gaussians is None):
+            raise InputError("Give labelled `data`, `links`, or both; or else `gaussians` alone.")
+        if gaussians is not None:
+            taxonomy = registration.from_gaussians(self, name, gaussians)
+        elif data is None:
+            taxonomy = registration.from_links(self, name, links or {})
+        else:
+            taxonomy = registration.from_examples(self, name, self._open(data, reader), links=links)
+        self._append(taxonomy)
+        return taxonomy
+
+    def calibrate(
+        self, data: Any, *, attribute: str, ratings: str | Sequence[str], **reader: Any
+    ) -> Calibration:
+        """Map an attribute's axes to the units of some numeric columns of `data`."""
+        fitted = calibration.calibrate(self, self._open(data, reader), attribute, ratings)
+        self._append(fitted)
+        return fitted
+
+    def crosswalk(self, source: str, target: str) -> Crosswalk:
+        """For each label of `source`, a distribution over `target`'s labels."""
+        return crosswalk(self, source, target)
+
+    @overload
+    def relabel(self, data: Any, output: None = None, **options: Any) -> Rows: ...
+    @overload
+    def relabel(self, data: Any, output: str | Path, **options: Any) -> RelabelSummary: ...
+    def relabel(  # type: ignore[misc]
+        self,
+        data: Any,
+        output: str | Path | None = None,
+        *,
+        taxonomy: str | None = None,
+        to: str | None = None,
+        rules: RulesLike = None,
+        prefix: str = "",
+        prior: Prior = "observed",
+        abstain_below: float = ABSTAIN_BELOW,
+        exact: bool = False,
+        **reader: Any,
+    ) -> Rows | RelabelSummary:
+        """Add coordinates, and with `to` labels. Rows stream to `output`, or else are returned."""
+        relabeller = relabelling.Relabeller(
+            self,
+            taxonomy=taxonomy,
+            to=to,
+            rules=_rules(rules),
+            prefix=prefix,
+            prior=prior,
+            abstain_below=abstain_below,
+        )
+        dataset = self.aligned(self._open(data, reader))
+        if output is not None:
+            return relabelling.relabel(relabeller, dataset, output, exact=exact)
+        return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))))
+
+    @overload
+    def merge(self, output: None = None, **options: Any) -> Rows: ...
+    @overload
+    def merge(self, output: str | Path, **options: Any) -> MergeManifest: ...
+    def merge(  # type: ignore[misc]
+        self,
+        output: str | Path | None = None,
+        *,
+        project: ProjectLike | None = None,
+        to: str | None = None,
+        rules: RulesLike = None,
+        prior: Prior = "observed",
+        abstain_below: float = ABSTAIN_BELOW,
+        exact: bool = False,
+    ) -> Rows | MergeManifest:
+        """The datasets of `project`, or else of this fit, as one table."""
+        members = self._members if project is None else _open_project(project)[1]
+        if not members:
+            raise InputError("A loaded space does not hold its datasets. Give `project`.")
+        chunks: list[Relabelled] = []
+        with tempfile.TemporaryDirectory(prefix="labelspace-") as scratch:
+            manifest = merging.merge(
+                self,
+                members,
+                output or Path(scratch) / "merged.parquet",
+                to=to,
+                rules=_rules(rules),
+                prior=prior,
+                abstain_below=abstain_below,
+                exact=exact,
+                on_chunk=None if output else chunks.append,
+            )
+        return manifest if output else _rows(chunks)
+
+    def decode(
+        self, at: Mapping[str, decoding.Place], *, like: Any = None, taxonomy: str | None = None
+    ) -> Image.Image:
+        """A typical image, or the image `like`, moved to some coordinates or labels."""
+        return decoding.decode(self, at, like=like, taxonomy=taxonomy)
+
+    def traverse(
+        self, attribute: str, axis: int = 0, *, steps: int = 9, like: Any = None
+    ) -> Image.Image:
+        """A strip of images along one axis."""
+        return decoding.traverse(self, attribute, axis, steps=steps, like=like)
+
+    def report(self, path: str | Path) -> None:
+        """Write the report: one HTML file that needs nothing else."""
+        from labelspace.report import write_report
+
+        write_report(self, Path(path))
+
+    def _open(self, data: Any, reader: dict[str, Any]) -> Dataset:
+        options = validate(ReaderOptions, reader, "The options")
+        return open_dataset(data, options, modality=self.modality)
+
+    def _append(self, addition: Addition) -> None:
+        for warning in addition.warnings:
+            warnings.warn(warning, stacklevel=3)
+        additions = [*self.manifest.additions, addition]
+        self._adopt(self.manifest.model_copy(update={"additions": additions}))
+
+
+def load(folder: str | Path) -> Space:
+    """Open a saved space. It needs no database, and does not import torch."""
+    return Space.load(folder)
+
+
+def fit(
+    project: ProjectLike,
+    folder: str | Path | None = None,
+    *,
+    seed: int = 0,
+    method: Method = "default",
+    progress: bool = True,
+) -> Space:
+    """Fit a project file, or the same as a dictionary whose datasets may hold `data` for `path`.
+
+    Without `folder` the space lasts as long as the object: keep it with `save`.
+    """
+    checked, members = _open_project(project)
+    from labelspace.training.fitting import fit_space
+
+    scratch = None if folder else tempfile.TemporaryDirectory(prefix="labelspace-")
+    datasets = {member.name: member.dataset for member in members}
+    with progress_bar() if progress else nullcontext(silent) as shown:
+        place = scratch.name if scratch else folder or ""
+        space = fit_space(checked, datasets, place, seed=seed, method=method, progress=shown)
+    if space.verdict.grade != "good":
+        warnings.warn(f"{space.verdict.grade}: {space.verdict.reasons[0]}", stacklevel=2)
+    fitted = Space(space.folder, space.manifest)
+    fitted._members, fitted._scratch = members, scratch
+    return fitted
+
+
+def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
+    held: dict[int, Any] = {}
+    if isinstance(project, Mapping):
+        specs = project.get("datasets")
+        if isinstance(specs, list | tuple):
+            specs = [dict(spec) if isinstance(spec, Mapping) else spec for spec in specs]
+            for index, spec in enumerate(specs):
+                if isinstance(spec, dict) and "data" in spec:
+                    held[index], spec["dataset"] = spec.pop("data"), "in memory"
+            project = {**project, "datasets": specs}
+        checked = parse_project({"name": "space", **project}, Path.cwd())
+    else:
+        checked = load_project(project)
+    members = []
+    for index, each in enumerate(checked.datasets):
+        if index in held:
+            dataset = open_dataset(held[index], each.options, modality=checked.modality)
+        else:
+            dataset = each.open(checked.modality)
+        members.append(merging.Member(each.name, each.taxonomy, dataset))
+    return checked, members
+
+
+def _rules(rules: RulesLike) -> Rules:
+    return load_rules(rules) if isinstance(rules, str | Path) else parse_rules(rules)
+
+
+def _rows(chunks: list[Relabelled]) -> Rows:
+    rows = Rows(
+        pa.concat_tables(chunk.table for chunk in chunks),
+        [row for chunk in chunks for row in chunk.rejected],
+    )
+    if faulty := len(rows.rejected) - sum(chunk.dropped for chunk in chunks):
+        first = str(rows.rejected[0])
+        current_limits().check_rejected(faulty, len(rows) + len(rows.rejected), first)
+        warnings.warn(f"{faulty:,} rows were rejected; see `.rejected`. {first}", stacklevel=3)
+    return rows
