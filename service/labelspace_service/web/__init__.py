@@ -1,0 +1,1 @@
+"""The web explorer: static files that call the HTTP API."""

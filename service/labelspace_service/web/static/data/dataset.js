@@ -1,0 +1,119 @@
+// Uploading or choosing a dataset, and saying which of its columns are the sample and the labels.
+
+import { list, refusal, request, upload } from "../api.js";
+import { counted, dropZone, field, h, load, note, select, setOptions, warnings } from "../dom.js";
+
+const SHOWN_REJECTS = 3;
+const ABOUT = "A table (CSV, Excel, JSON, Parquet and more), or a zip of images with their table.";
+
+/** `reading` gives the part of a request that names the dataset and says how to read it. */
+export async function datasetPicker(space, onchoose) {
+  const datasets = await list("datasets");
+  const [details, progress] = [h("div"), h("progress", { hidden: true, "aria-label": "Upload" })];
+  const header = h("input", { placeholder: "text,label" });
+  const stored = select([], "", (id) => open(() => datasets.find((each) => each.id === id)));
+  let reading = null;
+
+  function listStored(chosen) {
+    const options = datasets.map(({ id, name, rows }) => [id, `${name} (${counted(rows, "row")})`]);
+    setOptions(stored, [["", datasets.length ? "Choose…" : "None yet"], ...options], chosen);
+  }
+
+  function open(find, doing = "Reading the dataset") {
+    reading = null;
+    load(details, doing, async (isLatest) => {
+      const dataset = await find();
+      if (!dataset) return;
+      // Where the columns cannot be guessed, they can still be chosen.
+      const found = await request(`datasets/${dataset.id}/inspection`).catch((error) => {
+        if (error.status !== 422) throw error;
+        return { warnings: [error.message] };
+      });
+      if (!isLatest()) return;
+      const columns = columnPicker(space, dataset, found);
+      reading = columns.reading;
+      space.kept.dataset = dataset.id;
+      listStored(dataset.id);
+      onchoose(dataset);
+      return [findings(found), columns.element];
+    });
+  }
+
+  async function send(file) {
+    Object.assign(progress, { hidden: false, value: 0 });
+    const query = header.value.trim()
+      ? { columns: header.value.trim().replace(/\s*,\s*/g, ",") }
+      : {};
+    try {
+      datasets.unshift(await upload(file, query, (share) => (progress.value = share)));
+      return datasets[0];
+    } finally {
+      progress.hidden = true;
+    }
+  }
+
+  listStored("");
+  if (space.kept.dataset) open(() => datasets.find((each) => each.id === space.kept.dataset));
+  const element = h(
+    "section",
+    {},
+    h("h2", {}, "Dataset"),
+    note(ABOUT),
+    dropZone("Drop a dataset here, or choose a file", null, (file) =>
+      open(() => send(file), `Uploading and reading ${file.name}`),
+    ),
+    h(
+      "div",
+      { class: "row" },
+      field("Or use a stored one", stored),
+      field("Column names, if an upload has no header", header),
+    ),
+    progress,
+    details,
+  );
+  return {
+    element,
+    reading(options) {
+      if (!reading) throw refusal("There is no dataset yet. Upload or choose one above.");
+      return reading(options);
+    },
+  };
+}
+
+function findings({ rows, rejected, rejected_rows: rejects = [], warnings: remarks }) {
+  const reasons = rejects.slice(0, SHOWN_REJECTS).map((row) => `Line ${row.line}: ${row.reason}`);
+  const counts = rows !== undefined && `${counted(rows, "row")} read, ${rejected} rejected.`;
+  return [counts && h("p", {}, counts), warnings([...reasons, ...remarks])];
+}
+
+function columnPicker(space, dataset, { sample = [], label_columns: guessed = {}, options = {} }) {
+  const detected = sample.length > 1 ? `Detected: ${sample.length} columns` : "Detect it";
+  const samples = select(
+    [["", detected], ...dataset.columns],
+    sample.length === 1 ? sample[0] : "",
+  );
+  const attributes = space.manifest.attributes.map((each) => each.name);
+  const guesses = new Map(Object.entries(guessed));
+  const pickers = attributes.map((name) => {
+    const guess = guesses.get(name) ?? (attributes.length === 1 ? [...guesses.values()][0] : "");
+    return select([["", "None"], ...dataset.columns], guess);
+  });
+  const separator = h("input", { value: options.label_separator, size: 6, placeholder: "none" });
+
+  function reading({ withLabels }) {
+    const body = { dataset: dataset.id, sample: samples.value || null };
+    if (!withLabels) return body;
+    const labels = attributes.map((name, at) => [name, pickers[at].value]).filter(([, it]) => it);
+    if (!labels.length) throw refusal("No column holds the labels yet. Choose one under Dataset.");
+    return { ...body, labels: Object.fromEntries(labels), label_separator: separator.value };
+  }
+
+  const element = h(
+    "div",
+    { class: "row" },
+    field("Sample column", samples),
+    attributes.map((name, at) => field(`Labels for ${name}`, pickers[at])),
+    field("Between a cell's labels", separator),
+  );
+  return { element, reading };
+}

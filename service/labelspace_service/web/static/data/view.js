@@ -1,0 +1,104 @@
+// Bringing a dataset to a space: upload it, register its labels, relabel or merge, and download.
+
+import { request } from "../api.js";
+import { field, form, h, load, note, select, setOptions, warnings } from "../dom.js";
+import { datasetPicker } from "./dataset.js";
+import { jobList } from "./jobs.js";
+
+const FORMATS = [
+  ["csv", "CSV"],
+  ["jsonl", "JSON Lines"],
+  ["parquet", "Parquet"],
+];
+
+export async function dataView(space, signal) {
+  const name = h("input", { required: true, maxlength: 100 });
+  const [own, relabelTo, mergeTo] = [select([]), select([]), select([])];
+  const dataset = await datasetPicker(space, (chosen) => {
+    name.value = chosen.name;
+    own.value = space.mappings.findLast((each) => each.dataset === chosen.id)?.taxonomy ?? "";
+  });
+
+  function listTaxonomies() {
+    const names = space.taxonomies.map((each) => each.name);
+    setOptions(own, [["", "None: use samples alone"], ...names]);
+    for (const to of [relabelTo, mergeTo])
+      setOptions(to, [["", "None: coordinates only"], ...names]);
+  }
+
+  async function refresh(registered) {
+    await space.refresh();
+    listTaxonomies();
+    if (registered === name.value) own.value = registered;
+  }
+
+  const jobs = jobList(space, signal, (job) =>
+    refresh(job.kind === "registration" && job.result.name),
+  );
+
+  async function register() {
+    const body = { name: name.value, ...dataset.reading({ withLabels: true }) };
+    const reply = await request(`${space.path}/taxonomies`, { body });
+    if (reply.state) return started(reply);
+    await refresh(reply.name);
+    const labels = d3.sum(reply.layers, (layer) => layer.labels.length);
+    return [
+      note(`Registered ${reply.name} with ${labels} labels. It is now on the map.`),
+      warnings(reply.warnings),
+    ];
+  }
+
+  async function started(job) {
+    jobs.follow(job);
+    return note("The job has started. Follow it under Jobs.");
+  }
+
+  const submit = (route, to, format, more) => {
+    const body = { ...more, to: to.value || null, format: format.value };
+    return request(`${space.path}/${route}`, { body }).then(started);
+  };
+  const [relabelAs, mergeAs] = [select(FORMATS), select(FORMATS)];
+  const prefix = h("input", { maxlength: 100, size: 10, placeholder: "none" });
+  const relabel = () =>
+    submit("relabellings", relabelTo, relabelAs, {
+      ...dataset.reading({ withLabels: Boolean(own.value) }),
+      taxonomy: own.value || null,
+      prefix: prefix.value,
+    });
+
+  listTaxonomies();
+  const steps = [
+    dataset.element,
+    step(
+      "Register",
+      "Place the dataset's own labels in the space. No coordinate moves.",
+      register,
+      [field("Name of the new taxonomy", name)],
+    ),
+    step(
+      "Relabel",
+      "Add coordinates to each of the dataset's rows, and translated labels.",
+      relabel,
+      [
+        field("Its own taxonomy", own),
+        field("Translate to", relabelTo),
+        field("Format", relabelAs),
+        field("Prefix for new columns", prefix),
+      ],
+    ),
+    step(
+      "Merge",
+      "Write every dataset that was fitted or registered into one file.",
+      () => submit("merges", mergeTo, mergeAs),
+      [field("Translate all to", mergeTo), field("Format of the merge", mergeAs)],
+    ),
+  ];
+  return h("div", { class: "data" }, h("div", { class: "column" }, steps), jobs.element);
+}
+
+function step(verb, explanation, act, fields) {
+  const outcome = h("div", { "aria-live": "polite" });
+  const row = h("div", { class: "row" }, fields, h("button", {}, verb));
+  const controls = form(() => load(outcome, "Working", act), row);
+  return h("section", {}, h("h2", {}, verb), note(explanation), controls, outcome);
+}

@@ -1,0 +1,122 @@
+// Sliders for every axis, and what the decoder draws there.
+
+import { request } from "./api.js";
+import {
+  button,
+  decimal,
+  dropZone,
+  failure,
+  field,
+  fill,
+  h,
+  note,
+  select,
+  showBlob,
+} from "./dom.js";
+import { alongAxis } from "./space.js";
+
+const REACH = 2.5; // coordinates have unit variance, and the decoder has seen little beyond this
+
+export function decoderView(space) {
+  const state = (space.kept.decoder ??= start(space));
+  const image = h("img", { class: "decoded", alt: "The decoded image" });
+  const problem = h("div");
+  const sliders = [];
+  let [drawing, stale] = [false, false];
+
+  // One request at a time: a drag asks for the newest position only.
+  async function draw() {
+    for (const update of sliders) update();
+    stale = true;
+    if (drawing) return;
+    drawing = true;
+    try {
+      while (stale) {
+        stale = false;
+        showBlob(image, await request(`${space.path}/decode`, { body: state, as: "blob" }));
+      }
+      fill(problem);
+    } catch (error) {
+      fill(problem, failure(error, draw));
+    }
+    drawing = false;
+  }
+
+  async function startFrom(file) {
+    try {
+      const { results } = await request(`${space.path}/project`, { body: file });
+      Object.assign(state, { coordinates: results[0].coordinates, like: await base64(file) });
+      draw();
+    } catch (error) {
+      fill(problem, failure(error));
+    }
+  }
+
+  function slider({ attribute, index, name }) {
+    const range = { type: "range", min: -REACH, max: REACH, step: 0.05, "aria-label": name };
+    const [input, value] = [h("input", range), h("span")];
+    input.addEventListener("input", () => {
+      state.coordinates[attribute][index] = input.valueAsNumber;
+      draw();
+    });
+    sliders.push(() => {
+      input.value = state.coordinates[attribute][index];
+      value.textContent = decimal(state.coordinates[attribute][index]);
+    });
+    return h("label", { class: "slider" }, h("span", {}, name), input, value);
+  }
+
+  function controls({ name }) {
+    const labels = alongAxis(space.labels(name));
+    const options = labels.map((label) => [label.id, `${label.name} (${label.taxonomy.name})`]);
+    const jump = select([["", "Choose…"], ...options], "", (id) => {
+      if (id) state.coordinates[name] = [...labels.find((label) => label.id === id).mean];
+      draw();
+    });
+    sliders.push(() => {
+      const here = String(state.coordinates[name]);
+      if (String(labels.find((label) => label.id === jump.value)?.mean) !== here) jump.value = "";
+    });
+    const own = space.axes.filter((axis) => axis.attribute === name).map(slider);
+    return h("fieldset", {}, h("legend", {}, name), own, field(`Go to a label of ${name}`, jump));
+  }
+
+  const reset = () => {
+    Object.assign(state, start(space));
+    draw();
+  };
+  const view = h(
+    "div",
+    { class: "column halves" },
+    h(
+      "section",
+      {},
+      image,
+      problem,
+      note("A slider should change its own attribute and no other."),
+    ),
+    h(
+      "section",
+      {},
+      space.manifest.attributes.map(controls),
+      dropZone("Start from your own image: drop it here, or choose it", "image/*", startFrom),
+      button("Reset", reset),
+    ),
+  );
+  draw();
+  return view;
+}
+
+function start({ manifest }) {
+  const zeros = manifest.attributes.map(({ name, axes }) => [name, Array(axes).fill(0)]);
+  return { coordinates: Object.fromEntries(zeros), like: null };
+}
+
+function base64(file) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1]);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
+  });
+}

@@ -1,0 +1,116 @@
+// Building elements, and the loading, empty and error states. Strings only ever become text nodes.
+
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export const whole = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const decimal = (number) => number.toFixed(2).replace(/^-(0\.00)$/, "$1");
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export const note = (...text) => h("p", { class: "note" }, text);
+export const button = (text, onclick, attributes) =>
+  h("button", { type: "button", onclick, ...attributes }, text);
+export const field = (text, control) => {
+  control.setAttribute("aria-label", text); // or a select's name would run on into its options
+  return h("label", { class: "field" }, h("span", {}, text), control);
+};
+export const empty = (title, ...text) => h("div", { class: "empty" }, h("h2", {}, title), text);
+export const warnings = (list) =>
+  list.length > 0 &&
+  h(
+    "ul",
+    { class: "warnings" },
+    list.map((each) => h("li", {}, each)),
+  );
+
+/** Each option is a value, or [value, text]. */
+export function select(options, chosen, onchange) {
+  const element = h("select", { onchange: () => onchange?.(element.value) });
+  return setOptions(element, options, chosen);
+}
+
+export function setOptions(element, options, chosen = element.value) {
+  const pairs = options.map((each) => (Array.isArray(each) ? each : [each, each]));
+  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
+  return fill(element, pairs.map(option));
+}
+
+export function table(headings, rows) {
+  const row = (tag, cells) =>
+    h(
+      "tr",
+      {},
+      cells.map((cell) => h(tag, {}, cell)),
+    );
+  const body = rows.map((cells) => row("td", cells));
+  return h("div", { class: "scroll", tabindex: 0 }, h("table", {}, row("th", headings), body));
+}
+
+export function form(onsubmit, ...children) {
+  let busy = false; // not `disabled`, which would take the keyboard's focus away
+  const submit = async (event) => {
+    event.preventDefault();
+    if (busy) return;
+    busy = true;
+    await onsubmit();
+    busy = false;
+  };
+  return h("form", { onsubmit: submit }, children);
+}
+
+/** A file input that also takes a file dropped anywhere on its label. */
+export function dropZone(text, accept, onfile) {
+  const input = h("input", { type: "file", accept, class: "unseen" });
+  const zone = h("label", { class: "drop" }, input, text);
+  input.addEventListener("change", () => {
+    if (input.files.length) onfile(input.files[0]);
+    input.value = ""; // so that the same file can be chosen again
+  });
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    zone.addEventListener(type, (event) => {
+      event.preventDefault();
+      zone.classList.toggle("over", type === "dragover");
+      if (type === "drop" && event.dataTransfer.files.length) onfile(event.dataTransfer.files[0]);
+    });
+  }
+  return zone;
+}
+
+export function showBlob(image, blob) {
+  URL.revokeObjectURL(image.src);
+  image.src = URL.createObjectURL(blob);
+  return image;
+}
+
+export function failure(error, retry) {
+  if (!error.expected) console.error(error);
+  const again = retry && error.status !== 422 && button("Try again", retry);
+  return h("div", { class: "error", role: "alert" }, h("p", {}, error.message), again);
+}
+
+const latest = new WeakMap();
+
+/** Fill `element` with what `make` gives. Of overlapping calls, only the last is shown. */
+export async function load(element, doing, make) {
+  const call = Symbol();
+  const isLatest = () => latest.get(element) === call;
+  latest.set(element, call);
+  fill(element, h("p", { class: "loading", role: "status" }, `${doing}…`));
+  const content = await Promise.resolve(isLatest)
+    .then(make)
+    .catch((error) => failure(error, () => load(element, doing, make)));
+  if (isLatest()) fill(element, content);
+}

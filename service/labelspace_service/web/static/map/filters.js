@@ -1,0 +1,83 @@
+// The checkboxes beside the map: which taxonomies, labels and datasets it shows.
+
+import { button, fill, h, note, whole } from "../dom.js";
+import { badge } from "../space.js";
+
+/** `state.shown` maps a taxonomy's name or a mapping's id to a choice; `state.chosen` has labels. */
+export function filters(space, state, onchange) {
+  const boxes = new Map();
+  const clear = button("Clear labels", () => {
+    state.chosen.clear();
+    changed();
+  });
+
+  function changed() {
+    for (const [id, box] of boxes) box.checked = state.chosen.has(id);
+    clear.hidden = !state.chosen.size;
+    onchange();
+  }
+
+  function toggle({ id }) {
+    if (!state.chosen.delete(id)) state.chosen.add(id);
+    changed();
+  }
+
+  function shown(thing, ...text) {
+    const box = h("input", { type: "checkbox", checked: isShown(state, thing) });
+    box.addEventListener("change", () => {
+      state.shown.set(thing.id ?? thing.name, box.checked);
+      changed();
+    });
+    return h("label", { class: "check" }, box, text);
+  }
+
+  function labelBox(label) {
+    const checked = state.chosen.has(label.id);
+    boxes.set(label.id, h("input", { type: "checkbox", checked, onchange: () => toggle(label) }));
+    return h("label", { class: "check" }, boxes.get(label.id), h("bdi", {}, label.name));
+  }
+
+  function taxonomyBoxes(taxonomy) {
+    const total = d3.sum(taxonomy.layers, (layer) => layer.labels.length);
+    const summary = h("summary", { "aria-label": `Labels of ${taxonomy.name}` }, `${total} labels`);
+    const layerBoxes = ({ attribute, labels }) => [
+      taxonomy.layers.length > 1 && note(attribute),
+      labels.map(labelBox),
+    ];
+    const list = h("div", { class: "labels" });
+    const details = h("details", {}, summary, list);
+    details.addEventListener("toggle", () => fill(list, taxonomy.layers.map(layerBoxes)), {
+      once: true,
+    });
+    return h("div", { class: "taxonomy" }, shown(taxonomy, badge(taxonomy)), details);
+  }
+
+  const datasetBox = (mapping) =>
+    shown(
+      mapping,
+      h("span", { class: "swatch", style: `background: ${space.colour(mapping)}` }),
+      h("bdi", {}, mapping.name, mapping.origin === "relabelling" && " (relabelled)"),
+      h("span", { class: "note" }, whole(mapping.rows)),
+    );
+
+  clear.hidden = !state.chosen.size;
+  const element = h(
+    "section",
+    { class: "filters" },
+    h("fieldset", {}, h("legend", {}, "Taxonomies"), space.taxonomies.map(taxonomyBoxes), clear),
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, "Datasets"),
+      space.mappings.length
+        ? space.mappings.map(datasetBox)
+        : note("The store has none for this space. Relabel one under Data to see its samples."),
+    ),
+  );
+  return { element, toggle };
+}
+
+/** A relabelling starts hidden, as it often repeats rows that are there already. */
+export function isShown(state, thing) {
+  return state.shown.get(thing.id ?? thing.name) ?? (thing.origin !== "relabelling" || state.alone);
+}
