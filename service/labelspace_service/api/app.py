@@ -12,6 +12,7 @@ from labelspace_service.api.gate import Gate
 from labelspace_service.api.metrics import Metrics
 from labelspace_service.api.projector import Projector
 from labelspace_service.store.store import Store
+from labelspace_service.web import routes as web
 
 
 class _Application(FastAPI):
@@ -42,9 +43,5 @@ def create_app(store: Store) -> FastAPI:
     app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)  # the outermost
     for module in (projection, spaces, datasets, mappings, jobs, health):
         app.include_router(module.router)
-    try:
-        from labelspace_service.web.routes import router
-    except ModuleNotFoundError:
-        return app
-    app.include_router(router)
+    app.include_router(web.router)
     return app
