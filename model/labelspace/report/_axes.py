@@ -9,6 +9,7 @@ from labelspace.space.decoding import traverse
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Example
 
+FRAMES = 9  # of a traversal
 _AT_EACH_END = 3
 _MOST_TRAVERSALS = 8
 
@@ -52,5 +53,5 @@ def axes(space: FrozenSpace, name: str) -> list[Axis]:
 
 def _strip(space: FrozenSpace, attribute: str, axis: int) -> str:
     file = io.BytesIO()
-    traverse(space, attribute, axis).save(file, "PNG")
+    traverse(space, attribute, axis, steps=FRAMES).save(file, "PNG")
     return base64.b64encode(file.getvalue()).decode()

@@ -51,5 +51,6 @@ def _render(space: FrozenSpace) -> str:
         calibrations=[each for each in manifest.additions if isinstance(each, Calibration)],
         distributions=_labels.distributions(space),
         crosswalks=_crosswalks.crosswalks(space),
+        frames=_axes.FRAMES,
         axes={name: _axes.axes(space, name) for name in space.axes},
     )

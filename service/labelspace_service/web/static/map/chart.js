@@ -23,7 +23,7 @@ export class Chart {
     role: "application",
     "aria-label": "Map. Arrow keys go from sample to sample; plus, minus and zero zoom.",
   });
-  #zoom = d3.zoom().scaleExtent([1, 200]);
+  #zoom = d3.zoom().scaleExtent([0.25, 200]);
   #scene;
   #view; // what was last drawn: {size, frame, scales, layout}
   #pointed = null; // a label's shape, or a point
@@ -39,7 +39,7 @@ export class Chart {
     this.buttons = [
       button("+", () => this.#zoomBy(1.6), { "aria-label": "Zoom in" }),
       button("−", () => this.#zoomBy(1 / 1.6), { "aria-label": "Zoom out" }),
-      button("Fit", () => this.#zoomBy(0)),
+      button("Reset", () => this.#zoomBy(0)),
     ];
     // The wheel alone, or one finger on the whole map, still scrolls the page.
     const zooms = (event) => {
@@ -92,7 +92,7 @@ export class Chart {
       [frame.left, frame.top],
       [frame.right, frame.bottom],
     ];
-    this.#zoom.extent(corners).translateExtent(corners);
+    this.#zoom.extent(corners);
     const zoom = d3.zoomTransform(this.#surface);
     const scales = {
       x: zoom.rescaleX(d3.scaleLinear(scene.domains.x, [frame.left, frame.right])),
@@ -117,7 +117,7 @@ export class Chart {
     const isLit = (label) => chosen.has(label.id) || label === this.#pointed?.label;
     const at = (axis) => probe[axis.attribute][axis.index];
     const landed = probe ? [[at(x), y ? at(y) : 0.5]] : [];
-    const axis = { labelAnchor: "center", labelArrow: "none" };
+    const axis = { tickSpacing: 90, labelAnchor: "center", labelArrow: "none" };
     const plot = Plot.plot({
       width,
       height,

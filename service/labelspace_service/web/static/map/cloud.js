@@ -32,7 +32,7 @@ export function paint(canvas, clouds, scales, frame, [width, height], zoom) {
   const area = (frame.right - frame.left) * (frame.bottom - frame.top);
   const room = (zoom ** 2 * area) / d3.sum(clouds, (cloud) => cloud.xs.length); // pixels a point
   const side = room > 400 ? 5 : room > 40 ? 3 : 2;
-  pen.globalAlpha = Math.max(0.05, Math.min(0.6, Math.sqrt(room) / 30));
+  pen.globalAlpha = Math.max(0.06, Math.min(0.6, Math.sqrt(room) / 20));
   const [x, y] = [linear(scales.x), linear(scales.y)];
   for (let turn = 0; turn < TURNS; turn++) {
     for (const { colour, xs, ys } of clouds) {

@@ -5,16 +5,16 @@ import { LINE, contains, fitted, place } from "./placement.js";
 
 const BELL = 46; // the height of the tallest curve
 const NAME_ROOM = 150;
-const FEW = 14; // more ellipses than this are drawn faintly, or they would hide each other
+export const FEW = 14; // more ellipses than this are drawn faintly, or they would hide each other
 const MOST_OUTLINES = 300;
 
-const isPlane = ({ x, y }) => x.attribute === y?.attribute;
+export const isPlane = ({ x, y }) => x.attribute === y?.attribute;
 const along = (scene, axis) => scene.labels.filter((it) => it.layer.attribute === axis?.attribute);
-const rightRoom = (width) => Math.min(NAME_ROOM, width / 4.2);
+const rightRoom = (width) => Math.min(NAME_ROOM, width / 3.3);
 
 /** The plotting area, which leaves room for the curves and their names. */
 export function frameOf(scene, width, height) {
-  const frame = { left: 44, right: width - 10, top: 10, bottom: height - 40 };
+  const frame = { left: 52, right: width - 10, top: 10, bottom: height - 40 };
   if (isPlane(scene)) return frame;
   const widths = (axis, room) => along(scene, axis).map(({ name }) => fitted(name, room).width);
   if (along(scene, scene.y).length) {
@@ -46,7 +46,7 @@ export function layOut(scene, frame, scales, width) {
     groups.push(
       [
         curves(first(along(scene, scene.x)), scene.x, scales.x, top),
-        { left: 0, right: frame.right + height, top: 0, bottom: frame.top - height - 6 },
+        { left: 0, right: width, top: 0, bottom: frame.top - height - 6 },
         NAME_ROOM,
       ],
       [
@@ -116,7 +116,7 @@ export function marks({ shapes, names, isPlane }, isLit) {
     y: unscaled((each) => each.centre[1]),
     text: "text",
     fill: ink,
-    fillOpacity: by(1, 0.6, 1),
+    fillOpacity: by(1, 0.75, 1),
     stroke: "white",
     strokeWidth: 4,
     className: "names",
@@ -126,7 +126,7 @@ export function marks({ shapes, names, isPlane }, isLit) {
       ...anchor,
       z: ({ label }) => label.id,
       stroke: colour,
-      strokeOpacity: by(1, 0.1, faint ? 0.14 : 0.9),
+      strokeOpacity: by(1, 0.1, faint ? 0.12 : 0.9),
       strokeWidth: ({ label }) => (isLit(label) ? 2.5 : 1.25),
       fill: colour,
       fillOpacity: by(0.15, 0, faint ? 0 : 0.1),
@@ -134,14 +134,14 @@ export function marks({ shapes, names, isPlane }, isLit) {
       className: "outlines",
     }),
     Plot.link(
-      names.filter((each) => each.length > 9),
+      names.filter((each) => each.length > 7),
       {
         x1: anchor.x,
         y1: anchor.y,
         x2: unscaled((each) => each.end[0]),
         y2: unscaled((each) => each.end[1]),
         stroke: ink,
-        strokeOpacity: by(1, 0.4, 0.8),
+        strokeOpacity: by(1, 0.7, 1),
         strokeWidth: 0.8,
       },
     ),

@@ -6,7 +6,7 @@ export const LINE = 15;
 const GAPS = [5, 14, 26, 40, 58, 80, 105, 135, 170];
 const DIRECTIONS = 16;
 const MARKER = 5; // half the side that a label's symbol keeps clear
-const CROSSING = 30; // a line through a name is as bad as a line this much longer
+const CROSSING = 45; // a line through a name is as bad as a line this much longer
 const MOST_NAMES = 150;
 
 const pen = document.createElement("canvas").getContext("2d");
@@ -27,23 +27,40 @@ export function fitted(name, room) {
  * One that finds no free place is left out.
  */
 export function place(anchors, bounds) {
-  const markers = anchors.slice(0, MOST_NAMES).map(({ x, y }) => around(x, y, MARKER, MARKER));
-  const placed = [];
-  for (const anchor of anchors.slice(0, MOST_NAMES)) {
-    let best = null;
-    for (const candidate of candidates(anchor, bounds)) {
-      if (best && candidate.cost >= best.cost) continue;
-      const hits = (box) => overlap(box, candidate.box);
-      if (markers.some(hits) || placed.some((other) => hits(other.box))) continue;
-      for (const other of placed) {
-        candidate.cost +=
-          CROSSING * (crosses(candidate, other.box) + crosses(other, candidate.box));
-      }
-      if (!best || candidate.cost < best.cost) best = candidate;
-    }
-    if (best) placed.push({ ...anchor, ...best });
+  const named = anchors.slice(0, MOST_NAMES);
+  const markers = named.map(({ x, y }) => around(x, y, MARKER, MARKER));
+  const free = named.map((anchor) =>
+    d3
+      .sort(candidates(anchor, bounds), (each) => each.cost)
+      .filter(({ box }) => !markers.some((marker) => overlap(marker, box))),
+  );
+  const chosen = named.map(() => null);
+  // In the second round each name knows where the later ones went.
+  for (let round = 0; round < 2; round++) {
+    free.forEach((own, at) => {
+      const others = chosen.filter((other, index) => other && index !== at);
+      chosen[at] = cheapest(
+        own,
+        others,
+        markers.filter((_, index) => index !== at),
+      );
+    });
   }
-  return placed;
+  return named.flatMap((anchor, at) => (chosen[at] ? { ...anchor, ...chosen[at] } : []));
+}
+
+function cheapest(sorted, others, markers) {
+  let [best, least] = [null, Infinity];
+  for (const candidate of sorted) {
+    if (candidate.cost >= least) break;
+    if (others.some(({ box }) => overlap(box, candidate.box))) continue;
+    const crossings =
+      d3.sum(others, (other) => crosses(candidate, other.box) + crosses(other, candidate.box)) +
+      d3.sum(markers, (marker) => crosses(candidate, marker)) / 2;
+    const cost = candidate.cost + CROSSING * crossings;
+    if (cost < least) [best, least] = [candidate, cost];
+  }
+  return best;
 }
 
 export const contains = (box, x, y) =>
@@ -85,6 +102,7 @@ const overlap = (a, b) =>
 
 /** Whether the line from an anchor to its name passes through `box`. */
 function crosses({ x, y, end, length }, box) {
+  if (Math.min(x, end[0]) > box.right || Math.max(x, end[0]) < box.left) return false;
   for (let along = 4; along < length; along += 5) {
     const share = along / length;
     if (contains(box, x + share * (end[0] - x), y + share * (end[1] - y))) return true;

@@ -4,6 +4,7 @@ import { counted, field, fill, h, load, note, select, whole } from "../dom.js";
 import { Chart } from "./chart.js";
 import { cloudOf } from "./cloud.js";
 import { filters, isShown } from "./filters.js";
+import { FEW, isPlane } from "./gaussians.js";
 import { probe } from "./probe.js";
 
 const MOST_POINTS = 100_000;
@@ -98,15 +99,17 @@ function fetchPoints(space, mappings, { x, y }) {
   return Promise.all(mappings.map((mapping) => space.points(mapping, limits.get(mapping), axes)));
 }
 
-/** Room for every label and all but the farthest samples. Choosing labels does not change it. */
+/** Room for every label and, unless their names need it, for all but the farthest samples. */
 function domains(space, scene, fetched) {
+  const isCrowded = isPlane(scene) && space.labels(scene.x.attribute).length > FEW;
+  const reach = isCrowded ? 0.2 : 1;
   const domain = (axis) => {
     if (!axis) return [-0.05, 1.05];
     const { attribute, index } = axis;
     const ends = space
       .labels(attribute)
-      .flatMap(({ mean, sd }) => [mean[index] - sd[index], mean[index] + sd[index]]);
-    for (const points of fetched) {
+      .flatMap(({ mean, sd }) => [-reach, reach].map((z) => mean[index] + z * sd[index]));
+    for (const points of isCrowded ? [] : fetched) {
       const values = points.coordinates[attribute]?.[index] ?? [];
       ends.push(d3.quantile(values, 0.001), d3.quantile(values, 0.999));
     }
