@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 
 from labelspace.space.gaussians import Gaussians, softmax
 from labelspace.space.manifest import Label, Layer, Readout
+from labelspace.space.precedent import Precedent
 from labelspace.space.scoring import balanced_choice, label_f1, score
 from labelspace.space.targets import Floats, Targets
 
@@ -20,18 +21,17 @@ def place(
     points: Floats,
     *,
     held_out: tuple[Targets, Floats] | None = None,
-    spread: Floats | None = None,
+    precedent: Precedent | None = None,
 ) -> Layer:
     """A layer from labelled `points` (rows, axes).
 
-    It is calibrated and scored on `held_out`, or else by cross-validation. `spread`
-    (axes, axes) is the within-label covariance to expect before any row is seen.
+    It is calibrated and scored on `held_out`, or else by cross-validation.
     """
-    layer = _fit(targets, points, spread)
+    layer = _fit(targets, points, precedent)
     if held_out is not None and len(held_out[1]):
         shares, evidence = held_out[0].shares(), Gaussians(layer).evidence(held_out[1])
     else:
-        shares, evidence = _cross_validate(targets, points, spread)
+        shares, evidence = _cross_validate(targets, points, precedent)
     return calibrated(layer, evidence, shares)
 
 
@@ -69,7 +69,7 @@ def within_covariance(layers: list[Layer]) -> Floats:
 
 
 def estimate_gaussians(
-    targets: Targets, points: Floats, weights: Floats, spread: Floats | None
+    targets: Targets, points: Floats, weights: Floats, precedent: Precedent | None
 ) -> Layer:
     """Weighted moments, (rows, labels) `weights`; few rows lean on what all labels share."""
     axes = points.shape[1]
@@ -77,7 +77,7 @@ def estimate_gaussians(
     # A label without rows sits at the origin, the mean of the space.
     means = weights.T @ points / np.maximum(mass, 1e-9)
     scatter = (points * weights.sum(axis=1)[:, None]).T @ points - (means * mass).T @ means
-    expected, trust = (np.eye(axes), 0.1) if spread is None else (spread, 10.0 * axes)
+    expected, trust = (precedent.spread, 10.0 * axes) if precedent else (np.eye(axes), 0.1)
     pooled = (scatter + trust * expected) / (max(mass.sum() - len(means), 0) + trust)
     pooled += MIN_SD**2 * np.eye(axes)
     own = np.maximum(weights.T @ points**2 - mass * means**2, 0)
@@ -85,6 +85,8 @@ def estimate_gaussians(
     borrowed = 10.0 * axes
     sds = np.sqrt((own + borrowed * pooled.diagonal()) / (np.maximum(mass - 1, 0) + borrowed))
     scale = np.sqrt(pooled.diagonal())
+    if precedent:
+        means = precedent.shrink(means, mass[:, 0])
     return Layer(
         attribute=targets.attribute,
         labels=[
@@ -97,13 +99,13 @@ def estimate_gaussians(
     )
 
 
-def _fit(targets: Targets, points: Floats, spread: Floats | None) -> Layer:
+def _fit(targets: Targets, points: Floats, precedent: Precedent | None) -> Layer:
     """Gaussians and readout. Rows that look mislabelled are discounted, and both fitted again."""
     shares = targets.shares()
     stride = -(-shares.size // _READOUT_CELLS)
     weights = shares
     for _ in range(3):
-        layer = estimate_gaussians(targets, points, weights, spread)
+        layer = estimate_gaussians(targets, points, weights, precedent)
         gaussians, some = Gaussians(layer), points[::stride]
         readout = fit_readout(gaussians.log_density(some), some, shares[::stride], gaussians.prior)
         layer = layer.model_copy(update={"readout": readout})
@@ -115,7 +117,7 @@ def _fit(targets: Targets, points: Floats, spread: Floats | None) -> Layer:
 
 
 def _cross_validate(
-    targets: Targets, points: Floats, spread: Floats | None
+    targets: Targets, points: Floats, precedent: Precedent | None
 ) -> tuple[Floats, Floats]:
     """Shares and out-of-fold evidence of the rows whose label has another row to learn from."""
     first = targets.codes[:, 0]
@@ -128,7 +130,7 @@ def _cross_validate(
     for fold in range(_FOLDS):
         out = (folds == fold) & usable
         if out.any() and scored.sum() < 4000:  # enough to calibrate and score with
-            layer = _fit(targets.take(~out), points[~out], spread)
+            layer = _fit(targets.take(~out), points[~out], precedent)
             evidence[out] = Gaussians(layer).evidence(points[out])
             scored |= out
     return targets.take(scored).shares(), evidence[scored]

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from labelspace.data.dataset import Dataset
 from labelspace.data.documents import Document, Text, validate
-from labelspace.errors import ConflictError, InputError, suggest
+from labelspace.errors import ConflictError, InputError
 from labelspace.limits import current_limits
 from labelspace.progress import Progress
 from labelspace.project import Name
@@ -18,9 +18,12 @@ from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians
 from labelspace.space.manifest import Label, Layer, Link, Taxonomy
 from labelspace.space.placement import MIN_SD, fit_readout, place, within_covariance
-from labelspace.space.targets import Floats, LabelFinder, Targets
+from labelspace.space.precedent import Precedent
+from labelspace.space.targets import LabelFinder, Targets
 
-_LINKED_POINTS = 4000  # on which a linked taxonomy's probabilities are matched to its sources'
+_MOST_KNOWN = 200
+_LINK_AFFINITY = 100.0  # the prior odds of a declared link against all other labels together
+_POINTS = 4000  # drawn from a taxonomy to stand for its data
 
 _Listed = BeforeValidator(lambda value: [value] if np.isscalar(value) else value)
 _Coordinate = Annotated[float, Field(ge=-1e3, le=1e3)]
@@ -61,22 +64,25 @@ def from_examples(
     for attribute, found in dataset.label_counts().items():
         require_labels(name, space.attribute(attribute).name, found)
     declared = _checked_links(space, links) if links else []
+    for link in declared:
+        if link.attribute not in dataset.attributes:
+            raise InputError(f"The links name {link.attribute!r}, which the examples do not label.")
     projected = project_examples(space, name, dataset, progress=progress)
-    layers, warnings = [], list(projected.warnings)
+    layers, warnings, linked = [], list(projected.warnings), []
     for attribute, rows in projected.labels.items():
-        targets = Targets.of(name, attribute, rows, dataset.label_counts()[attribute])
+        names = list(dataset.label_counts()[attribute])
+        own = [_spelt_as(link, names) for link in declared if link.attribute == attribute]
+        # A linked label that no example has is placed by its links alone.
+        targets = Targets.of(name, attribute, rows, [*names, *(link.label for link in own)])
         points = projected.coordinates[attribute]
         used = np.flatnonzero(targets.labelled & projected.usable)
         counts = targets.take(used).counts().tolist()
         require_labels(name, attribute, dict(zip(targets.names, counts, strict=True)))
-        layer = place(targets.take(used), points[used], spread=_usual_spread(space, attribute))
+        layer = place(targets.take(used), points[used], precedent=_precedent(space, targets, own))
         layers.append(with_examples(layer, targets, points, used, projected.rows))
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
-    taxonomy = Taxonomy(name=name, origin="examples", layers=layers, warnings=warnings)
-    links_found = [
-        link.model_copy(update={"label": _own_label(taxonomy, link)}) for link in declared
-    ]
-    return taxonomy.model_copy(update={"links": links_found})
+        linked += own
+    return Taxonomy(name=name, origin="examples", layers=layers, links=linked, warnings=warnings)
 
 
 def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxonomy:
@@ -150,9 +156,23 @@ def _stated(name: str, origin: Any, layers: list[Layer], links: list[Link]) -> T
     return Taxonomy(name=name, origin=origin, layers=layers, links=links, warnings=warnings)
 
 
-def _usual_spread(space: FrozenSpace, attribute: str) -> Floats:
-    fitted = (each for each in space.manifest.taxonomies if attribute in each.attributes)
-    return within_covariance([each.layer(attribute) for each in fitted])
+def _precedent(space: FrozenSpace, targets: Targets, links: list[Link]) -> Precedent:
+    attribute = targets.attribute
+    fitted = {
+        t.name: t.layer(attribute) for t in space.manifest.taxonomies if attribute in t.attributes
+    }
+    labels = [(name, label) for name, layer in fitted.items() for label in layer.labels]
+    common = sorted(labels, key=lambda each: -each[1].count)[:_MOST_KNOWN]
+    known = {(name, label.name): label.mean for name, label in common if label.count}
+    for link in links:
+        gaussians = space.gaussians(link.taxonomy, attribute)
+        known[link.taxonomy, link.same_as] = gaussians.means[gaussians.find(link.same_as)].tolist()
+    affinity = np.ones((len(targets.names), len(known)))
+    for link in links:
+        column = list(known).index((link.taxonomy, link.same_as))
+        affinity[targets.names.index(link.label), column] = _LINK_AFFINITY * len(known)
+    spread = within_covariance(list(fitted.values()))
+    return Precedent(spread, np.array(list(known.values())), affinity)
 
 
 def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:
@@ -173,13 +193,9 @@ def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:
     return found
 
 
-def _own_label(taxonomy: Taxonomy, link: Link) -> str:
-    names = [label.name for label in taxonomy.layer(link.attribute).labels]
-    if (position := LabelFinder(names)(link.label)) is None:
-        raise InputError(
-            f"The links name {link.label!r}, which no example has. {suggest(link.label, names)}"
-        )
-    return names[position]
+def _spelt_as(link: Link, names: list[str]) -> Link:
+    position = LabelFinder(names)(link.label)
+    return link if position is None else link.model_copy(update={"label": names[position]})
 
 
 def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Layer:
@@ -207,7 +223,7 @@ def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Laye
     layer = Layer(attribute=attribute, labels=labels, correlation=correlation.tolist())
     # The readout is fitted so that a new label is as probable as the labels that it names.
     gaussians = Gaussians(layer)
-    points = gaussians.draws(max(2, _LINKED_POINTS // len(names))).reshape(-1, mean.shape[1])
+    points = gaussians.draws(max(2, _POINTS // len(names))).reshape(-1, mean.shape[1])
     odds = 1e-12 + sum(sources[name].probabilities(points) @ members[name].T for name in sources)
     shares = odds / np.sum(odds, axis=1, keepdims=True)
     readout = fit_readout(gaussians.log_density(points), points, shares, gaussians.prior)

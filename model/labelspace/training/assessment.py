@@ -47,7 +47,7 @@ class Assessment:
                     name=name,
                     axes=points.shape[1],
                     unused=self._learnt.unused[name],
-                    sd=sample_sd(points[rows], self._taken(name, rows)).tolist(),
+                    sd=[sample_sd(points[rows], self._taken(name, rows))] * points.shape[1],
                     shares=(between / (between.sum() + 1e-12)).tolist(),
                 )
             )

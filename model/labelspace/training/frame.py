@@ -17,7 +17,6 @@ _KNOTS = 17
 _WALKERS = 128  # samples that are moved along an axis to measure it
 _MOST_EVENED = 4  # with more axes, labels are clusters and a step along one axis means little
 _MOST_STRETCH = 4.0
-EVEN = 1.0
 
 
 class Frame(nn.Module):
@@ -127,7 +126,7 @@ def _even_out(
             output = objective.network.decode(frame.style(moved), content[walkers])
             decoded.append(front.standardise(front.mean_output(output)))
         steps = torch.stack(decoded).diff(dim=0) * objective.weights.sqrt()
-        lengths = (steps.norm(dim=2).mean(dim=1) + 1e-9) ** EVEN
+        lengths = steps.norm(dim=2).mean(dim=1) + 1e-9
         lengths = (lengths / lengths.median()).clamp(1 / _MOST_STRETCH, _MOST_STRETCH)
         values = torch.cat([lengths.new_zeros(1), lengths.cumsum(dim=0)])
         spread = _through(straight[:, [axis]], knots[None], values[None])

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from labelspace.progress import Progress
 from labelspace.space.manifest import Link, Method, UnusedAxis
@@ -20,7 +21,7 @@ from labelspace.training.scouting import Scout, label_slots
 
 Start = Literal["ordered", "random"]
 _SCOUT_STEPS = 250
-OVERRIDE: dict[str, Any] = {}
+_BEHIND = 0.04  # of accuracy
 
 
 @dataclass(frozen=True)
@@ -50,18 +51,30 @@ def learn(
     start: Start,
     progress: Progress,
 ) -> Learnt:
-    """`embedded` says that the rows come from a backbone, whose distances measure no factor."""
+    """`embedded` says that the rows come from a backbone."""
     scout = Scout(feeder, label_slots(feeder.targets, links))
     steps = min(_SCOUT_STEPS, max(60, len(feeder.train)))
     scout.learn(steps, _Ticker(progress, "Ordering the labels", steps))
-    plans = scout.plans(offered, prune=method == "default", embedded=embedded)
-    if start == "random":
-        plans = [replace(p, means=feeder.rng.standard_normal(p.means.shape)) for p in plans]
-    sharp = any(plan.sharp for plan in plans)
-    recipe = choose_recipe(method, len(feeder.train), sharp=sharp, dropout=feeder.front.dropout)
-    recipe = replace(recipe, **OVERRIDE)
-    objective = Objective(feeder, plans, recipe)
-    train(objective, _Ticker(progress, "Fitting", recipe.steps))
+
+    def attempt(stage: str, *, raw: bool) -> Objective:
+        plans = scout.plans(offered, prune=method == "default", raw=raw)
+        if start == "random":
+            plans = [replace(p, means=feeder.rng.standard_normal(p.means.shape)) for p in plans]
+        sharp = any(plan.sharp for plan in plans)
+        recipe = choose_recipe(method, len(feeder.train), sharp=sharp, dropout=feeder.front.dropout)
+        objective = Objective(feeder, plans, recipe)
+        train(objective, _Ticker(progress, stage, recipe.steps))
+        return objective
+
+    objective = attempt("Fitting", raw=not embedded)
+    if method == "default" and objective.recipe.shaped and len(feeder.dev):
+        # Falling behind the scout means too few axes, or that reconstruction took them over.
+        wrong = _wrong(objective.evidence(feeder.dev), feeder)
+        margin = _BEHIND + np.sqrt(wrong / len(feeder.dev))
+        if wrong > _wrong(scout.evidence(feeder.dev), feeder) + margin:
+            second = attempt("Fitting again, on the labels alone", raw=False)
+            if _wrong(second.evidence(feeder.dev), feeder) < wrong - margin:
+                objective = second
     frame, axes, unused = make_frame(objective)
     return Learnt(
         objective,
@@ -69,6 +82,17 @@ def learn(
         dict(zip(offered, axes, strict=True)),
         dict(zip(offered, unused, strict=True)),
     )
+
+
+def _wrong(evidence: list[Tensor], feeder: Feeder) -> float:
+    """The share of dev labels that are missed."""
+    right = [
+        own.shares.gather(1, (logits[own.rows] + prior).argmax(dim=1, keepdim=True)) > 0
+        for logits, own, prior in zip(
+            evidence, feeder.labels(feeder.dev), feeder.log_priors, strict=True
+        )
+    ]
+    return 1 - float(torch.cat(right).float().mean())
 
 
 class _Ticker:

@@ -114,7 +114,7 @@ class Objective(nn.Module):
             return loss  # a decoder that only follows needs fewer steps
         seen = torch.cat(resampled, dim=1)
         if self.ours:
-            seen = torch.lerp(seen.detach(), seen, recipe.feedback * recipe.shaped)
+            seen = seen if recipe.shaped else seen.detach()
             seen = seen + recipe.noise * torch.randn_like(seen)
         content = sampling.draw(mean, log_variance / 2, torch.randn_like(mean))
         errors = self.feeder.front.error(self.network.decode(seen, content), features)

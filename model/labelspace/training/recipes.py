@@ -18,7 +18,6 @@ class Recipe:
     shaped: bool = True
     # The nats that always drawing the mean sample would cost, whatever the samples' size.
     reconstruction: float = 520.0
-    feedback: float = 1.0  # the share of reconstruction's gradient that reaches the style
     label: float = 30.0  # -log p(label | style)
     density: float = 3.0  # -log N(style | label)
     independence: float = 100.0  # squared correlations between style and content

@@ -89,15 +89,19 @@ class Scout(nn.Module):
             tick()
         self.eval()
 
-    def plans(
-        self, offered: Mapping[str, int | None], *, prune: bool, embedded: bool
-    ) -> list[Plan]:
-        """`offered` is each attribute's stated axes. With `prune`, that is an upper bound."""
-        train = self.feeder.some_train(_SURVEYED)
-        rows = np.concatenate([train, self.feeder.dev])
+    def evidence(self, rows: Indices) -> list[Tensor]:
         with torch.no_grad():
             parts = zip(*map(self, self.feeder.pieces(rows)), strict=True)
-            evidence = [torch.cat(part).double().cpu().numpy() for part in parts]
+            return [torch.cat(part) for part in parts]
+
+    def plans(self, offered: Mapping[str, int | None], *, prune: bool, raw: bool) -> list[Plan]:
+        """`offered` is each attribute's stated axes. With `prune`, that is an upper bound.
+
+        Only `raw` samples can be sharp: distances between embeddings measure no factor.
+        """
+        train = self.feeder.some_train(_SURVEYED)
+        rows = np.concatenate([train, self.feeder.dev])
+        evidence = [each.double().cpu().numpy() for each in self.evidence(rows)]
         fitted, held = np.split(np.arange(len(rows)), [len(train)])
         plans = []
         for attribute, stated in offered.items():
@@ -113,7 +117,7 @@ class Scout(nn.Module):
             softened = np.concatenate([_softened(evidence[i]) for i in layers], axis=1)
             points = correspondence(shares, softened, max(stated or 0, MOST_AUTO_AXES))
             judge = AxisJudge(points, targets, fitted, held)
-            sharp = not embedded and judge.explained() > _SHARP
+            sharp = raw and judge.explained() > _SHARP
             kept, spare = list(range(min(stated or MOST_AUTO_AXES, judge.offered))), []
             if sharp and (prune or not stated):
                 borders = [
