@@ -17,8 +17,9 @@ from labelspace_service.web import routes as web
 
 class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """With the API key, which the gate checks and so no route declares."""
+        """With the API key and the errors, which are the gate's and so no route's."""
         document = super().openapi()
+        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{}, {"key": []}]
         return document

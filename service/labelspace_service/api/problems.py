@@ -15,6 +15,7 @@ from labelspace_service.errors import BusyError, StorageError, UnavailableError,
 from labelspace_service.logs import logger, request_id
 
 _MEDIA_TYPE = "application/problem+json"
+_SCHEMA = {"$ref": "#/components/schemas/Problem"}
 _STATUSES: dict[type[Exception], int] = {
     errors.LimitError: 413,
     errors.NotFoundError: 404,
@@ -36,8 +37,7 @@ class Problem(BaseModel):
 
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
-    status: {"description": meaning, "content": {_MEDIA_TYPE: {"schema": schema}}}
-    for schema in [Problem.model_json_schema()]
+    status: {"description": meaning, "content": {_MEDIA_TYPE: {"schema": _SCHEMA}}}
     for status, meaning in {"4XX": "The request is at fault", "5XX": "Try again later"}.items()
 }
 
