@@ -11,7 +11,7 @@ from labelspace.space.targets import Floats, Mask
 _POINTS = 8000
 _ROUNDS = 30
 _LIKENESS_ROUNDS = 8  # later rounds hand close rivals' rows to one of them, which hides likeness
-_LINK_ODDS = 2.0  # what a declared link multiplies the odds of its pair by
+_LINK_ODDS = 10.0  # what a declared link multiplies the odds of its pair by
 _ALIKE = 0.15
 _NESTED = (
     0.35,

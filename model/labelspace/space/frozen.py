@@ -38,6 +38,8 @@ from labelspace.space.targets import Floats, Mask
 if TYPE_CHECKING:
     from labelspace.data.dataset import Dataset
 
+_AT_ONCE = 128  # rows: they stay in the CPU's cache, and onnxruntime keeps the memory that it took
+
 
 @dataclass(frozen=True)
 class Encoded:
@@ -174,7 +176,9 @@ class FrozenSpace:
         prepared = self._prepare(samples, cache)
         problems = prepared.problems
         if len(prepared.values):
-            style, content, novelty = self._encoder(inputs=prepared.values)
+            starts = range(0, len(prepared.values), _AT_ONCE)
+            parts = [self._encoder(inputs=prepared.values[at : at + _AT_ONCE]) for at in starts]
+            style, content, novelty = map(np.concatenate, zip(*parts, strict=True))
         else:
             style = content = np.empty((0, sum(self.axes.values())), dtype=np.float32)
             novelty = np.empty(0)

@@ -23,8 +23,7 @@ from labelspace.space.translation import DECIDERS, Translated, Translator, rules
 
 BATCH_ROWS = 2048
 ABSTAIN_BELOW = 0.4
-_SOURCES = pa.array([None, "sample", "label", "both"], pa.string())
-_DECIDERS = pa.array(DECIDERS)
+_SOURCES = (None, "sample", "label", "both")
 
 Codes = NDArray[np.int64]  # as in `Targets`
 Columns = list[tuple[str, pa.Array]]
@@ -193,7 +192,8 @@ class Relabeller:
                 (f"{attribute}_{axis}", _numbers(mean[:, axis], unknown)),
                 (f"{attribute}_{axis}_sd", _numbers(sd[:, axis], unknown)),
             ]
-        columns.append((f"{attribute}_source", _SOURCES.take(2 * labelled + (points is not None))))
+        sources = pa.array(_SOURCES).take(2 * labelled + (points is not None))
+        columns.append((f"{attribute}_source", sources))
         if translator := self._translators.get(attribute):
             translated = translator(points, codes, outlier)
             columns += _label_columns(attribute, translator.names, translated)
@@ -214,7 +214,7 @@ def _label_columns(attribute: str, names: list[str], translated: Translated) -> 
         (f"{attribute}_label", pa.array(names).take(top)),
         (f"{attribute}_probability", pa.array(probabilities.max(axis=1))),
         (f"{attribute}_probabilities", pa.StructArray.from_arrays(list(probabilities.T), names)),
-        (f"{attribute}_decided_by", _DECIDERS.take(translated.decided_by)),
+        (f"{attribute}_decided_by", pa.array(DECIDERS).take(translated.decided_by)),
     ]
 
 
