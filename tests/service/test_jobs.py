@@ -69,10 +69,10 @@ def test_a_cancelled_job_stops_and_stores_nothing(idle):
         server.submit("/v1/spaces", {"name": "new", "modality": "image", "datasets": [dataset]}),
         server.submit(RELABEL, {"dataset": idle.squares}),
     ]
-    eventually(lambda: server.job(jobs[0])["state"] == "running", "the fit to start")
-    server.post(f"/v1/jobs/{jobs[0]}/cancel")
     eventually(lambda: server.job(jobs[1])["stage"] == "Relabelling", "a first chunk")
     server.post(f"/v1/jobs/{jobs[1]}/cancel")
+    eventually(lambda: server.job(jobs[0])["stage"], "the fit to start")
+    server.post(f"/v1/jobs/{jobs[0]}/cancel")
     eventually(lambda: all(f"Job {job} has ended" in worker.log for job in jobs), "both to stop")
     assert [server.job(job)["state"] for job in jobs] == ["cancelled", "cancelled"]
     assert server.get("/v1/spaces/new").status_code == 404

@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import time
 import zipfile
 from contextlib import closing
@@ -138,6 +139,17 @@ def test_a_sweep_removes_only_abandoned_scratch_folders(site, store):
         os.utime(site.home / "scratch" / name, (time.time() - days * 86400,) * 2)
     sweep(store)
     assert site.artefacts() == sorted([*kept, "scratch/new"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere only a folder's age tells.")
+def test_a_killed_process_leaves_no_scratch_and_a_live_one_keeps_its_own(site, store):
+    script = "from labelspace_service.store.store import Store; import os\n"
+    script += "with Store().artefacts.scratch(): os.kill(os.getpid(), 9)"
+    with store.artefacts.scratch() as mine:
+        subprocess.run([sys.executable, "-c", script], env=os.environ | site.variables())
+        assert len(list(site.home.glob("scratch/*"))) == 2
+        sweep(store)
+        assert list(site.home.glob("scratch/*")) == [mine.parent]
 
 
 def test_a_backup_made_as_documented_restores_a_working_store(site, sprites, tmp_path, request):

@@ -1,6 +1,8 @@
 """The `labelspace` command."""
 
 import os
+import signal
+import sys
 from collections.abc import Callable
 from typing import Annotated
 
@@ -112,4 +114,5 @@ def build() -> typer.Typer:
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # and so clean up
     build()()

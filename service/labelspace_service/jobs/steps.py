@@ -34,8 +34,14 @@ class Steps:
         return self._attempt(job, work) or 0
 
     def relabel_chunk(self, job: str, index: int) -> None:
-        self._attempt(job, lambda: self._chunks.relabel(job, index))
-        logger.debug("Job %s: chunk %d is done.", job, index)
+        def work() -> bool:
+            self._chunks.relabel(job, index)
+            return True
+
+        if self._attempt(job, work):
+            logger.debug("Job %s: chunk %d is done.", job, index)
+        else:  # the job has ended, and this chunk may have come after the others went
+            self._store.artefacts.remove("chunks", job)
 
     def wait(self, job: str, index: int) -> bool:
         """Until some worker has done a chunk. False if the job ended first."""
@@ -64,6 +70,7 @@ class Steps:
 
         self._attempt(job, work)
         self._store.artefacts.remove("chunks", job)
+        self._store.artefacts.sweep()  # after a fit that was stopped
         logger.info("Job %s has ended.", job)
 
     def fit_here(self, job: str) -> None:

@@ -7,7 +7,7 @@ from labelspace_service.store.store import Store
 
 
 def sweep(store: Store) -> None:
-    """Remove scratch folders that nothing has touched for days, and ended jobs' chunks.
+    """Remove abandoned scratch folders, and ended jobs' chunks.
 
     An artefact that no row names is left alone: the database may be the wrong one, or an
     older backup, and the files the only copy.

@@ -3,19 +3,16 @@
 import os
 import secrets
 import shutil
-import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
 from labelspace_service.errors import StorageError
+from labelspace_service.store.scratch import scratch_folder, sweep_scratch
 
 Kind = Literal["spaces", "datasets", "mappings", "results", "chunks"]
-
-_ABANDONED_AFTER = 7 * 24 * 3600  # seconds; longer than any fit
 
 
 def new_id() -> str:
@@ -39,15 +36,9 @@ class Artefacts:
     def keys(self, kind: Kind) -> list[str]:
         return [folder.name for folder in (self.home / kind).glob("*")]
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self) -> AbstractContextManager[Path]:
         """An empty folder on the store's file system, removed afterwards unless it was kept."""
-        folder = self.home / "scratch" / new_id()
-        folder.mkdir(parents=True)
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+        return scratch_folder(self.home / "scratch")
 
     def keep(self, folder: Path, kind: Kind, key: str) -> Path:
         """Make a scratch folder an artefact, durably. Of two with one key, the first stays."""
@@ -67,10 +58,7 @@ class Artefacts:
 
     def sweep(self) -> None:
         """Remove the scratch folders that killed processes left behind."""
-        for folder in (self.home / "scratch").iterdir():
-            with suppress(FileNotFoundError):
-                if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER:
-                    shutil.rmtree(folder, ignore_errors=True)
+        sweep_scratch(self.home / "scratch")
 
 
 def _flush_all(folder: Path) -> None:

@@ -18,6 +18,7 @@ class Change(ExitStack):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
+        store.artefacts.sweep()
         self.store = store
         self._folders: list[tuple[Path, Kind, str]] = []
 
