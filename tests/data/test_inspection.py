@@ -80,8 +80,8 @@ def test_a_starting_project_reads_its_files_under_one_attribute(write, tmp_path)
     write_project(inspected, tmp_path / "project.yaml")
     project = load_project(tmp_path / "project.yaml")
     assert [(spec.name, spec.open("text").label_counts()) for spec in project.datasets] == [
-        ("survey", {"label": {"cross": 1, "glad": 4}}),
-        ("no", {"label": {"1": 4, "2": 2}}),
+        ("survey", {"mood": {"cross": 1, "glad": 4}}),
+        ("no", {"mood": {"1": 4, "2": 2}}),
     ]
     with pytest.raises(ConflictError, match="already exists"):
         write_project(inspected, tmp_path / "project.yaml")
@@ -103,3 +103,22 @@ def test_the_contact_sheet_shows_each_label_as_the_encoder_sees_it(write, png, t
     dark, light = (np.argwhere((pixels == grey).all(axis=2)) for grey in (40, 180))
     assert (len(dark), len(light)) == (2 * 64 * 32, 64 * 32)
     assert dark[:, 0].max() < light[:, 0].min()
+
+
+def test_dates_and_countries_are_not_taken_for_labels(write, tmp_path):
+    reviews = "".join(f"r{n},2024-05-0{n % 2 + 1},It was so {n},{n % 5 + 1}\n" for n in range(10))
+    answers = "".join(
+        f"{'AB'[n % 2]};It is so {n};{'xy'[n % 2]};{'pq'[n % 2]}\n" for n in range(10)
+    )
+    paths = [
+        write("shop.csv", "review_id,date,review,stars\n" + reviews),
+        write("poll.csv", "Country;Comment;Laune;Welle\n" + answers),
+    ]
+    inspected = [(inspect_dataset(path), path) for path in paths]
+    write_project(inspected, project := tmp_path / "p.yaml")
+    assert [(spec.id, spec.labels) for spec in load_project(project).datasets] == [
+        ("review_id", {"stars": "stars"}),
+        (None, {"stars": "Laune"}),
+    ]
+    assert "# The labels of poll could also be in 'Welle'." in project.read_text()
+    assert "were taken: Laune, Welle" in inspected[1][0].warnings[0]

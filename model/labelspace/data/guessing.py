@@ -16,6 +16,19 @@ from labelspace.errors import InputError
 
 _ID = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no\.?)|unnamed: 0|__index_level_0__)|.*[a-z]I[dD]")
 
+_MEASURED = re.compile(  # a fraction, a date or a time of day
+    r"-?\d*\.\d*[1-9]\d*(e.*)?|\d{1,4}([-/.])\d\d?\2\d{2,4}([ T].*)?|\d\d?:\d\d[\d:.,]*"
+)
+_LABEL_WORDS = {
+    *("label", "labels", "class", "category", "target", "emotion", "sentiment", "tag", "mood"),
+    *("stars", "rating", "score", "feeling", "polarity", "tone", "topic", "intent", "verdict"),
+    *("grade", "stance", "genre", "species"),
+}
+_CIRCUMSTANCES = {
+    *("country", "city", "region", "lang", "language", "user", "username", "author", "speaker"),
+    *("source", "date", "time", "timestamp", "year", "month", "day", "annotator", "rater", "url"),
+}
+
 
 def _cells(table: Table, column: str) -> list[str]:
     return [cell for cell in texts(table.head.table, column) if cell.strip()]
@@ -109,23 +122,37 @@ def guess_sample(
     return numbers if enough else [], False
 
 
-def guess_labels(table: Table, taken: Collection[str]) -> list[str]:
-    """Columns named as labels are, or else those whose few values repeat."""
+def guess_id(table: Table, taken: Collection[str]) -> str | None:
+    """The one column that is named like `review_id` and does not repeat itself."""
+    rows = len(table.head.lines)
+    named = (c for c in table.schema.names if c not in taken and _ID.fullmatch(c))
+    found = [column for column in named if len(set(_cells(table, column))) == rows]
+    return found[0] if len(found) == 1 else None
+
+
+def _name_words(column: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)}
+
+
+def guess_labels(table: Table, taken: Collection[str]) -> tuple[list[str], bool]:
+    """Columns named as labels are, else those whose few values repeat; and whether by name."""
     free = [column for column in table.schema.names if column not in taken]
     if stated := [c for c in free if c in (table.label_columns or table.label_names)]:
-        return stated
+        return stated, True
     distinct = {}
     for column in free:
         cells = values(table.head.table, column)
         items = (item for cell in cells for item in (cell if isinstance(cell, list) else [cell]))
         found = set(map(names.as_text, items)) - {""}
-        measured = any(re.fullmatch(r"-?\d*\.\d*[1-9]\d*(e.*)?", cell) for cell in found)
-        if not (measured or column_kind(table, column) == "image"):
+        if not (any(map(_MEASURED.fullmatch, found)) or column_kind(table, column) == "image"):
             distinct[column] = len(found)
     if known := _named(list(distinct), names.LABEL_NAMES):
-        return [column for column in distinct if column in known]
-    most = min(100, 0.7 * len(table.head.lines))
-    few = [c for c, count in distinct.items() if 0 < count <= most and not _is_id(table, c)]
+        return [column for column in distinct if column in known], True
+    few = [column for column, count in distinct.items() if 0 < count <= 100]
+    if known := [column for column in few if _name_words(column) & _LABEL_WORDS]:
+        return known, True
+    few = [c for c in few if distinct[c] <= 0.7 * len(table.head.lines) and not _is_id(table, c)]
     few = [column for column in few if column_kind(table, column) != "vector"]
+    few = [column for column in few if not _name_words(column) & _CIRCUMSTANCES]
     few = [column for column in few if distinct[column] > 1] or few
-    return ([column for column in few if column_kind(table, column)] or few)[:4]
+    return ([column for column in few if column_kind(table, column)] or few)[:4], False

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from labelspace.data.batch import Batch
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.duplicates import DuplicateFinder, Duplicates
-from labelspace.data.guessing import guess_labels
+from labelspace.data.guessing import guess_id, guess_labels
 from labelspace.data.images import open_image
 from labelspace.data.labels import SeveralLabelsError
 from labelspace.data.source import Modality, ReaderOptions
@@ -128,11 +128,18 @@ def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
     part = dataset.parts[0]
     stated = part.source.options.sample is not None
     sample = part.sample if stated or len(part.sample) == 1 else []  # a number may be the label
-    columns = guess_labels(
-        part.table, [*sample, *filter(None, (part.id, part.split, part.dialogue))]
-    )
+    taken = [*sample, *filter(None, (part.id, part.split, part.dialogue))]
+    columns, by_name = guess_labels(part.table, taken)
     guess: dict[str, Any] = {"labels": {_attribute(column): column for column in columns}}
+    id = None if part.id else guess_id(part.table, [*taken, *columns])
+    if id and all(id in each.table.schema.names for each in dataset.parts):
+        guess["id"] = id
     notes = []
+    if not by_name:
+        notes.append(
+            f"{part.table.name}: no column is named as labels are, so those whose values repeat "
+            f"were taken: {', '.join(columns)}. Name the right one with --label."
+        )
     while columns:
         chosen = ReaderOptions(**guess)
         sources = [replace(s, options=chosen.over(s.options), origin=s) for s in dataset.sources]

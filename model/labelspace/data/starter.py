@@ -33,9 +33,11 @@ def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> N
         raise InputError(f"{held}. A space takes one modality: check each --sample.")
     names = _names([source for _, source in inspected])
     labels = _shared_attributes([inspection for inspection, _ in inspected])
-    datasets = []
+    datasets, heading = [], _HEADING.format(name=path.name)
     for name, columns, (inspection, source) in zip(names, labels, inspected, strict=True):
         options = dict(inspection.options)
+        if others := [c for c in inspection.label_columns.values() if c not in columns.values()]:
+            heading += f"# The labels of {name} could also be in {', '.join(map(repr, others))}.\n"
         if isinstance(file := options.get("label_names"), str) and Path(file).is_absolute():
             options["label_names"] = _relative(Path(file), path)
         sample = inspection.sample[0] if len(inspection.sample) == 1 else inspection.sample
@@ -50,7 +52,7 @@ def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> N
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
-            file.write(_HEADING.format(name=path.name) + text)
+            file.write(heading + text)
     except FileExistsError:
         raise ConflictError(f"{path} already exists. Delete it, or name another file.") from None
     except OSError as error:
@@ -85,7 +87,7 @@ def _shared_attributes(inspections: list[Inspection]) -> list[dict[str, Any]]:
         return found
     stated = [next(iter(each.label_columns)) for each in inspections if not each.labels_guessed]
     common = [name for name in found[0] if all(name in columns for columns in found)]
-    attribute = [*stated, *common, "label"][0]
+    attribute = [*stated, *common, *found[0]][0]
     return [
         {attribute: columns.get(attribute) or next(iter(columns.values()))}
         if inspection.labels_guessed
