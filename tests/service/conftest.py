@@ -1,6 +1,7 @@
 """One small fitted space for the whole run, and a fresh store for each test."""
 
 import shutil
+import zipfile
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.service.harness import PostgreSQL, Site
+
+ROWS = 400
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,15 @@ class Sprites:
     def table(self, shape):
         return self.folder / shape / "labels.csv"
 
-    def archive(self, shape):
-        return self.folder / f"{shape}.zip"
+    def archive(self, shape, rows=ROWS):
+        """A zip of a table's first rows, with their images."""
+        if not (path := self.folder / f"{shape}-{rows}.zip").exists():
+            with zipfile.ZipFile(path, "w") as archive:
+                lines = self.table(shape).read_text().splitlines(keepends=True)
+                archive.writestr("labels.csv", "".join(lines[: rows + 1]))
+                for image in sorted((self.folder / shape / "images").iterdir())[:rows]:
+                    archive.write(image, f"images/{image.name}")
+        return path
 
     def images(self, count):
         return sorted((self.folder / "squares" / "images").iterdir())[:count]
@@ -31,11 +41,9 @@ class Sprites:
 def sprites(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sprites")
     with Site(folder) as site:
-        site.cli("generate", "sprites", "-o", folder / "data", "--count", 400)
+        site.cli("generate", "sprites", "-o", folder / "data", "--count", ROWS)
         fitted = site.cli("fit", folder / "data" / "project.yaml")
         site.cli("space", "export", "sprites", "-o", folder / "sprites.zip")
-    for shape in ("ellipses", "squares", "hearts"):
-        shutil.make_archive(folder / "data" / shape, "zip", folder / "data" / shape)
     return Sprites(folder / "data", fitted, site.home, folder / "sprites.zip")
 
 

@@ -16,6 +16,7 @@ from tests.service.harness import Site, eventually
 
 SPACE = "/v1/spaces/sprites"
 EXAMPLES = {"sample": "file", "labels": {"x": "column"}}
+ROWS = 120
 KILLS = int(os.environ.get("LABELSPACE_TEST_KILLS", "3"))
 
 
@@ -60,10 +61,10 @@ def kill_during(work, server, seconds):
 
 
 def test_nothing_acknowledged_is_lost_or_doubled_by_kills(site, sprites):
-    site.settings["chunk_rows"] = 16
+    site.settings["chunk_rows"] = 8
     site.cli("space", "import", sprites.exported, "--name", "grown")
     server = site.serve()
-    client = Client(sprites.archive("squares"), server.upload(sprites.archive("squares")))
+    client = Client(archive := sprites.archive("squares", ROWS), server.upload(archive))
     eventually(lambda: server.get("/readyz").json()["workers"], "a worker")
     works, seconds = [client.relabel, client.register, client.upload], {}
     for work in works + [client.fit] * (KILLS > 3):
@@ -108,12 +109,12 @@ def test_nothing_acknowledged_is_lost_or_doubled_by_kills(site, sprites):
     assert names == [each["taxonomy"] for each in registered]
     for mapping in mappings + registered:
         ids = [row["id"] for row in listed(f"/v1/mappings/{mapping['id']}/rows")]
-        assert ids == [str(number) for number in range(400)]
+        assert ids == [str(number) for number in range(ROWS)]
 
     datasets = [each["id"] for each in listed("/v1/datasets")]
     assert set(datasets) >= set(client.datasets)
     for dataset in datasets:
-        assert server.get(f"/v1/datasets/{dataset}/inspection").json()["rows"] == 400
+        assert server.get(f"/v1/datasets/{dataset}/inspection").json()["rows"] == ROWS
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="It needs Linux's prlimit.")

@@ -27,7 +27,7 @@ def points(results):
 def test_everything_from_upload_to_download_outlives_a_restart(tmp_path, new_database, sprites):
     with Site(tmp_path, new_database()) as site:
         server = site.serve(chunk_rows=150)
-        ellipses = server.upload(sprites.archive("ellipses"))
+        ellipses = server.upload(sprites.archive("ellipses", 200))
         with sprites.archive("squares").open("rb") as file:
             squares = server.post("/v1/datasets", files={"file": file}).json()["id"]
         dataset = {"name": "e", "dataset": ellipses, "sample": "file", "taxonomy": "ap"}

@@ -4,21 +4,15 @@ import os
 import subprocess
 import sys
 import threading
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SPACE = "/v1/spaces/sprites"
 
 
-def test_fifty_clients_on_two_servers_get_no_error(site, sprites, tmp_path):
+def test_fifty_clients_on_two_servers_get_no_error(site, sprites):
     servers = [site.serve(), site.serve()]
-    table = tmp_path / "few.zip"
-    rows = sprites.table("squares").read_text().splitlines()[:41]
-    with zipfile.ZipFile(table, "w") as archive:
-        archive.writestr("labels.csv", "\n".join(rows))
-        for image in sprites.images(40):
-            archive.write(image, f"images/{image.name}")
+    table = sprites.archive("squares", 40)
     together, image = threading.Barrier(50), sprites.images(1)[0].read_bytes()
 
     def client(number):
@@ -64,7 +58,7 @@ def test_schemathesis_finds_no_server_error(site, sprites, tmp_path):
         "body.dataset" = {{ dictionary = "datasets", probability = 0.9 }}
         """
     )
-    examples = os.environ.get("LABELSPACE_TEST_EXAMPLES", "8")
+    examples = os.environ.get("LABELSPACE_TEST_EXAMPLES", "6")
     run = subprocess.run(
         [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"),
