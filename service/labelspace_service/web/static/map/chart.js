@@ -94,9 +94,13 @@ export class Chart {
     ];
     this.#zoom.extent(corners);
     const zoom = d3.zoomTransform(this.#surface);
+    // A fit turns an image's axes rightwards and downwards, as pixels count.
+    const vertical = d3.sort([frame.top, frame.bottom], (y) =>
+      this.space.modality === "image" ? y : -y,
+    );
     const scales = {
       x: zoom.rescaleX(d3.scaleLinear(scene.domains.x, [frame.left, frame.right])),
-      y: zoom.rescaleY(d3.scaleLinear(scene.domains.y, [frame.bottom, frame.top])),
+      y: zoom.rescaleY(d3.scaleLinear(scene.domains.y, vertical)),
     };
     this.#point(null);
     const layout = layOut(scene, frame, scales, size[0]);
@@ -127,7 +131,13 @@ export class Chart {
       marginBottom: height - frame.bottom,
       style: { fontSize: `${FONT_SIZE}px` },
       x: { ...axis, domain: scales.x.domain(), label: x.name, labelOffset: 36 },
-      y: { ...axis, domain: scales.y.domain(), label: y?.name, axis: y ? "left" : null },
+      y: {
+        ...axis,
+        domain: scales.y.domain(),
+        range: scales.y.range(),
+        label: y?.name,
+        axis: y ? "left" : null,
+      },
       marks: [
         Plot.frame({ stroke: "#c3cad4" }),
         Plot.ruleX(landed, { x: ([x]) => x, strokeDasharray: "4 3", clip: true }),

@@ -71,7 +71,7 @@ export function mapView(space, signal) {
   const toolbar = h(
     "div",
     { class: "row toolbar" },
-    state.y && [field("Across", pickers.x), field("Up", pickers.y)],
+    state.y && [field("Horizontal", pickers.x), field("Vertical", pickers.y)],
     h("div", { class: "row zoom" }, chart.buttons),
   );
   const plot = h("section", { class: "plot" }, toolbar, chart.element, status);
@@ -120,7 +120,7 @@ function domains(space, scene, fetched) {
 }
 
 function legend({ x, y }) {
-  if (!y) return "Each curve is a label. Samples are spread upwards only to be seen.";
+  if (!y) return "Each curve is a label. Samples are spread vertically only to be seen.";
   return x.attribute === y.attribute
     ? "Each symbol is a label's mean, and its ellipse one standard deviation."
     : "Each curve is a label's Gaussian along that axis.";
