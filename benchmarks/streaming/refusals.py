@@ -89,6 +89,7 @@ def measure(inputs):
             command = ["fit", path] if name == "a.yaml" else ["inspect", path]
             flags = ["--label", "x=label"] if limit == "labels_per_taxonomy" else []
             done = run(inputs.home, *command, *flags)
+            print(f"       {limit}, {name}: {done}", flush=True)
             yield from _targets(
                 limit, name, done.output + done.errors, done.seconds, done.megabytes
             )
