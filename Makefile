@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint paper emotions streaming speed install dev
+.PHONY: demo test lint paper emotions streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
@@ -29,6 +29,9 @@ emotions: install
 
 streaming: dev
 	$(BIN)/python -m benchmarks.streaming
+
+explorer: dev
+	$(BIN)/python -m benchmarks.explorer
 
 speed: $(VENV)/.with-benchmark
 	$(BIN)/python -m benchmarks.service

@@ -1,9 +1,15 @@
-"""Fixtures for every test: a store and a cache that are thrown away, and the public data."""
+"""Fixtures for every test: a throwaway store and cache, the public data, and a fitted space."""
 
 import os
+import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from tests.service.harness import Site
+
+ROWS = 400  # of each shape of sprite
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,6 +32,41 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"The public data is not in {folder}. Set LABELSPACE_TEST_DATA.")
     return folder
+
+
+@dataclass(frozen=True)
+class Sprites:
+    folder: Path
+    fitted: dict
+    home: Path  # the store that it was fitted in
+    exported: Path
+
+    def table(self, shape):
+        return self.folder / shape / "labels.csv"
+
+    def archive(self, shape, rows=ROWS):
+        """A zip of a table's first rows, with their images."""
+        if not (path := self.folder / f"{shape}-{rows}.zip").exists():
+            with zipfile.ZipFile(path, "w") as archive:
+                lines = self.table(shape).read_text().splitlines(keepends=True)
+                archive.writestr("labels.csv", "".join(lines[: rows + 1]))
+                for image in sorted((self.folder / shape / "images").iterdir())[:rows]:
+                    archive.write(image, f"images/{image.name}")
+        return path
+
+    def images(self, count):
+        return sorted((self.folder / "squares" / "images").iterdir())[:count]
+
+
+@pytest.fixture(scope="session")
+def sprites(tmp_path_factory):
+    """One small fitted space for the whole run."""
+    folder = tmp_path_factory.mktemp("sprites")
+    with Site(folder) as site:
+        site.cli("generate", "sprites", "-o", folder / "data", "--count", ROWS)
+        fitted = site.cli("fit", folder / "data" / "project.yaml")
+        site.cli("space", "export", "sprites", "-o", folder / "sprites.zip")
+    return Sprites(folder / "data", fitted, site.home, folder / "sprites.zip")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -72,6 +72,18 @@ def test_inspect_counts_rows_and_labels(tmp_path):
     assert not (tmp_path / "home").exists()
 
 
+def test_each_inspected_file_takes_the_columns_that_it_has(tmp_path):
+    (tmp_path / "a.csv").write_text("review,shop,stars\nso good,x,5\nso bad,y,1\n")
+    (tmp_path / "b.csv").write_text("Feeling,note\nup,a fine day\nup,all is well\n")
+    asked = "inspect", tmp_path / "a.csv", tmp_path / "b.csv", "--sample=note", "--sample=review"
+    found = Site(tmp_path).cli(*asked, "--label=mood=stars", "--label=mood=feeling")["datasets"]
+    assert [(each["sample"], each["labels"]) for each in found] == [
+        (["review"], {"mood": {"1": 1, "5": 1}}),
+        (["note"], {"mood": {"up": 2}}),
+    ]
+    assert "'strs'" in Site(tmp_path).refusal(*asked, "--label=mood=strs")
+
+
 def test_a_table_of_labels_alone_is_relabelled(fitted, tmp_path):
     (tmp_path / "t.csv").write_text("where,x_0\nfar-left-hp,007\nright-hq,a\nfar-right-hp,b\n")
     asked = ["relabel", "sprites", tmp_path / "t.csv", "--taxonomy", "hp", "--label", "x=where"]

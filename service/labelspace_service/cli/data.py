@@ -1,11 +1,12 @@
 """Commands about files, which need no store: inspect and generate."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labelspace.errors import InputError
+from labelspace.errors import ConflictError, InputError
 from labelspace_service.cli.commands import Reply
 from labelspace_service.cli.flags import ReaderFlags, Seed
 from labelspace_service.cli.terminal import (
@@ -40,14 +41,23 @@ def inspect(
         Path | None, typer.Option(metavar="OUT.png", help="Draw what the encoder will see.")
     ] = None,
 ) -> Reply:
-    """Show how datasets would be read, and write a first project file. Nothing is stored."""
+    """Show how datasets would be read, and write a first project file. Nothing is stored.
+
+    Where files name their columns differently, repeat --sample or --label: each file takes the one
+    that it has, as in `--label mood=stars --label mood=Feeling`.
+    """
     from labelspace.data.inspection import inspect_dataset
     from labelspace.data.starter import write_project
 
     if contact_sheet and len(paths) > 1:
         raise InputError("A contact sheet shows one dataset. Give one PATH.")
+    if project and project.exists():
+        raise ConflictError(f"{project} already exists. Delete it, or name another file.")
     with progress_bars() as progress:
-        found = [inspect_dataset(path, reading.options(), progress=progress) for path in paths]
+        found = [
+            inspect_dataset(path, flags.options(), progress=progress)
+            for path, flags in zip(paths, _share_out(reading, paths), strict=True)
+        ]
     if contact_sheet:
         from labelspace.data.contact_sheet import write_contact_sheet
 
@@ -63,6 +73,29 @@ def inspect(
         show_next(["fit", project] if project else ["inspect", *paths, "-o", "project.yaml"])
 
     return Reply(found[0] if len(found) == 1 else {"datasets": found}, show)
+
+
+def _share_out(reading: ReaderFlags, paths: list[Path]) -> list[ReaderFlags]:
+    """Each file's own --sample and --label. One that no file has goes to all, to be refused."""
+    from labelspace.data.columns import match_column
+    from labelspace.data.dataset import open_dataset
+
+    if len(paths) == 1 or not (reading.sample or reading.label):
+        return [reading] * len(paths)
+    bare = replace(reading, sample=None, label=None).options()
+    every = [open_dataset(path, bare).schema.names for path in paths]
+
+    def is_for(columns: list[str], name: str) -> bool:
+        return bool(match_column(name, columns)) or not any(match_column(name, c) for c in every)
+
+    return [
+        replace(
+            reading,
+            sample=[name for name in reading.sample or [] if is_for(columns, name)] or None,
+            label=[pair for pair in reading.label or [] if is_for(columns, pair.split("=", 1)[-1])],
+        )
+        for columns in every
+    ]
 
 
 def _show_inspection(path: Path, found: "Inspection") -> None:

@@ -25,11 +25,12 @@ _HELP = """Merge datasets whose label sets disagree, through one learned continu
 To see it work, run `labelspace demo`. To merge two tables of your own:
 
 \b
-  labelspace inspect first.csv second.csv -o project.yaml
-  labelspace fit project.yaml
-  labelspace merge NAME --to first -o merged.csv
+  labelspace inspect first.csv second.csv -o moods.yaml
+  labelspace fit moods.yaml
+  labelspace merge moods --to first -o merged.csv
 
-Results are kept in ./.labelspace, or in LABELSPACE_HOME.
+The space is named after the project file, and each taxonomy after its table. Results are kept
+in ./.labelspace, or in LABELSPACE_HOME.
 """
 
 _Commands = dict[str, Callable[..., Reply | None]]

@@ -108,7 +108,8 @@ def progress_bars() -> Iterator[Progress]:
         if bars.disable and (fresh or time.monotonic() - logged > _LOG_EVERY):
             logged, left = time.monotonic(), bars.tasks[-1].time_remaining
             state = f": {done / total:.0%}, {left:.0f} s left" if total and left else ""
-            console.print(f"{_text(stage)}{state}")
+            if fresh or state:
+                console.print(f"{_text(stage)}{state}")
 
     with bars:
         yield report
