@@ -9,7 +9,7 @@ import { frameOf, layOut, marks } from "./gaussians.js";
 import { FONT_SIZE, contains } from "./placement.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const NEAR = 12; // pixels within which the pointer finds a point
+const NEAR = { mouse: 16, touch: 32 }; // pixels within which the pointer finds a point
 const PAUSE = 60; // milliseconds on a point before its row is fetched
 
 export class Chart {
@@ -49,7 +49,8 @@ export class Chart {
         : !event.button;
     };
     d3.select(surface).call(this.#zoom.filter(zooms).on("zoom", () => this.#redraw()));
-    const under = (event) => this.#under(d3.pointer(event, surface));
+    const under = (event) =>
+      this.#under(d3.pointer(event, surface), NEAR[event.pointerType] ?? NEAR.mouse);
     surface.addEventListener("pointermove", (event) => event.buttons || this.#point(under(event)));
     surface.addEventListener("click", (event) => {
       const found = under(event);
@@ -149,13 +150,13 @@ export class Chart {
     this.#plot.replaceChildren(plot);
   }
 
-  #under([x, y]) {
+  #under([x, y], reach) {
     if (!this.#view) return null;
     const { frame, scales, layout } = this.#view;
     return (
       layout.names.find(({ box }) => contains(box, x, y)) ??
       layout.shapes.find((shape) => Math.hypot(shape.x - x, shape.y - y) < 5) ??
-      nearest(this.#scene.clouds, scales, frame, [x, y], Math.hypot, NEAR)
+      nearest(this.#scene.clouds, scales, frame, [x, y], Math.hypot, reach)
     );
   }
 
