@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     """A registration from more examples than this becomes a job."""
     threads: PositiveInt | None = None
     """For one ONNX call. Unset, a process takes its share of the cores."""
-    chunk_rows: PositiveInt = 4096
+    chunk_rows: PositiveInt = 2048
     worker_timeout: PositiveFloat = 8.0
     """Seconds without a heartbeat, after which a worker's jobs are taken over."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"

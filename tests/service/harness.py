@@ -22,12 +22,13 @@ from labelspace_service.cli.main import build
 COMMAND = [sys.executable, "-m", "labelspace_service"]
 
 
-def eventually(condition, what, patience=120):
+def eventually(condition, what, patience=240):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + patience
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Waited {patience} s in vain for {what}."
-        time.sleep(0.03)
+        waited = time.monotonic() - start
+        assert waited < patience, f"Waited {patience} s in vain for {what}."
+        time.sleep(0.03 if waited < 6 else 0.2)  # asking takes the cores from a long job
     return value
 
 

@@ -115,5 +115,6 @@ def build() -> typer.Typer:
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps what it frees
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # and so clean up
     build()()
