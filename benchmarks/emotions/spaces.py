@@ -1,13 +1,17 @@
 """The spaces that the benchmark measures, fitted with default settings and kept on disk."""
 
+import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from benchmarks.emotions.corpora import Corpus
 from labelspace.project import parse_project
 from labelspace.space.frozen import FrozenSpace
+from labelspace.space.merging import Member, merge
 from labelspace.space.preparation import Preparer
 from labelspace.training.fitting import fit_space
 
@@ -18,15 +22,20 @@ def fitted(
     seed: int,
     *,
     tune: bool = False,
-    same: Sequence[dict[str, str]] = (),
+    stamps: dict[str, list[float]] | None = None,
 ) -> FrozenSpace:
+    """`stamps` is given the times at which each stage began and ended."""
     if folder.exists():
         return FrozenSpace.load(folder)
+
+    def progress(stage: str, done: int, total: int | None) -> None:
+        if stamps is not None:
+            stamps.setdefault(stage, [time.monotonic()] * 2)[1] = time.monotonic()
+
     specs = [{"name": c.name, "dataset": c.name, "labels": {"emotion": "label"}} for c in corpora]
     document = {"name": "emotions", "modality": "text", "tune_backbone": tune, "datasets": specs}
-    document["same"] = [{"attribute": "emotion", "labels": labels} for labels in same]
     datasets = {each.name: each.dataset() for each in corpora}
-    return fit_space(parse_project(document, None), datasets, folder, seed=seed)
+    return fit_space(parse_project(document, None), datasets, folder, seed=seed, progress=progress)
 
 
 def embed(space: FrozenSpace, texts: Sequence[str]) -> np.ndarray:
@@ -42,3 +51,14 @@ def probabilities(space: FrozenSpace, corpus: Corpus) -> np.ndarray:
     gaussians = space.gaussians(corpus.name, "emotion")
     columns = gaussians.probabilities(points(space, corpus.texts)).T
     return corpus.in_order(dict(zip(gaussians.names, columns, strict=True)))
+
+
+def merged(space: FrozenSpace, corpora: Sequence[Corpus], target: Corpus) -> np.ndarray:
+    """The column `emotion_probabilities` of a file merged into `target`, as (rows, labels)."""
+    members = [Member(each.name, each.name, each.dataset()) for each in corpora]
+    with tempfile.TemporaryDirectory() as scratch:
+        merge(space, members, path := Path(scratch) / "merged.parquet", to=target.name)
+        column = pq.read_table(path)["emotion_probabilities"].combine_chunks()
+    return target.in_order(
+        {field.name: column.field(field.name).to_numpy() for field in column.type}
+    )

@@ -9,7 +9,7 @@ from labelspace.space.gaussians import Gaussians
 from labelspace.space.targets import Floats, Mask
 
 _POINTS = 8000
-_ROUNDS = 30
+_ROUNDS = 12  # run to the end, EM gives a rare label one certain answer on little evidence
 _LIKENESS_ROUNDS = 8  # later rounds hand close rivals' rows to one of them, which hides likeness
 _LINK_ODDS = 10.0  # what a declared link multiplies the odds of its pair by
 _ALIKE = 0.15

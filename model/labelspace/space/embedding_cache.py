@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 
 
 class EmbeddingCache:
-    """One backbone's embeddings by sample hash, in files that are written once and never changed."""
+    """One backbone's embeddings by sample hash, in files that never change once written."""
 
     def __init__(self, digest: str, width: int) -> None:
         self._folder = cache_folder() / "embeddings" / digest[:32]

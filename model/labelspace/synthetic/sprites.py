@@ -1,4 +1,4 @@
-"""Sprites with the factors of dSprites (Matthey et al. 2017), under the paper's three taxonomies."""
+"""Sprites with the factors of dSprites (Matthey et al. 2017), under the paper's taxonomies."""
 
 import zipfile
 from collections.abc import Iterator

@@ -12,6 +12,7 @@ from labelspace.space.targets import Floats, Indices, Targets
 _TOLERANCE = 0.01  # of the whole gain; it is small because each rare label adds so little
 _NOISE = 0.004  # nats
 _BORDER = 0.15  # the share of rows, those nearest a tie, that count as on a border
+_RARE = 0.05  # of the mean count; the scout cannot place a label with fewer rows
 _PARTED = 0.2
 _UNEXPLAINED = 0.4
 _NEW = 0.5  # of its variance: what a new axis must hold that the kept ones do not
@@ -95,7 +96,7 @@ class AxisJudge:
         return list(range(low))
 
     def essential(self, most: int, borders: Sequence[Indices]) -> list[int]:
-        """For sharp labels: the columns without which labels that touch could not be neighbours.
+        """For sharp labels: the columns that labels which touch need in order to be neighbours.
 
         Likelihood alone will not do: a bent copy of an axis adds to it, and is no new factor.
         """
@@ -117,7 +118,7 @@ class AxisJudge:
         shares = []
         for (means, *_), pairs, targets in zip(self._layers, borders, self._targets, strict=True):
             first, second = (means[pairs[:, side]][:, None, columns] for side in (0, 1))
-            others = means[targets.counts() > 0][:, columns]
+            others = means[targets.counts() > _RARE * targets.counts().mean()][:, columns]
             # A point lies within the sphere on a segment if it sees the ends at an obtuse angle.
             between = ((first - others) * (second - others)).sum(axis=2) < -1e-12
             shares.append(between.any(axis=1).mean())

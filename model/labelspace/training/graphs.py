@@ -46,11 +46,17 @@ class Decoder(nn.Module):
 def save_graphs(encoder: Encoder, example: Tensor, folder: Path) -> None:
     """Export both graphs, each checked against torch on `example`, and save the weights."""
     example = example.repeat_interleave(-(-3 // len(example)), dim=0)
-    export_graph(encoder, {"inputs": example}, ["style", "code", "novelty"], folder / ENCODER_FILE)
+    export_graph(
+        encoder,
+        {"inputs": example},
+        ["style", "code", "novelty"],
+        folder / ENCODER_FILE,
+        plain=True,
+    )
     with torch.no_grad():
         coordinates, content, _ = encoder(example)
     decoder = Decoder(encoder.network, encoder.frame, tuple(example.shape[1:]))
     inputs = {"coordinates": coordinates.contiguous(), "content": content.contiguous()}
-    export_graph(decoder, inputs, ["sample"], folder / DECODER_FILE)
+    export_graph(decoder, inputs, ["sample"], folder / DECODER_FILE, plain=True)
     weights = {name: value.contiguous().clone() for name, value in encoder.state_dict().items()}
     save_file(weights, folder / WEIGHTS_FILE)

@@ -58,7 +58,7 @@ class _Read:
 def layer_names(
     project: Project, datasets: Mapping[str, Dataset]
 ) -> dict[tuple[str, str], list[str]]:
-    """Each taxonomy and attribute's labels. Refuses, before any long work, what cannot be fitted."""
+    """Each taxonomy and attribute's labels. Refuses at once what cannot be fitted."""
     counts: dict[tuple[str, str], Counter[str]] = {}
     for spec in project.datasets:
         dataset = datasets[spec.name]
@@ -222,7 +222,7 @@ def _read(
     if rejected:
         warnings.append(f"{rejected:,} of {seen:,} rows were rejected. The first: {first}")
     if truncated:
-        warnings.append(f"{truncated:,} texts were cut to the length that the backbone takes.")
+        warnings.append(f"The backbone reads only the start of {truncated:,} of the texts.")
     return record, warnings
 
 

@@ -66,7 +66,7 @@ class Pixels(Front):
 
     def standardise(self, features: Tensor) -> Tensor:
         """Blurred, so that nearby positions look alike and the encoder varies smoothly."""
-        planes = super().standardise(features).unflatten(1, self.shape)  # type: ignore[no-untyped-call]
+        planes = super().standardise(features).reshape(-1, *self.shape)
         blurred: Tensor = torch.lerp(self.down @ planes @ self.across.T, planes, _UNBLURRED)
         return blurred.flatten(1)
 

@@ -24,6 +24,7 @@ _HIDDEN = (192, 128)
 _LEARNING_RATE = 2e-3
 _SURVEYED = 6000  # training rows that the table of labels is made from
 _SOFTENED = 1.5  # the spread of a row's logits once softened: enough for neighbours to show
+_LIFTED = 0.5  # of the mean label's weight
 _SHARP = 0.45  # of the labels' entropy; past it, a sample all but settles its label
 
 
@@ -121,7 +122,7 @@ class Scout(nn.Module):
             kept, spare = list(range(min(stated or MOST_AUTO_AXES, judge.offered))), []
             if sharp and (prune or not stated):
                 borders = [
-                    border_pairs(evidence[layer][each.labelled])
+                    border_pairs(evidence[layer][each.labelled] + np.log(each.counts() + 1))
                     for layer, each in zip(layers, targets, strict=True)
                 ]
                 kept = judge.essential(stated or MOST_AUTO_AXES, borders)
@@ -154,7 +155,11 @@ def correspondence(shares: Floats, predicted: Floats, most: int) -> Floats:
 
     The table sets each label, by its `shares` of the first rows, against its mean prediction.
     """
-    table = shares.T @ predicted[: len(shares)] + 1e-12
+    # Rare labels are given more weight, or those at the end of a skewed factor would fold back.
+    mass = shares.sum(axis=0)
+    table = (shares * np.maximum(1, _LIFTED * mass.mean() / (mass + 1))).T @ predicted[
+        : len(shares)
+    ] + 1e-12
     table /= table.sum()
     expected = np.outer(table.sum(axis=1), table.sum(axis=0))
     _, strengths, columns = np.linalg.svd(

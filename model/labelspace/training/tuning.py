@@ -20,7 +20,9 @@ from labelspace.training.material import Material, gather
 from labelspace.training.scouting import label_slots
 
 _TUNED_TOKENS = 64  # of each text; the rest is read when projecting, and only skipped here
-_TOKEN_BUDGET = 900_000  # in all; a count and not a time, so that a seed fixes the result
+# Budgets are counts and not times, so that a seed fixes the result.
+_MOST_TOKENS = 1_500_000
+_LEAST_TOKENS = 300_000  # fewer rows than this takes are passed over again
 _MOST_PASSES = 3
 _BATCH = 32
 _SORTED_TOGETHER = 50  # batches whose rows are sorted by length, to spare padding
@@ -55,10 +57,11 @@ def tune_backbone(
 
 
 def _batches(material: Material, seed: int) -> list[Indices]:
-    """Passes over the train rows until the budget is spent."""
+    """One pass over the train rows; more if they are few, and less if they are very many."""
     rng, lengths = np.random.default_rng(seed), (material.values >= 0).sum(axis=1)
     order = np.concatenate([rng.permutation(material.train) for _ in range(_MOST_PASSES)])
-    order = order[np.cumsum(lengths[order]) <= _TOKEN_BUDGET]
+    budget = np.clip(lengths[material.train].sum(), _LEAST_TOKENS, _MOST_TOKENS)
+    order = order[np.cumsum(lengths[order]) <= budget]
     batches: list[Indices] = []
     for start in range(0, len(order), _BATCH * _SORTED_TOGETHER):
         rows = order[start : start + _BATCH * _SORTED_TOGETHER]

@@ -1,0 +1,49 @@
+"""python -m benchmarks.emotions"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from benchmarks.emotions import held_out, tables, whole
+from benchmarks.emotions.corpora import CORPORA
+from benchmarks.places import ROOT, remembered
+
+SEEDS = (0, 1, 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure labelspace on four emotion corpora.")
+    parser.add_argument(
+        "--out", type=Path, default=ROOT / "out/emotions", help="delete it to start afresh"
+    )
+    parser.add_argument("--frozen-only", action="store_true", help="leave out the tuned backbone")
+    options = parser.parse_args()
+    out = options.out
+    wholes = [remembered(out / f"all-seed{s}.json", partial(whole.measure, out, s)) for s in SEEDS]
+    plain = remembered(out / "plain.json", partial(whole.plain_scores, out, SEEDS[0]))
+    left_out = {
+        name: [
+            remembered(
+                out / f"without-{name}-seed{s}.json", partial(held_out.measure, out, name, s)
+            )
+            for s in SEEDS
+        ]
+        for name in CORPORA
+    }
+    tuned = None
+    if not options.frozen_only:
+        tuned = remembered(out / "tuned.json", partial(whole.measure_tuned, out, SEEDS[0]))
+    sections = {
+        "Ratings": tables.ratings(wholes, tuned),
+        "Labels": tables.labels(wholes, plain),
+        "Crosswalks": tables.crosswalks(wholes),
+        "Registration": tables.registration(left_out),
+        "Merging": tables.merging(left_out),
+    }
+    text = "\n".join(f"### {title}\n\n{table}" for title, table in sections.items())
+    (out / "results.md").write_text(text, encoding="utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""The emotion benchmark's results as Markdown."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from benchmarks.emotions.corpora import CORPORA, corpus
+from benchmarks.emotions.held_out import ARMS
+from benchmarks.places import markdown
+from labelspace.space.scoring import macro_f1
+
+_RESAMPLES = 300
+Results = Sequence[dict[str, Any]]  # one for each seed
+
+
+def _each(values: Any, digits: int = 3) -> str:
+    return ", ".join(f"{value:.{digits}f}" for value in values)
+
+
+def ratings(wholes: Results, tuned: dict[str, Any] | None) -> str:
+    keys = ("first axis", "V", "A", "D")
+    rows = [["frozen", *(_each(each["ratings"][key] for each in wholes) for key in keys)]]
+    if tuned:
+        name = f"tuned for {tuned['tuning minutes']:.0f} minutes"
+        rows.append([name, *(_each([tuned["ratings"][key]]) for key in keys)])
+    header = ["backbone", "first axis, valence", "calibrated valence", "arousal", "dominance"]
+    return markdown(header, rows)
+
+
+def labels(wholes: Results, plain: dict[str, float]) -> str:
+    rows = []
+    for name in CORPORA:
+        scores = [each["labels"][name] for each in wholes]
+        f1, error, loss = (
+            _each(s[key] for s in scores) for key in ("macro_f1", "calibration_error", "log_loss")
+        )
+        rows.append(
+            [name, f1, _each([plain[name]]), error, loss, _each([scores[0]["base_log_loss"]])]
+        )
+    header = [
+        "corpus",
+        "macro-F1",
+        "logistic regression",
+        "calibration error",
+        "log loss",
+        "of base rates",
+    ]
+    return markdown(header, rows)
+
+
+def crosswalks(wholes: Results) -> str:
+    found = [each["namesakes"] for each in wholes]
+    missed = Counter(pair for each in found for pair in each["missed"])
+    sentiment = {
+        key: _each((each["sentiment"][key] for each in wholes), 2) for key in wholes[0]["sentiment"]
+    }
+    rows = [
+        [
+            "namesakes found",
+            ", ".join(f"{e['total'] - len(e['missed'])}/{e['total']}" for e in found),
+        ],
+        ["missed (seeds)", "; ".join(f"{pair} ({count})" for pair, count in missed.most_common())],
+        ["MELD surprise to positive", sentiment["positive"]],
+        ["MELD surprise to negative", sentiment["negative"]],
+        ["MELD emotion to sentiment: accuracy", sentiment["accuracy"]],
+        ["its calibration error", sentiment["calibration_error"]],
+        ["axes in use", ", ".join(str(each["axes"]) for each in wholes)],
+        ["verdict", ", ".join(each["verdict"] for each in wholes)],
+        ["verdict on shuffled labels", ", ".join(each["shuffled"] for each in wholes)],
+    ]
+    return markdown(["measure", "result"], rows)
+
+
+def registration(held_out: dict[str, Results]) -> str:
+    rows = []
+    for name, results in held_out.items():
+        found = [each["registration"] for each in results]
+        ours, plain = ([each[key] for each in found] for key in ("labelspace", "plain"))
+        seconds, moved = (max(each[key] for each in found) for key in ("seconds", "moved"))
+        warned = f"{sum(each['warned'] for each in found)} of {len(found)}"
+        gain = f"{np.mean(ours) - np.mean(plain):+.3f}"
+        rows.append([name, _each(ours), _each(plain), gain, f"{seconds:.1f}", f"{moved:g}", warned])
+    header = ["held out", "labelspace", "logistic regression", "gain", "seconds", "moved", "warned"]
+    return markdown(header, rows)
+
+
+def merging(held_out: dict[str, Results]) -> str:
+    """Intervals resample the test rows, the same rows for every arm and seed."""
+    rows, resampled = [], []
+    for name, results in held_out.items():
+        shares = corpus(name).split("test").targets.shares()
+        predicted = np.array([[each["merge"][arm] for each in results] for arm in ARMS])
+        draws = np.random.default_rng(0).integers(0, len(shares), (_RESAMPLES, len(shares)))
+        scores = np.array(  # (1 + resamples, arms, seeds)
+            [
+                [[macro_f1(seed[at], shares[at]) for seed in arm] for arm in predicted]
+                for at in (np.arange(len(shares)), *draws)
+            ]
+        )
+        resampled.append(scores)
+        rows.append([name, *map(_each, scores[0]), *_gains(scores)])
+    mean = np.mean(resampled, axis=0)
+    rows.append(["mean", *(_each([arm.mean()]) for arm in mean[0]), *_gains(mean)])
+    return markdown(["target", *ARMS, "gain on alone", "gain on dictionary"], rows)
+
+
+def _gains(scores: np.ndarray) -> list[str]:
+    found = []
+    for rival in ("alone", "dictionary"):
+        gain = (scores[:, ARMS.index("labelspace")] - scores[:, ARMS.index(rival)]).mean(axis=1)
+        low, high = np.quantile(gain[1:], [0.025, 0.975])
+        found.append(f"{gain[0]:+.3f} ({low:+.3f} to {high:+.3f})")
+    return found
