@@ -4,7 +4,7 @@ import { list, request } from "./api.js";
 import { h } from "./dom.js";
 
 // Okabe and Ito's palette for colour-blind readers, less its yellow, which white would hide.
-const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9"];
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9"];
 // One more than there are colours, so that 56 taxonomies all differ.
 const SYMBOLS = [
   d3.symbolCircle,

@@ -57,7 +57,9 @@ export class Chart {
       if (found?.label) onchoose(found.label);
       else this.#point(found);
     });
-    surface.addEventListener("mouseleave", () => this.#point(null));
+    surface.addEventListener("pointerleave", (event) => {
+      if (event.pointerType !== "touch") this.#point(null); // a finger leaves as soon as it has tapped
+    });
     surface.addEventListener("blur", () => this.#point(null));
     surface.addEventListener("keydown", (event) => this.#press(event));
     const observer = new ResizeObserver(() => this.#redraw());
@@ -198,9 +200,10 @@ export class Chart {
 
   #tell({ label, mapping, index, x, y }) {
     const [width, height] = this.#view.size;
-    const left = x > width / 2 ? x - 16 - Math.min(240, width) : x + 16;
     Object.assign(this.#tip.style, {
-      left: `${Math.max(0, Math.min(left, width - 240))}px`,
+      maxWidth: `${Math.min(260, Math.max(x, width - x) - 16)}px`,
+      left: x > width / 2 ? "" : `${x + 16}px`,
+      right: x > width / 2 ? `${width - x + 16}px` : "",
       top: y > height / 2 ? "" : `${y + 16}px`,
       bottom: y > height / 2 ? `${height - y + 16}px` : "",
     });

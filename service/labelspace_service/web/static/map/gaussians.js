@@ -38,7 +38,8 @@ export function layOut(scene, frame, scales, width) {
   const groups = [];
   if (isPlane(scene)) {
     const shapes = first(along(scene, scene.x)).map((label) => ellipse(label, scene, scales));
-    groups.push([shapes.filter(({ x, y }) => contains(frame, x, y)), frame, NAME_ROOM]);
+    // On a small screen, a name far from its symbol would read as another's.
+    groups.push([shapes.filter(({ x, y }) => contains(frame, x, y)), frame, NAME_ROOM, width / 8]);
   } else {
     const height = bell(width);
     const top = (at, rise) => [at, frame.top - rise * height];
@@ -56,10 +57,11 @@ export function layOut(scene, frame, scales, width) {
       ],
     );
   }
-  const names = groups.flatMap(([shapes, bounds, room]) =>
+  const names = groups.flatMap(([shapes, bounds, room, farthest]) =>
     place(
       shapes.map((shape) => ({ ...shape, ...fitted(shape.label.name, room) })),
       bounds,
+      farthest,
     ),
   );
   return { shapes: groups.flatMap(([shapes]) => shapes), names, isPlane: isPlane(scene) };

@@ -24,15 +24,17 @@ export function fitted(name, room) {
 
 /**
  * Give each anchor, {x, y, text, width}, a box inside `bounds`, the first anchors first.
- * One that finds no free place is left out.
+ * One that finds no free place within `farthest` is left out.
  */
-export function place(anchors, bounds) {
+export function place(anchors, bounds, farthest = Infinity) {
   const named = anchors.slice(0, MOST_NAMES);
   const markers = named.map(({ x, y }) => around(x, y, MARKER, MARKER));
   const free = named.map((anchor) =>
     d3
       .sort(candidates(anchor, bounds), (each) => each.cost)
-      .filter(({ box }) => !markers.some((marker) => overlap(marker, box))),
+      .filter(
+        ({ box, length }) => length <= farthest && !markers.some((marker) => overlap(marker, box)),
+      ),
   );
   const chosen = named.map(() => null);
   // In the second round each name knows where the later ones went.
