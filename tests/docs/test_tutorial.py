@@ -1,0 +1,56 @@
+"""The tutorial, on the first rows of each corpus."""
+
+import csv
+import json
+from collections import Counter
+from pathlib import Path
+
+from tests.docs.pages import Reader
+
+GITHUB = "https://raw.githubusercontent.com"
+GOEMOTIONS = "google-research/google-research/master/goemotions/data"
+XED = "Helsinki-NLP/XED/master/AnnotatedData"
+MELD = "declare-lab/MELD/master/data/MELD"
+# Each download's path there: our copy of it, and how many of its lines to keep.
+FILES = {
+    f"{GOEMOTIONS}/train.tsv": ("goemotions/train.tsv", 400),
+    f"{GOEMOTIONS}/dev.tsv": ("goemotions/dev.tsv", 80),
+    f"{GOEMOTIONS}/test.tsv": ("goemotions/test.tsv", 20),
+    f"{GOEMOTIONS}/emotions.txt": ("goemotions/labels.txt", 28),
+    f"{XED}/en-annotated.tsv": ("xed/en-annotated.tsv", 250),
+    f"{XED}/neu_en.txt": ("xed/neu_en.txt", 50),
+    f"{MELD}/train_sent_emo.csv": ("meld/train_sent_emo.csv", 121),
+    f"{MELD}/dev_sent_emo.csv": ("meld/dev_sent_emo.csv", 21),
+    f"{MELD}/test_sent_emo.csv": ("meld/test_sent_emo.csv", 11),
+    "JULIELab/EmoBank/master/corpus/emobank.csv": ("emobank/dev.csv", 101),
+}
+
+
+def rows(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_tutorial_merges_three_corpora(site, shared_data, tmp_path_factory):
+    mirror = tmp_path_factory.mktemp("github")
+    for path, (ours, lines) in FILES.items():
+        (mirror / path).parent.mkdir(parents=True, exist_ok=True)
+        (mirror / path).write_bytes(
+            b"".join((shared_data / ours).read_bytes().splitlines(keepends=True)[:lines])
+        )
+    reader = Reader(site, lambda command: command.replace(GITHUB, mirror.as_uri()))
+    reader.follow("docs/tutorial.md")
+
+    merged = rows("merged.csv")
+    datasets = Counter(row["dataset"] for row in merged)
+    assert datasets == {"goemotions": 500, "xed": 300, "meld": 150}
+    assert {"emotion_probabilities", "emotion_V", "emotion_A"} <= merged[0].keys()
+    amused = [row for row in merged if json.loads(row["emotion_original"]) == ["amusement"]]
+    assert {(row["emotion_label"], row["emotion_decided_by"]) for row in amused} == {
+        ("joy", "rule")
+    }
+    assert Path("merged.csv.manifest.json").exists()
+    assert len(rows("emobank-labelled.csv")) == 100
+    assert "gratitude" in reader.output("crosswalk emotions goemotions xed")
+    assert "meld → goemotions" in Path("report.html").read_text()
+    assert reader.server.get("/v1/spaces/emotions").json()["revision"] == 2
