@@ -85,7 +85,7 @@ class AxisJudge:
         return 1 - self.loss(range(self.offered)) / self.loss([])
 
     def leading(self, most: int) -> list[int]:
-        """For overlapping labels: the fewest leading columns that do about as well as any number."""
+        """For overlapping labels: the fewest leading columns that do about as well as all."""
         counts = sorted({min(2**power, self.offered) for power in range(8)})
         best = min(self.loss(range(count)) for count in counts)
         enough = best + max(_TOLERANCE * (self.loss([]) - best), _NOISE)
@@ -96,7 +96,7 @@ class AxisJudge:
         return list(range(low))
 
     def essential(self, most: int, borders: Sequence[Indices]) -> list[int]:
-        """For sharp labels: the columns that labels which touch need in order to be neighbours.
+        """For sharp labels: the columns needed for labels that touch to be neighbours.
 
         Likelihood alone will not do: a bent copy of an axis adds to it, and is no new factor.
         """

@@ -1,0 +1,8 @@
+import pytest
+
+from tests import levels
+
+
+@pytest.fixture
+def space():
+    return levels.space()

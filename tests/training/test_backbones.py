@@ -1,0 +1,88 @@
+"""The real default text backbone, and tiny untrained ones for tuning and for images."""
+
+import itertools
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+import labelspace
+from labelspace.space.preparation import Preparer
+from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, locate
+
+pytestmark = pytest.mark.filterwarnings("ignore:weak")
+GOOD = ["wonderful", "delightful", "superb", "lovely", "excellent", "great"]
+BAD = ["dreadful", "awful", "horrible", "terrible", "miserable", "disgusting"]
+THINGS = ["film", "meal", "trip", "book", "day", "show", "room", "song", "game", "talk"]
+
+
+def texts(**changes):
+    pairs = list(itertools.product(GOOD + BAD, THINGS))
+    data = {
+        "text": [f"The {thing} was {word}." for word, thing in pairs],
+        "label": ["up" if word in GOOD else "down" for word, _ in pairs],
+    }
+    dataset = {"name": "moods", "data": data, "sample": "text", "labels": {"mood": "label"}}
+    return {"modality": "text", "datasets": [dataset], **changes}
+
+
+def embeddings(space, samples):
+    return Preparer(space.manifest.inputs, space.folder)(samples).values
+
+
+def test_the_default_backbone_matches_transformers_and_generalises():
+    space = labelspace.fit(texts())
+    unseen = ["What a fantastic evening we had!", "I hated it.", "bad " * 3000]
+    assert space.project(unseen[:2], taxonomy="moods").labels["mood"] == ["up", "down"]
+    source = locate(DEFAULT_TEXT_BACKBONE)
+    tokens = transformers.AutoTokenizer.from_pretrained(source)(
+        unseen, padding=True, truncation=True, max_length=256, return_tensors="pt"
+    )
+    with torch.no_grad():
+        states = transformers.AutoModel.from_pretrained(source)(**tokens).last_hidden_state
+    summed = (states * tokens["attention_mask"][..., None]).sum(dim=1)
+    expected = torch.nn.functional.normalize(summed, dim=1)
+    np.testing.assert_allclose(embeddings(space, unseen), expected, atol=1e-4)
+    assert space.encode(unseen).truncated == 1
+
+
+def test_a_tuned_backbone_is_exported_with_what_it_learnt(tmp_path):
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(locate(DEFAULT_TEXT_BACKBONE))
+    sizes = {
+        "hidden_size": 32,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 32,
+    }
+    model = transformers.BertModel(transformers.BertConfig(**sizes)).eval()
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    space = labelspace.fit(texts(backbone=str(tmp_path), tune_backbone=True))
+    text = ["The film was superb."]
+    with torch.no_grad():
+        before = model(**tokenizer(text, return_tensors="pt")).last_hidden_state.sum(dim=1)[0]
+    assert space.manifest.inputs.backbone.tuned
+    assert 1e-3 < np.abs(embeddings(space, text)[0] - (before / before.norm()).numpy()).max() < 0.5
+    assert space.project(text, taxonomy="moods").labels["mood"] == ["up"]
+
+
+def test_an_image_backbone_takes_pictures_of_any_shape(tmp_path):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 28}
+    transformers.Dinov2Model(transformers.Dinov2Config(**sizes)).save_pretrained(tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text('{"crop_size": {"height": 28, "width": 28}}')
+    rng = np.random.default_rng(0)
+    pixels = rng.integers(0, 100, (80, 40, 60, 3), np.uint8)
+    pixels[:40, ..., 0] += 150
+    data = {"image": pixels, "label": ["red"] * 40 + ["dark"] * 40}
+    dataset = {"name": "tints", "data": data, "sample": "image", "labels": {"tint": "label"}}
+    space = labelspace.fit({"modality": "image", "backbone": str(tmp_path), "datasets": [dataset]})
+    unseen = [pixels[0, :20], pixels[-1, :, :25]]
+    assert space.project(unseen, taxonomy="tints").labels["tint"] == ["red", "dark"]
+
+
+def test_a_folder_that_holds_no_model_is_named(tmp_path):
+    with pytest.raises(labelspace.InputError, match="Cannot load a backbone from"):
+        labelspace.fit(texts(backbone=str(tmp_path)))
