@@ -14,7 +14,7 @@ from tests.web.browsing import PHONE, go_to, overflow, settled
 INK = """() => {
   const canvas = document.querySelector("canvas");
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const inked = d3.range(data.length / 4).filter((at) => data[4 * at + 3]);
+  const inked = d3.range(data.length / 4).filter((at) => data[4 * at + 1] < 255);
   return [inked.length, d3.mean(inked, (at) => at % canvas.width)];
 }"""
 

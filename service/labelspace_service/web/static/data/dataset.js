@@ -105,7 +105,9 @@ function columnPicker(space, dataset, { sample = [], label_columns: guessed = {}
     if (!withLabels) return body;
     const labels = attributes.map((name, at) => [name, pickers[at].value]).filter(([, it]) => it);
     if (!labels.length) throw refusal("No column holds the labels yet. Choose one under Dataset.");
-    return { ...body, labels: Object.fromEntries(labels), label_separator: separator.value };
+    // "" says that no cell holds several labels, which is known only if a guess was cleared.
+    const between = separator.value || (options.label_separator ? "" : null);
+    return { ...body, labels: Object.fromEntries(labels), label_separator: between };
   }
 
   const element = h(

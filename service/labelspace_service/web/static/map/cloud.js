@@ -1,5 +1,7 @@
 // The samples. They go on a canvas, because SVG cannot hold a hundred thousand.
 
+import { contains } from "./placement.js";
+
 const TURNS = 20; // datasets are drawn in turns, so that the last does not cover the others
 
 /**
@@ -25,26 +27,38 @@ export function cloudOf(space, mapping, points, { x, y, chosen }) {
   return { mapping, colour, index: take(points.index), xs: take(xs), ys: take(ys) };
 }
 
-export function paint(canvas, clouds, scales, frame, [width, height], zoom) {
-  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
+/** Blends squares into the pixels itself, which is several times quicker than `fillRect`. */
+export function paint(canvas, clouds, scales, frame, size, zoom) {
+  const ratio = Math.min(2, Math.ceil(devicePixelRatio));
+  const [width, height] = size.map((length) => length * ratio);
   const area = (frame.right - frame.left) * (frame.bottom - frame.top);
   const room = (zoom ** 2 * area) / d3.sum(clouds, (cloud) => cloud.xs.length); // pixels a point
-  const side = room > 400 ? 5 : room > 40 ? 3 : 2;
-  pen.globalAlpha = Math.max(0.06, Math.min(0.6, Math.sqrt(room) / 20));
+  const side = ratio * (room > 400 ? 5 : room > 40 ? 3 : 2);
+  const opacity = Math.max(0.05, Math.min(0.6, Math.sqrt(room) / 22));
+  const image = new ImageData(width, height);
+  const pixels = image.data.fill(255);
   const [x, y] = [linear(scales.x), linear(scales.y)];
   for (let turn = 0; turn < TURNS; turn++) {
     for (const { colour, xs, ys } of clouds) {
-      pen.fillStyle = colour;
+      const { r, g, b } = d3.rgb(colour);
       for (let at = turn; at < xs.length; at += TURNS) {
-        const [left, top] = [x(xs[at]), y(ys[at])];
-        if (left < frame.left || left > frame.right || top < frame.top || top > frame.bottom)
-          continue;
-        pen.fillRect(left - side / 2, top - side / 2, side, side);
+        const left = x(xs[at]);
+        const top = y(ys[at]);
+        if (!contains(frame, left, top)) continue;
+        const corner =
+          Math.round(ratio * top - side / 2) * width + Math.round(ratio * left - side / 2);
+        for (let row = 0; row < side; row++) {
+          const start = 4 * (corner + row * width);
+          for (let byte = start; byte < start + 4 * side; byte += 4) {
+            pixels[byte] += opacity * (r - pixels[byte]);
+            pixels[byte + 1] += opacity * (g - pixels[byte + 1]);
+            pixels[byte + 2] += opacity * (b - pixels[byte + 2]);
+          }
+        }
       }
     }
   }
+  Object.assign(canvas, { width, height }).getContext("2d").putImageData(image, 0, 0);
 }
 
 /** The point in view whose offset from `from`, in pixels, has the least `cost` below `most`. */
@@ -54,8 +68,7 @@ export function nearest(clouds, scales, frame, from, cost, most = Infinity) {
   for (const { mapping, index, xs, ys } of clouds) {
     for (let at = 0; at < xs.length; at++) {
       const [left, top] = [x(xs[at]), y(ys[at])];
-      if (left < frame.left || left > frame.right || top < frame.top || top > frame.bottom)
-        continue;
+      if (!contains(frame, left, top)) continue;
       const own = cost(left - from[0], top - from[1]);
       if (own < most) [most, best] = [own, { mapping, index: index[at], x: left, y: top }];
     }
