@@ -128,7 +128,9 @@ def _finish(
     novelty, limit = fit_novelty(objective.feeder)
     progress("Scoring and exporting", 2, 3)
     example = torch.from_numpy(material.values[objective.feeder.some_train(_PARITY_ROWS)])
-    save_graphs(Encoder(objective.network, learnt.frame, novelty), example, folder)
+    save_graphs(
+        Encoder(objective.network, learnt.frame, novelty), example, folder, objective.recipe.method
+    )
     progress("Scoring and exporting", 3, 3)
     settings = asdict(objective.recipe) | {"hidden": str(objective.recipe.hidden), "start": start}
     # A real sample's code, the one nearest the middle: the middle itself may decode to a blur.

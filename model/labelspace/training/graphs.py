@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from labelspace.space.manifest import DECODER_FILE, ENCODER_FILE, WEIGHTS_FILE
+from labelspace.space.manifest import DECODER_FILE, ENCODER_FILE, WEIGHTS_FILE, Method
 from labelspace.training.export import export_graph
 from labelspace.training.frame import Frame
 from labelspace.training.networks import Autoencoder, Pixels
@@ -27,13 +27,15 @@ class Encoder(nn.Module):
 class Decoder(nn.Module):
     """To images (batch, height, width, channels) of 0 to 1, or to vectors (batch, width)."""
 
-    def __init__(self, network: Autoencoder, frame: Frame, size: tuple[int, ...]) -> None:
+    def __init__(
+        self, network: Autoencoder, frame: Frame, size: tuple[int, ...], gain: float
+    ) -> None:
         super().__init__()
-        self.network, self.frame, self.size = network, frame, size
+        self.network, self.frame, self.size, self.gain = network, frame, size, gain
 
     def forward(self, coordinates: Tensor, content: Tensor) -> Tensor:
         front = self.network.front
-        output = self.network.decode(self.frame.style(coordinates), content)
+        output = self.network.decode(self.gain * self.frame.style(coordinates), content)
         if not isinstance(front, Pixels):
             return front.mean_output(output)
         # Enlarging the logits, not the pixels, keeps edges sharp.
@@ -43,7 +45,7 @@ class Decoder(nn.Module):
         return front.mean_output(planes[:, :, : self.size[0], : self.size[1]]).permute(0, 2, 3, 1)
 
 
-def save_graphs(encoder: Encoder, example: Tensor, folder: Path) -> None:
+def save_graphs(encoder: Encoder, example: Tensor, folder: Path, method: Method) -> None:
     """Export both graphs, each checked against torch on `example`, and save the weights."""
     example = example.repeat_interleave(-(-3 // len(example)), dim=0)
     export_graph(
@@ -55,7 +57,8 @@ def save_graphs(encoder: Encoder, example: Tensor, folder: Path) -> None:
     )
     with torch.no_grad():
         coordinates, content, _ = encoder(example)
-    decoder = Decoder(encoder.network, encoder.frame, tuple(example.shape[1:]))
+    gain = 2.0 if method == "paper" else 1.0  # Eq. 5 hands the decoder the sum of two draws
+    decoder = Decoder(encoder.network, encoder.frame, tuple(example.shape[1:]), gain)
     inputs = {"coordinates": coordinates.contiguous(), "content": content.contiguous()}
     export_graph(decoder, inputs, ["sample"], folder / DECODER_FILE, plain=True)
     weights = {name: value.contiguous().clone() for name, value in encoder.state_dict().items()}
