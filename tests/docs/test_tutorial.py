@@ -1,4 +1,4 @@
-"""The tutorial, on the first rows of each corpus."""
+"""The tutorial, on a few rows from all through each corpus."""
 
 import csv
 import json
@@ -35,9 +35,8 @@ def test_the_tutorial_merges_three_corpora(site, shared_data, tmp_path_factory):
     mirror = tmp_path_factory.mktemp("github")
     for path, (ours, lines) in FILES.items():
         (mirror / path).parent.mkdir(parents=True, exist_ok=True)
-        (mirror / path).write_bytes(
-            b"".join((shared_data / ours).read_bytes().splitlines(keepends=True)[:lines])
-        )
+        every = (shared_data / ours).read_bytes().splitlines(keepends=True)
+        (mirror / path).write_bytes(b"".join(every[:: len(every) // lines][:lines]))
     reader = Reader(site, lambda command: command.replace(GITHUB, mirror.as_uri()))
     reader.follow("docs/tutorial.md")
 

@@ -43,9 +43,10 @@ def texts(mood):
 
 
 @cache
-def fit_moods(tmp_path_factory):
+def fit_moods(parent):
     """Cached, because the tests of two folders use it."""
-    folder = tmp_path_factory.mktemp("moods")
+    folder = parent / "moods"
+    folder.mkdir()
     rows = {
         MOODS: [(f"{text} {TAG}", mood) for mood in _SAYINGS for text in texts(mood)],
         SIGNS: [
