@@ -1,13 +1,13 @@
 """The spaces and files that the benchmarks use. Each is made once and kept."""
 
 import csv
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.places import data_folder
 from labelspace.folders import new_folder
 from labelspace.progress import silent
 from labelspace.synthetic.sprites import SHAPES, draw_sprite
@@ -15,7 +15,6 @@ from labelspace.synthetic.tables import write_images
 from tests.service.harness import Site
 
 IMAGES = 200_000
-_DATA = Path(os.environ.get("LABELSPACE_TEST_DATA") or Path(__file__).parents[3] / "shared/data")
 
 
 class Inputs:
@@ -69,7 +68,7 @@ class Inputs:
         return self._fitted("texts", project)
 
     def _emotions(self, split, rows):
-        with (_DATA / f"goemotions/{split}.tsv").open(newline="", encoding="utf-8") as file:
+        with (data_folder() / f"goemotions/{split}.tsv").open(newline="", encoding="utf-8") as file:
             read = list(csv.reader(file, delimiter="\t"))[:rows]
         with (path := self.folder / f"{split}.csv").open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([["text", "labels", "id"], *read])
