@@ -20,11 +20,11 @@ class Reader:
     `adapt` may change a command, or return None for one that it has dealt with itself.
     """
 
-    def __init__(self, site, adapt):
+    def __init__(self, site, adapt=str):
         self.site, self._adapt = site, adapt
         self.server = None
         self.printed = {}  # by command
-        self._assignments = []
+        self._variables = {}
 
     def follow(self, page):
         for language, block in _BLOCK.findall((ROOT / page).read_text()):
@@ -54,16 +54,19 @@ class Reader:
         if _LOCAL.search(command):
             assert self.server, f"The page starts no server before: {command}"
             command = _LOCAL.sub(self.server.url, command)
-        if re.fullmatch(r"\w+=\S+", command):
-            self._assignments.append(command)
+        if assigned := re.match(r"(\w+)=", command):  # kept for the commands after it
+            self._variables[assigned[1]] = self._shell(f'{command}; printf %s "${assigned[1]}"')
+            return ""
+        return self._shell(command)
+
+    def _shell(self, command):
         # An error's status must fail the test, and the tests' servers need no proxy.
         prelude = 'curl() { command curl --fail --noproxy 127.0.0.1 "$@"; }'
-        script = "\n".join([prelude, *self._assignments, command])
-        return self._run(["bash", "-euo", "pipefail", "-c", script])
+        return self._run(["bash", "-euo", "pipefail", "-c", f"{prelude}\n{command}"])
 
     def _run(self, command):
         path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-        environment = os.environ | self.site.variables() | path
+        environment = os.environ | self.site.variables() | self._variables | path
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, f"{command[-1]}\n{done.stdout}{done.stderr}"
         return done.stdout
