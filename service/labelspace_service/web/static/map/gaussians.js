@@ -39,7 +39,8 @@ export function layOut(scene, frame, scales, width) {
   if (isPlane(scene)) {
     const shapes = first(along(scene, scene.x)).map((label) => ellipse(label, scene, scales));
     // On a small screen, a name far from its symbol would read as another's.
-    groups.push([shapes.filter(({ x, y }) => contains(frame, x, y)), frame, NAME_ROOM, width / 8]);
+    const farthest = width < 600 ? width / 8 : Infinity;
+    groups.push([shapes.filter(({ x, y }) => contains(frame, x, y)), frame, NAME_ROOM, farthest]);
   } else {
     const height = bell(width);
     const top = (at, rise) => [at, frame.top - rise * height];
