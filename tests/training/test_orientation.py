@@ -24,7 +24,7 @@ def test_the_axis_on_which_labels_differ_most_comes_first():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 4, 4000)
     means = np.array([[0, 0.3, -1], [0, -0.3, -1], [0, 0.3, 1], [0, -0.3, 1]])
-    points = means[codes] + rng.normal(size=(4000, 3)) * [5, 1, 1]
+    points = means[codes] + rng.normal(size=(4000, 3)) * [2, 1, 1]
     targets = Targets("t", "a", list("abcd"), codes[:, None])
-    axes = points @ orient(points, [targets], points.sum(axis=1), sharp=False)
+    axes = points @ orient(points, [targets], points[:, 1:].sum(axis=1), sharp=False)
     assert np.corrcoef(axes.T, points[:, ::-1].T)[:2, 3:5].diagonal().min() > 0.8

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from labelspace.space.manifest import Method
+from labelspace.training.networks import Front
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Recipe:
     weight_decay: float = 0.0
     # Whether reconstruction shapes the axes. If not, the decoder only follows them.
     shaped: bool = True
-    # The nats that always drawing the mean sample would cost, whatever the samples' size.
+    # The nats that always drawing the mean sample would cost.
     reconstruction: float = 520.0
     label: float = 30.0  # -log p(label | style)
     density: float = 3.0  # -log N(style | label)
@@ -28,20 +29,22 @@ class Recipe:
     anneal: float = 60.0
 
 
-def choose_recipe(method: Method, rows: int, *, sharp: bool, dropout: float) -> Recipe:
+def choose_recipe(method: Method, rows: int, front: Front, *, sharp: bool) -> Recipe:
     """`sharp` says that raw samples all but settle their labels.
 
     Then only reconstruction can order the samples inside a label. Where labels overlap, their
     probabilities already change smoothly, and the task is not to learn the rows by heart.
     """
     if sharp:
-        return Recipe(method, steps=min(max(2 * rows, 150), 2000))
+        # A few numbers are rebuilt so easily that, at full weight, their axes would fold.
+        weight = min(Recipe.reconstruction, 4.0 * front.width)
+        return Recipe(method, steps=min(max(2 * rows, 150), 2000), reconstruction=weight)
     overlapping = Recipe(
         method,
         steps=min(max(rows // 40, 300), 4000),  # about six passes
         batch=256,
         hidden=(256,),
-        dropout=1.5 * dropout,
+        dropout=1.5 * front.dropout,
         weight_decay=0.1,
         shaped=False,
         density=0.0,
