@@ -6,7 +6,7 @@ COPY constraints.txt .
 # The CPU build first: the default one brings several gigabytes of CUDA.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN pip install --no-cache-dir --no-deps --constraint constraints.txt --index-url "$TORCH_INDEX" torch
-COPY pyproject.toml ./
+COPY pyproject.toml README.md ./
 COPY migrations migrations
 COPY model model
 COPY service service

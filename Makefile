@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint paper emotions streaming explorer speed install dev
+.PHONY: demo test lint paper emotions photographs streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
@@ -26,6 +26,9 @@ paper: install
 
 emotions: install
 	$(BIN)/python -m benchmarks.emotions
+
+photographs: install
+	$(BIN)/python -m benchmarks.photographs
 
 streaming: dev
 	$(BIN)/python -m benchmarks.streaming

@@ -55,7 +55,7 @@ def clone(tmp_path_factory):
     ignored = shutil.ignore_patterns("__pycache__")
     for name in ("model", "service", "migrations"):
         shutil.copytree(ROOT / name, folder / name, ignore=ignored)
-    for name in ("pyproject.toml", "constraints.txt", ".gitignore"):
+    for name in ("pyproject.toml", "constraints.txt", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
     git = "git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
