@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from labelspace.data.columns import find_column
 from labelspace.data.dataset import Dataset
 from labelspace.data.documents import Document, Text, validate
 from labelspace.data.source import ReaderOptions
@@ -161,7 +162,8 @@ def calibrate(
     from labelspace.space.calibration import calibrate
 
     space = stored.space
-    calibration = calibrate(space, dataset, attribute, ratings)
+    columns = [find_column(name, dataset.schema, "The dataset") for name in ratings]
+    calibration = calibrate(space, dataset, attribute, columns)
     with store.database.write() as connection:
         revision = spaces.add_revision(connection, stored.id, calibration)
     return Calibrated(
