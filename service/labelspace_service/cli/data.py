@@ -100,7 +100,7 @@ def _share_out(reading: ReaderFlags, paths: list[Path]) -> list[ReaderFlags]:
 
 def _show_inspection(path: Path, found: "Inspection") -> None:
     counted = found.duplicates.model_dump(exclude={"examples"})
-    fields = {
+    fields: dict[str, object] = {
         **{file.name: file.detected for file in found.files[:10]},
         "columns": found.columns[:30],
         "samples": found.sample and f"{found.modality}s in {', '.join(found.sample[:6])}",
