@@ -77,7 +77,13 @@ class Space(FrozenSpace):
         elif data is None:
             taxonomy = registration.from_links(self, name, links or {})
         else:
-            taxonomy = registration.from_examples(self, name, self._open(data, reader), links=links)
+            examples = self._open(data, reader)
+            taxonomy = registration.from_examples(self, name, examples, links=links)
+            if self._members:
+                self._members = [
+                    *self._members,
+                    merging.Member(taxonomy.name, taxonomy.name, examples),
+                ]
         self._append(taxonomy)
         return taxonomy
 
@@ -97,7 +103,7 @@ class Space(FrozenSpace):
     def relabel(self, data: Any, output: None = None, **options: Any) -> Rows: ...
     @overload
     def relabel(self, data: Any, output: str | Path, **options: Any) -> RelabelSummary: ...
-    def relabel(  # type: ignore[misc]
+    def relabel(
         self,
         data: Any,
         output: str | Path | None = None,
@@ -141,7 +147,7 @@ class Space(FrozenSpace):
         abstain_below: float = ABSTAIN_BELOW,
         exact: bool = False,
     ) -> Rows | MergeManifest:
-        """The datasets of `project`, or else of this fit, as one table."""
+        """The datasets of `project`, or else those fitted and registered, as one table."""
         members = self._members if project is None else _open_project(project)[1]
         if not members:
             raise InputError("A loaded space does not hold its datasets. Give `project`.")

@@ -107,3 +107,8 @@ def test_ratings_that_are_no_numbers_are_refused(space):
         space.calibrate(
             data | {"grade": data["label"]}, sample="vector", attribute="level", ratings="grade"
         )
+
+
+def test_a_mistyped_rating_suggests_the_column(space):
+    with pytest.raises(labelspace.InputError, match="Did you mean 'truth'"):
+        space.calibrate(rows(9, ["a"], 6), sample="vector", attribute="level", ratings="truht")

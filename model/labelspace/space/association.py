@@ -13,10 +13,8 @@ _ROUNDS = 12  # run to the end, EM gives a rare label one certain answer on litt
 _LIKENESS_ROUNDS = 8  # later rounds hand close rivals' rows to one of them, which hides likeness
 _LINK_ODDS = 10.0  # what a declared link multiplies the odds of its pair by
 _ALIKE = 0.15
-_NESTED = (
-    0.35,
-    3.0,
-)  # a rare label lies within another that is this probable, and this much likelier
+# A rare label lies within another that it makes this probable, and this many times likelier.
+_NESTED = (0.35, 3.0)
 _REACH = 3.5  # standard deviations, beyond the usual distance from a mean
 _COVERED = 0.25
 
@@ -64,7 +62,8 @@ def counterparts(
     found: list[tuple[int | None, float]] = []
     for row, covered in enumerate(_covered(first, second)):
         best = int((similarity[row] + linked[row]).argmax())
-        nested = forth[row, best] >= max(_NESTED[0], _NESTED[1] * second.prior[best])
+        usual = second.prior[best]  # a majority label takes whatever has no place, so it nests none
+        nested = usual < 0.5 and forth[row, best] >= np.clip(_NESTED[1] * usual, _NESTED[0], 0.9)
         alike = similarity[row, best] >= _ALIKE or (nested and similarity[row, best] > 0)
         exists = linked[row, best] or (covered and alike)
         found.append((best if exists else None, float(similarity[row, best])))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labelspace.data.columns import find_column
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError
 from labelspace.space.examples import project_examples
@@ -26,6 +27,7 @@ def calibrate(
     columns = [ratings] if isinstance(ratings, str) else list(dict.fromkeys(ratings))
     if not columns:
         raise InputError("No ratings were named. Name at least one numeric column.")
+    columns = [find_column(column, dataset.schema, "The rated data") for column in columns]
     for column in filter(_TAKEN.fullmatch, columns):
         raise InputError(
             f"A rating cannot be named {column!r}: outputs already have {attribute}_{column}. "

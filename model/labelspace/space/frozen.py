@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -229,7 +229,7 @@ class FrozenSpace:
             {},
         )
 
-    def _as_batch(self, samples: Samples) -> Samples:
+    def _as_batch(self, samples: Any) -> Samples:
         """One sample given alone is a batch of one; a frame or a column is its rows."""
         if isinstance(samples, list | tuple):
             numbers = samples and isinstance(samples[0], int | float)
@@ -238,7 +238,7 @@ class FrozenSpace:
             return [samples]
         columns = self.manifest.inputs.vector_columns
         if columns and set(columns) <= set(getattr(samples, "columns", ())):
-            samples = samples[columns]  # type: ignore[call-overload]
+            samples = samples[columns]
         array = samples.to_numpy() if hasattr(samples, "to_numpy") else samples
         if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiub":
             return list(array)

@@ -92,10 +92,10 @@ class Translator:
     ) -> Translated:
         """`points` (rows, axes) is None for labels alone; `codes` is as in `Targets`."""
         present = codes >= 0
-        ruled = (present & self._ruled[codes]).any(axis=1)
+        ruled = np.asarray((present & self._ruled[codes]).any(axis=1))
         if not self._is_original:  # where one of a row's labels has a rule, the rule wins
             present &= ~ruled[:, None] | self._ruled[codes]
-        labelled = present.any(axis=1)
+        labelled = np.asarray(present.any(axis=1))
         if points is None:
             sample = np.tile(self._target.prior, (len(codes), 1))
         else:

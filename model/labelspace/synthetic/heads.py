@@ -104,9 +104,8 @@ def generate_heads(
     rng = np.random.default_rng(seed)
     weights = rng.standard_normal((identities, len(morphable.modes)), dtype=np.float32)
     angles = np.linspace(-90, 90, steps)
-    identity, yaw, light = (
-        grid.ravel() for grid in np.meshgrid(np.arange(identities), angles, angles, indexing="ij")
-    )
+    identity, *places = np.indices((identities, steps, steps)).reshape(3, -1)
+    yaw, light = angles[places]
     columns = {
         "split": splits_for(identities, rng)[identity].tolist(),
         "identity": identity.tolist(),

@@ -99,7 +99,7 @@ def _spare_axes(objective: Objective, plan: Plan) -> list[UnusedAxis]:
         objective.feeder,
         [each.attribute for each in objective.plans].index(plan.attribute),
     )
-    trained = objective.encode(plan.surveyed)[0].split(objective.widths, 1)[at].cpu().numpy()
+    trained = torch.split(objective.encode(plan.surveyed)[0], objective.widths, 1)[at].cpu().numpy()
     points = np.column_stack([trained / (trained.std(axis=0) + 1e-9), plan.spare])
     targets = [feeder.targets[layer].take(plan.surveyed) for layer in plan.layers]
     fitted, held = np.split(np.arange(len(points)), [len(points) - len(feeder.dev)])

@@ -80,7 +80,7 @@ class Pixels(Front):
         return output.sigmoid()
 
     def error(self, output: Tensor, features: Tensor) -> Tensor:
-        entropy = torch.special.entr(features) + torch.special.entr(1 - features)
+        entropy: Tensor = torch.special.entr(features) + torch.special.entr(1 - features)
         cross = nn.functional.binary_cross_entropy_with_logits(output, features, reduction="none")
         return cross - entropy
 

@@ -98,7 +98,7 @@ class Objective(nn.Module):
         style, mean, log_variance = self.network.encode(features, apart=not recipe.shaped)
         loss, resampled = style.new_zeros(()), []
         for plan, layers, own in zip(
-            self.plans, self.layers, style.split(self.widths, 1), strict=True
+            self.plans, self.layers, torch.split(style, self.widths, 1), strict=True
         ):
             passed = own
             for taxonomy, layer in enumerate(plan.layers):
@@ -154,7 +154,7 @@ class Objective(nn.Module):
 
     def evidence(self, rows: Indices) -> list[Tensor]:
         """Each layer's log densities, in the order of the fit's targets."""
-        styles, found = self.encode(rows)[0].split(self.widths, 1), {}
+        styles, found = torch.split(self.encode(rows)[0], self.widths, 1), {}
         for plan, layers, style in zip(self.plans, self.layers, styles, strict=True):
             for taxonomy, layer in enumerate(plan.layers):
                 means, log_sds = (each.detach() for each in layers.gaussians(taxonomy))

@@ -79,9 +79,8 @@ def _train(network: TextBackbone, material: Material, seed: int, progress: Progr
     # The table of words is half of a small model, and a batch touches few of its rows.
     network.model.get_input_embeddings().requires_grad_(False)
     tuned = [parameter for parameter in network.to(device).parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(
-        [{"params": tuned}, {"params": head.to(device).parameters()}], fused=True
-    )
+    groups = [{"params": tuned}, {"params": list(head.to(device).parameters())}]
+    optimiser = torch.optim.AdamW(groups, fused=True)
     batches = _batches(material, seed)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser,
