@@ -10,5 +10,5 @@ def test_the_python_example_fits_merges_and_saves(site):
     reader.follow("docs/python.md")
     printed = reader.output("labelspace.fit(")
     assert "{'level': ['high']}" in printed  # the projected sensors read a level of 0.9
-    assert "[800 rows x 4 columns]" in printed  # the two datasets of the fit
+    assert "[1200 rows x 4 columns]" in printed  # two fitted datasets and the registered one
     assert Path("levels/manifest.json").exists()

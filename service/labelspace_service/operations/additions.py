@@ -4,7 +4,6 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from labelspace.data.columns import find_column
 from labelspace.data.dataset import Dataset
 from labelspace.data.documents import Document, Text, validate
 from labelspace.data.source import ReaderOptions
@@ -162,8 +161,7 @@ def calibrate(
     from labelspace.space.calibration import calibrate
 
     space = stored.space
-    columns = [find_column(name, dataset.schema, "The dataset") for name in ratings]
-    calibration = calibrate(space, dataset, attribute, columns)
+    calibration = calibrate(space, dataset, attribute, ratings)
     with store.database.write() as connection:
         revision = spaces.add_revision(connection, stored.id, calibration)
     return Calibrated(
