@@ -10,7 +10,7 @@ demo: install
 	$(BIN)/labelspace demo
 
 test: dev
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
 
 lint: dev
 	$(BIN)/ruff check .
