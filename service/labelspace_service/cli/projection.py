@@ -150,7 +150,6 @@ def report(
 ) -> Reply:
     """Write one self-contained HTML file that shows a space and how far to trust it."""
     from labelspace.report import write_report
-
     from labelspace_service.operations.spaces import open_space
 
     opened = open_space(open_store(), space).space

@@ -4,11 +4,11 @@ import csv
 from pathlib import Path
 
 import numpy as np
-from labelspace.report import write_report
 from pydantic import BaseModel
 
 from labelspace.progress import Progress
 from labelspace.project import load_project
+from labelspace.report import write_report
 from labelspace.space.manifest import Grade
 from labelspace.synthetic.sprites import generate_sprites
 from labelspace_service.operations.fitting import FitOptions, fit
