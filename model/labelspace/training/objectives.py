@@ -158,6 +158,8 @@ class Objective(nn.Module):
         for plan, layers, style in zip(self.plans, self.layers, styles, strict=True):
             for taxonomy, layer in enumerate(plan.layers):
                 means, log_sds = (each.detach() for each in layers.gaussians(taxonomy))
-                parts = [sampling.log_density(part, means, log_sds) for part in style.split(256)]
+                parts = [
+                    sampling.log_density(part, means, log_sds) for part in torch.split(style, 256)
+                ]
                 found[layer] = torch.cat(parts)
         return [found[layer] for layer in sorted(found)]
