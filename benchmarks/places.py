@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,11 @@ def remembered(path: Path, measure: Callable[[], Any]) -> Any:
         path.write_text(json.dumps(result, default=float))
         print(f"measured {path.stem}", flush=True)
     return json.loads(path.read_text())
+
+
+def listed(values: Iterable[float], digits: int = 3) -> str:
+    """One cell of a table, with a figure for each seed."""
+    return ", ".join(f"{value:.{digits}f}" for value in values)
 
 
 def markdown(header: list[str], rows: list[list[Any]]) -> str:

@@ -8,23 +8,19 @@ import numpy as np
 
 from benchmarks.emotions.corpora import CORPORA, corpus
 from benchmarks.emotions.held_out import ARMS
-from benchmarks.places import markdown
+from benchmarks.places import listed, markdown
 from labelspace.space.scoring import macro_f1
 
 _RESAMPLES = 300
 Results = Sequence[dict[str, Any]]  # one for each seed
 
 
-def _each(values: Any, digits: int = 3) -> str:
-    return ", ".join(f"{value:.{digits}f}" for value in values)
-
-
 def ratings(wholes: Results, tuned: dict[str, Any] | None) -> str:
     keys = ("first axis", "V", "A", "D")
-    rows = [["frozen", *(_each(each["ratings"][key] for each in wholes) for key in keys)]]
+    rows = [["frozen", *(listed(each["ratings"][key] for each in wholes) for key in keys)]]
     if tuned:
         name = f"tuned for {tuned['tuning minutes']:.0f} minutes"
-        rows.append([name, *(_each([tuned["ratings"][key]]) for key in keys)])
+        rows.append([name, *(listed([tuned["ratings"][key]]) for key in keys)])
     header = ["backbone", "first axis, valence", "calibrated valence", "arousal", "dominance"]
     return markdown(header, rows)
 
@@ -34,10 +30,10 @@ def labels(wholes: Results, plain: dict[str, float]) -> str:
     for name in CORPORA:
         scores = [each["labels"][name] for each in wholes]
         f1, error, loss = (
-            _each(s[key] for s in scores) for key in ("macro_f1", "calibration_error", "log_loss")
+            listed(s[key] for s in scores) for key in ("macro_f1", "calibration_error", "log_loss")
         )
         rows.append(
-            [name, f1, _each([plain[name]]), error, loss, _each([scores[0]["base_log_loss"]])]
+            [name, f1, listed([plain[name]]), error, loss, listed([scores[0]["base_log_loss"]])]
         )
     header = [
         "corpus",
@@ -54,7 +50,8 @@ def crosswalks(wholes: Results) -> str:
     found = [each["namesakes"] for each in wholes]
     missed = Counter(pair for each in found for pair in each["missed"])
     sentiment = {
-        key: _each((each["sentiment"][key] for each in wholes), 2) for key in wholes[0]["sentiment"]
+        key: listed((each["sentiment"][key] for each in wholes), 2)
+        for key in wholes[0]["sentiment"]
     }
     rows = [
         [
@@ -81,7 +78,9 @@ def registration(held_out: dict[str, Results]) -> str:
         seconds, moved = (max(each[key] for each in found) for key in ("seconds", "moved"))
         warned = f"{sum(each['warned'] for each in found)} of {len(found)}"
         gain = f"{np.mean(ours) - np.mean(plain):+.3f}"
-        rows.append([name, _each(ours), _each(plain), gain, f"{seconds:.1f}", f"{moved:g}", warned])
+        rows.append(
+            [name, listed(ours), listed(plain), gain, f"{seconds:.1f}", f"{moved:g}", warned]
+        )
     header = ["held out", "labelspace", "logistic regression", "gain", "seconds", "moved", "warned"]
     return markdown(header, rows)
 
@@ -100,9 +99,9 @@ def merging(held_out: dict[str, Results]) -> str:
             ]
         )
         resampled.append(scores)
-        rows.append([name, *map(_each, scores[0]), *_gains(scores)])
+        rows.append([name, *map(listed, scores[0]), *_gains(scores)])
     mean = np.mean(resampled, axis=0)
-    rows.append(["mean", *(_each([arm.mean()]) for arm in mean[0]), *_gains(mean)])
+    rows.append(["mean", *(listed([arm.mean()]) for arm in mean[0]), *_gains(mean)])
     return markdown(["target", *ARMS, "gain on alone", "gain on dictionary"], rows)
 
 

@@ -1,20 +1,16 @@
 """The paper benchmark's results as Markdown. Every cell lists each seed, in order."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from benchmarks.paper import plan
 from benchmarks.paper.runs import Run
-from benchmarks.places import markdown
+from benchmarks.places import listed, markdown
 
 Results = dict[Run, dict[str, Any]]
 PAPER_SHARES = (19.8, 16.6, 18.9, 19.8, 21.8)  # its Table 2
-
-
-def _each(values: Iterable[float], digits: int = 4) -> str:
-    return ", ".join(f"{value:.{digits}f}" for value in values)
 
 
 def _worst(
@@ -40,8 +36,8 @@ def ordering(results: Results) -> str:
         cells = []
         for name in ("ap", "hp", "heads"):
             own = [results[r] for r in plan.ORDERED if (r.variant, r.scenario) == (variant, name)]
-            cells.append(_each((_worst(e, lambda a: _only_layer(a)["means r"]) for e in own), 3))
-            cells.append(_each((_worst(e, lambda a: a["r"]) for e in own), 3))
+            cells.append(listed((_worst(e, lambda a: _only_layer(a)["means r"]) for e in own), 3))
+            cells.append(listed((_worst(e, lambda a: a["r"]) for e in own), 3))
         rows.append([variant, *cells])
     header = [f"{name}: {what}" for name in ("AP", "HP", "heads") for what in ("means", "images")]
     return markdown(["method", *header], rows)
@@ -63,11 +59,11 @@ def joint(results: Results) -> str:
         rows.append(
             [
                 f"{run.method}, seed {run.seed}",
-                _each(found[a]["r"] for a in "xy"),
-                _each((found[a]["layers"]["hp"]["inside"] for a in "xy"), 3),
+                listed((found[a]["r"] for a in "xy"), 4),
+                listed((found[a]["layers"]["hp"]["inside"] for a in "xy"), 3),
                 f"{_worst(found, _share_gap, max):.1f}",
-                _each(found[a]["unseen shape"] for a in "xy"),
-                _each((found[a]["covered"] for a in "xy"), 2),
+                listed((found[a]["unseen shape"] for a in "xy"), 4),
+                listed((found[a]["covered"] for a in "xy"), 2),
             ]
         )
     header = [
@@ -83,7 +79,7 @@ def joint(results: Results) -> str:
 
 def outliers(results: Results) -> str:
     found = [results[run]["outliers"] for run in plan.JOINT]
-    rows = [[name, _each((100 * each[name] for each in found), 1)] for name in found[0]]
+    rows = [[name, listed((100 * each[name] for each in found), 1)] for name in found[0]]
     return markdown(["images", "% flagged"], rows)
 
 
@@ -94,7 +90,13 @@ def offered(results: Results) -> str:
         used = ", ".join(str(max(each["axes"].values())) for each in own)
         spare = (_worst(each, lambda a: max(a["unused"], default=0), max) for each in own)
         rows.append(
-            [name, axes, used, _each(_worst(e, lambda a: a["r"]) for e in own), _each(spare, 2)]
+            [
+                name,
+                axes,
+                used,
+                listed((_worst(e, lambda a: a["r"]) for e in own), 4),
+                listed(spare, 2),
+            ]
         )
     return markdown(["dataset", "offered", "used", "r", "largest mean KL of an unused axis"], rows)
 
@@ -110,7 +112,7 @@ def untuned(results: Results) -> str:
         for attribute in own[0]["axes"]:
             r, covered = ([each[attribute][key] for each in own] for key in ("r", "covered"))
             axes = ", ".join(str(each["axes"][attribute]) for each in own)
-            rows.append([name, attribute, axes, _each(r), _each(covered, 2)])
+            rows.append([name, attribute, axes, listed(r, 4), listed(covered, 2)])
     return markdown(["data", "attribute", "axes", "r", "covered"], rows)
 
 
@@ -123,6 +125,6 @@ def everything(results: Results) -> str:
         "Other data": untuned,
         "Outliers": outliers,
     }
-    seconds = _each((results[run]["seconds"] for run in plan.JOINT), 0)
+    seconds = listed((results[run]["seconds"] for run in plan.JOINT), 0)
     text = "\n".join(f"### {title}\n\n{table(results)}" for title, table in sections.items())
     return f"{text}\nSeconds for a joint fit: {seconds}\n"

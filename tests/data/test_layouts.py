@@ -1,5 +1,4 @@
 import gc
-import io
 import shutil
 import stat
 import tarfile
@@ -9,6 +8,7 @@ import zipfile
 import pytest
 
 from labelspace.errors import InputError
+from tests.archives import zipped
 
 
 @pytest.fixture(params=["folder", "wrapped", "zip", "wrapped zip", "gztar"])
@@ -22,14 +22,6 @@ def pack(request, write, tmp_path):
         return tmp_path / "set"
 
     return pack
-
-
-def zipped(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def test_class_folders_in_natural_order(read, pack, png):

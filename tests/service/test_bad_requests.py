@@ -1,11 +1,10 @@
 """A mistake gets a problem document that names it, and leaves nothing behind."""
 
 import base64
-import io
-import zipfile
 
 import pytest
 
+from tests.archives import zipped
 from tests.service.harness import eventually
 
 SPACE = "/v1/spaces/sprites"
@@ -18,14 +17,6 @@ def refused(reply, status, *words):
     for word in words:
         assert word in reply.json()["detail"]
     return reply.json()
-
-
-def zipped(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 @pytest.fixture(scope="module")

@@ -3,16 +3,15 @@
 import re
 import shlex
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from rich import box, progress
+from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from labelspace.progress import Progress
+from labelspace.progress import Progress, progress_bar
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LOG_EVERY = 10  # seconds between two lines of progress, where there is no terminal to draw in
@@ -85,31 +84,5 @@ def show_next(*commands: Sequence[object]) -> None:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """A bar with the time left for each stage, on stderr."""
-    console = _console(stderr=True)
-    bars = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(compact=True),
-        progress.TextColumn("left"),
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=not console.is_terminal,
-    )
-    current, task, logged = "", bars.add_task("Starting", total=None), 0.0
-
-    def report(stage: str, done: int, total: int | None) -> None:
-        nonlocal current, task, logged
-        if fresh := stage != current:
-            bars.remove_task(task)
-            current, task = stage, bars.add_task(_text(stage), total=total, completed=done)
-        bars.update(task, completed=done, total=total)
-        if bars.disable and (fresh or time.monotonic() - logged > _LOG_EVERY):
-            logged, left = time.monotonic(), bars.tasks[-1].time_remaining
-            state = f": {done / total:.0%}, {left:.0f} s left" if total and left else ""
-            if fresh or state:
-                console.print(f"{_text(stage)}{state}")
-
-    with bars:
-        yield report
+    with progress_bar(_console(stderr=True), _LOG_EVERY) as report:
+        yield lambda stage, done, total: report(_text(stage), done, total)
