@@ -38,7 +38,9 @@ def choose_recipe(method: Method, rows: int, front: Front, *, sharp: bool) -> Re
     if sharp:
         # A few numbers are rebuilt so easily that, at full weight, their axes would fold.
         weight = min(Recipe.reconstruction, 4.0 * front.width)
-        return Recipe(method, steps=min(max(2 * rows, 150), 2000), reconstruction=weight)
+        recipe = Recipe(method, steps=min(max(2 * rows, 150), 2000), reconstruction=weight)
+        # The paper's means are spaced by reconstruction alone. Heavier label terms let them drift.
+        return recipe if method == "default" else replace(recipe, label=1.0, density=1.0)
     overlapping = Recipe(
         method,
         steps=min(max(rows // 40, 300), 4000),  # about six passes
