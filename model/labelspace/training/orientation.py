@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import eigh
 
 from labelspace.space.targets import Floats, Targets
 
@@ -11,19 +12,21 @@ _MOST_ROTATED = 4  # with more axes than this, labels form no grid
 _ANGLES = np.radians(np.arange(-45, 45, 0.5))
 _LINED_UP = 0.25  # label means this near on an axis count as one row of a grid
 _TIED = 0.85  # an axis with this share of the last one's label variance ties with it
+_COMMON = 0.75  # among overlapping labels, each weighs its frequency to this power
+_UNWHITENED = 0.5  # of the largest variance: what is added to every direction's own
 
 Means = list[tuple[Floats, Floats]]  # for each layer, its centred label means and their weights
 
 
-def label_means(points: Floats, targets: Sequence[Targets]) -> Means:
+def label_means(points: Floats, targets: Sequence[Targets], power: float = 0.5) -> Means:
     found = []
     for each in targets:
         shares = each.shares()
         shares = shares[:, shares.any(axis=0)]
         mass = shares.sum(axis=0)
         means = shares.T @ points / mass[:, None]
-        # By the root of frequency: one dominant label must not decide what matters.
-        weights = np.sqrt(mass) / np.sqrt(mass).sum()
+        # By less than frequency: one dominant label must not decide what matters.
+        weights = mass**power / (mass**power).sum()
         found.append((means - weights @ means, weights))
     return found
 
@@ -38,9 +41,7 @@ def orient(points: Floats, targets: Sequence[Targets], probe: Floats, *, sharp: 
 
     `probe` (rows,) is each sample's component along a fixed direction of the input.
     """
-    # Distances as trained are log odds, so labels lie furthest apart along what matters most.
-    # Whitening first would favour any one label that is easy to spot.
-    matrix = np.linalg.eigh(between_labels(label_means(points, targets)))[1][:, ::-1]
+    matrix = _principal_axes(points, targets, sharp=sharp)
     covariance = np.atleast_2d(np.cov((points @ matrix).T, ddof=0))
     covariance += (1e-8 * covariance.max() + 1e-12) * np.eye(len(covariance))
     matrix = matrix @ np.linalg.inv(np.linalg.cholesky(covariance)).T  # leaves the first as it is
@@ -54,6 +55,24 @@ def orient(points: Floats, targets: Sequence[Targets], probe: Floats, *, sharp: 
         tiers = np.cumsum(np.append(0, telling[order][1:] < _TIED * telling[order][:-1]))
         order = order[np.lexsort((-np.abs(leaning[order]), tiers))]
     return np.asarray((matrix * np.where(leaning < 0, -1, 1))[:, order])
+
+
+def _principal_axes(points: Floats, targets: Sequence[Targets], *, sharp: bool) -> Floats:
+    """The directions in which label means lie furthest apart, as columns.
+
+    Distances as trained are log odds, so these are what matters most. Overlapping labels are
+    whitened in part, which discounts directions where samples scatter whatever their label.
+    Whitening in full would favour any one label that is easy to spot.
+    """
+    if sharp:
+        return np.linalg.eigh(between_labels(label_means(points, targets)))[1][:, ::-1]
+    present = [each for each in targets if each.labelled.any()]
+    scatter = np.mean(
+        [np.atleast_2d(np.cov(points[each.labelled].T, ddof=0)) for each in present], axis=0
+    )
+    scatter += (_UNWHITENED * np.linalg.eigvalsh(scatter)[-1] + 1e-12) * np.eye(len(scatter))
+    between = between_labels(label_means(points, targets, _COMMON))
+    return np.asarray(eigh(between, scatter)[1][:, ::-1])
 
 
 def grid_rotation(means: Means) -> Floats:
