@@ -1,5 +1,6 @@
 """Tuning a text backbone on the project's labels, before the space is fitted over it."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,9 +27,10 @@ _LEAST_TOKENS = 300_000  # fewer rows than this takes are passed over again
 _MOST_PASSES = 3
 _BATCH = 32
 _SORTED_TOGETHER = 50  # batches whose rows are sorted by length, to spare padding
-_BACKBONE_RATE = 1e-4
+# Lower layers know language at large, and tuning them costs accuracy on texts from elsewhere.
+_LAYER_RATES = (2e-4, 1.4e-4, 1e-4, 7e-5)  # from the top down; the rest stay as they are
 _HEAD_RATE = 3e-3
-_SCALE = 10.0  # embeddings have length 1, which is too short for a fresh head
+_SCALE = 5.0  # embeddings have length 1, which is too short for a fresh head
 
 
 def tune_backbone(
@@ -70,21 +72,36 @@ def _batches(material: Material, seed: int) -> list[Indices]:
     return batches
 
 
+def _top_layers(network: TextBackbone) -> list[list[nn.Parameter]]:
+    """The parameters of each layer that is tuned, from the top down. All others are frozen."""
+    layers: dict[int, list[nn.Parameter]] = {}
+    for name, parameter in network.named_parameters():
+        number = re.search(r"\.(\d+)\.", name)
+        layers.setdefault(int(number[1]) if number else -1, []).append(parameter)
+    numbers = sorted(layers.keys() - {-1}, reverse=True)[: len(_LAYER_RATES)] or [-1]
+    for number in layers.keys() - numbers:
+        for parameter in layers[number]:
+            parameter.requires_grad_(False)
+    return [layers[number] for number in numbers]
+
+
 def _train(network: TextBackbone, material: Material, seed: int, progress: Progress) -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     slots = label_slots(material.targets, material.links)
     head = nn.Linear(network.model.config.hidden_size, max(int(each.max()) for each in slots) + 1)
     head.weight.data.zero_()
-    priors = [np.log(each.take(material.train).counts() + 1) for each in material.targets]
-    # The table of words is half of a small model, and a batch touches few of its rows.
-    network.model.get_input_embeddings().requires_grad_(False)
-    tuned = [parameter for parameter in network.to(device).parameters() if parameter.requires_grad]
-    groups = [{"params": tuned}, {"params": list(head.to(device).parameters())}]
+    counts = [each.take(material.train).counts() + 1 for each in material.targets]
+    # Labels count by the root of their frequency, as they will in the fit.
+    priors = [np.sqrt(each) / np.sqrt(each).sum() for each in counts]
+    weights = [prior * each.sum() / each for prior, each in zip(priors, counts, strict=True)]
+    layers = _top_layers(network.to(device))
+    tuned = [parameter for layer in layers for parameter in layer]
+    groups = [{"params": each} for each in (*layers, list(head.to(device).parameters()))]
     optimiser = torch.optim.AdamW(groups, fused=True)
     batches = _batches(material, seed)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser,
-        [_BACKBONE_RATE, _HEAD_RATE],
+        [*_LAYER_RATES[: len(layers)], _HEAD_RATE],
         len(batches) + 20,  # the schedule needs a few steps to rise in, however few the rows
         pct_start=0.1,
         anneal_strategy="linear",
@@ -96,11 +113,10 @@ def _train(network: TextBackbone, material: Material, seed: int, progress: Progr
         embeddings = network(torch.from_numpy(tokens).to(device), torch.from_numpy(mask).to(device))
         logits = head(_SCALE * embeddings)
         loss = logits.new_zeros(())
-        for targets, columns, prior in zip(material.targets, slots, priors, strict=True):
-            own = logits[:, columns.tolist()] + logits.new_tensor(prior)
-            loss = (
-                loss - (logits.new_tensor(targets.take(rows).shares()) * own.log_softmax(1)).sum()
-            )
+        for layer, targets in enumerate(material.targets):
+            own = logits[:, slots[layer].tolist()] + logits.new_tensor(np.log(priors[layer]))
+            shares = logits.new_tensor(targets.take(rows).shares() * weights[layer])
+            loss = loss - (shares * own.log_softmax(1)).sum()
         optimiser.zero_grad()
         (loss / len(rows)).backward()
         nn.utils.clip_grad_norm_(tuned, 1.0)
