@@ -11,7 +11,9 @@ from labelspace.space.targets import Floats, Mask
 _POINTS = 8000
 _ROUNDS = 12  # run to the end, EM gives a rare label one certain answer on little evidence
 _LIKENESS_ROUNDS = 8  # later rounds hand close rivals' rows to one of them, which hides likeness
-_LINK_ODDS = 10.0  # what a declared link multiplies the odds of its pair by
+# What a declared link multiplies the odds of its pair by. It is small because raters of two
+# datasets often use one word differently, and a sample must be able to outweigh it.
+_LINK_ODDS = 3.0
 _ALIKE = 0.15
 # A rare label lies within another that it makes this probable, and this many times likelier.
 _NESTED = (0.35, 3.0)
@@ -53,17 +55,15 @@ def counterparts(
     first, second = space.gaussians(source, attribute), space.gaussians(target, attribute)
     if source == target:
         return [(position, 1.0) for position in range(len(first.names))]
-    forth, back = (
-        _table(seen := _seen(a, b), deconvolve(seen, a.prior, _LIKENESS_ROUNDS))
-        for a, b in ((first, second), (second, first))
-    )
+    forth, back = _balanced_table(first, second), _balanced_table(second, first)
     similarity = np.sqrt(forth * back.T) * np.outer(_placed(first), _placed(second))
     linked = _declared(space, attribute, source, target)
     found: list[tuple[int | None, float]] = []
     for row, covered in enumerate(_covered(first, second)):
         best = int((similarity[row] + linked[row]).argmax())
-        usual = second.prior[best]  # a majority label takes whatever has no place, so it nests none
-        nested = usual < 0.5 and forth[row, best] >= np.clip(_NESTED[1] * usual, _NESTED[0], 0.9)
+        usual = _balanced(second.prior)[best]
+        majority = second.prior[best] >= 0.5  # it takes whatever has no place, so it nests none
+        nested = not majority and forth[row, best] >= np.clip(_NESTED[1] * usual, _NESTED[0], 0.9)
         alike = similarity[row, best] >= _ALIKE or (nested and similarity[row, best] > 0)
         exists = linked[row, best] or (covered and alike)
         found.append((best if exists else None, float(similarity[row, best])))
@@ -81,6 +81,21 @@ def deconvolve(seen: Floats, prior: Floats, rounds: int) -> Floats:
         joint = _table(seen, likelihood) * prior[:, None] + 1e-200
         likelihood = joint / joint.sum(axis=0)
     return likelihood
+
+
+def _balanced(prior: Floats) -> Floats:
+    return np.asarray(np.sqrt(prior) / np.sqrt(prior).sum())
+
+
+def _balanced_table(source: Gaussians, target: Gaussians) -> Floats:
+    """p(target label | source label), were each label as common as the root of its frequency.
+
+    A label is no closer in meaning for being common. With no prior at all, the rarest labels,
+    whose places are the least certain, would win by chance.
+    """
+    seen = _seen(source, target) / np.sqrt(target.prior)
+    seen /= seen.sum(axis=2, keepdims=True)
+    return _table(seen, deconvolve(seen, _balanced(source.prior), _LIKENESS_ROUNDS))
 
 
 def _table(seen: Floats, likelihood: Floats) -> Floats:
