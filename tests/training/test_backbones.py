@@ -86,3 +86,26 @@ def test_an_image_backbone_takes_pictures_of_any_shape(tmp_path):
 def test_a_folder_that_holds_no_model_is_named(tmp_path):
     with pytest.raises(labelspace.InputError, match="Cannot load a backbone from"):
         labelspace.fit(texts(backbone=str(tmp_path)))
+
+
+@pytest.mark.filterwarnings("ignore:The space can")
+def test_a_registered_taxonomy_keeps_distinctions_that_the_axes_lack(tmp_path):
+    space = labelspace.fit(texts())
+    things = ["film", "meal", "trip"]
+    data = {
+        "text": [f"The {thing} was {word}." for word in GOOD + BAD for thing in things],
+        "label": things * len(GOOD + BAD),
+    }
+    space.register("things", data, sample="text", labels={"mood": "label"})
+    space.save(tmp_path / "saved")
+    loaded = labelspace.load(tmp_path / "saved")
+    unseen = [
+        f"What {word} {t}." for word in ("a fine", "a poor") for t in ("movie", "dinner", "journey")
+    ]
+    assert loaded.axes == {"mood": 1}
+    assert loaded.project(unseen, taxonomy="things").labels["mood"] == things * 2
+    with pytest.warns(UserWarning, match="rejected"):
+        rows = loaded.relabel(["", *unseen * 20], to="things").table
+    projected = loaded.project(unseen, taxonomy="things").probabilities["mood"]["meal"]
+    relabelled = [each["meal"] for each in rows["mood_probabilities"].to_pylist()]
+    np.testing.assert_allclose(relabelled[:6], projected, atol=1e-4)

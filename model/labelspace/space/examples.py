@@ -11,6 +11,7 @@ from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Embeddings
 from labelspace.space.manifest import Example
 from labelspace.space.targets import Floats, Mask
 
@@ -47,6 +48,7 @@ class Rows:
 class Projected:
     rows: Rows
     coordinates: dict[str, Floats]
+    embeddings: Embeddings
     labels: dict[str, list[tuple[str, ...]]]
     numbers: dict[str, Floats]
     usable: Mask  # test rows are for scoring, unless there are no others
@@ -65,6 +67,7 @@ def project_examples(
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
     points: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
     values: dict[str, list[Floats]] = {column: [] for column in numbers}
+    embeddings = []
     rejected, first, outliers = 0, "", 0
     total = dataset.count() if progress else None
     for batch in space.aligned(dataset).batches(_BATCH_ROWS):
@@ -82,6 +85,8 @@ def project_examples(
             labels[attribute] += batch.labels[attribute]
         for attribute in points:
             points[attribute].append(encoded.coordinates[attribute][kept])
+        if encoded.embeddings is not None:
+            embeddings.append(encoded.embeddings[kept])
         for column in values:
             values[column].append(read_numbers(batch.table, column))
         (progress or silent)("Projecting examples", len(rows.ids) + rejected, total)
@@ -104,6 +109,7 @@ def project_examples(
     return Projected(
         rows,
         {attribute: np.concatenate(parts) for attribute, parts in points.items()},
+        np.concatenate(embeddings) if embeddings else None,
         labels,
         {column: np.concatenate(parts) for column, parts in values.items()},
         usable,

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from labelspace.data.source import Modality
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
 from labelspace.folders import new_folder
-from labelspace.space.gaussians import Gaussians, Prior, check_prior
+from labelspace.space.gaussians import Embeddings, Gaussians, Prior, check_prior
 from labelspace.space.manifest import (
     DECODER_FILE,
     ENCODER_FILE,
@@ -33,7 +33,7 @@ from labelspace.space.manifest import (
 from labelspace.space.preparation import CacheUse, Preparer, Samples
 from labelspace.space.projection import Projection
 from labelspace.space.runtime import Graph
-from labelspace.space.targets import Floats, Mask
+from labelspace.space.targets import Floats, Indices, Mask
 
 if TYPE_CHECKING:
     from labelspace.data.dataset import Dataset
@@ -50,6 +50,10 @@ class Encoded:
     outlier: Mask
     problems: dict[int, str]
     truncated: int
+    embeddings: Embeddings = None
+
+    def embeddings_of(self, rows: Indices | Mask) -> Embeddings:
+        return None if self.embeddings is None else self.embeddings[rows]
 
 
 class FrozenSpace:
@@ -191,7 +195,8 @@ class FrozenSpace:
             coordinates[attribute] = style[:, start : start + axes].astype(np.float64)
             start += axes
         outlier = ~(novelty <= self.manifest.novelty_limit)
-        return Encoded(coordinates, content, outlier, problems, prepared.truncated)
+        embeddings = prepared.values if self.manifest.inputs.backbone else None
+        return Encoded(coordinates, content, outlier, problems, prepared.truncated, embeddings)
 
     def project(
         self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
@@ -213,7 +218,8 @@ class FrozenSpace:
         probabilities = {}
         for attribute in attributes:
             gaussians = self.gaussians(taxonomy or "", attribute)
-            columns = gaussians.probabilities(encoded.coordinates[attribute], prior).T
+            points = encoded.coordinates[attribute]
+            columns = gaussians.probabilities(points, prior, encoded.embeddings).T
             probabilities[attribute] = dict(zip(gaussians.names, columns, strict=True))
         return self._projection(encoded.coordinates, sd, encoded.outlier, probabilities)
 

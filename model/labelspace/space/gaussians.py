@@ -11,6 +11,7 @@ from labelspace.space.manifest import Layer
 from labelspace.space.targets import Floats, LabelFinder
 
 Prior = Literal["observed", "uniform"]
+Embeddings = NDArray[np.float32] | None  # (rows, width), from a backbone if the space has one
 
 
 def softmax(logits: Floats) -> Floats:
@@ -57,18 +58,28 @@ class Gaussians:
             )
         return np.asarray(densities - 0.5 * points.shape[1] * np.log(2 * np.pi))
 
-    def evidence(self, points: Floats) -> Floats:
+    @cached_property
+    def _detail(self) -> tuple[Floats, Floats] | None:
+        if (detail := self.layer.readout.detail) is None:
+            return None
+        return detail.scale * np.transpose(detail.weights), detail.scale * np.array(detail.bias)
+
+    def evidence(self, points: Floats, embeddings: Embeddings = None) -> Floats:
         """(rows, labels): calibrated log odds, before the prior."""
         readout = self.layer.readout
         logits = readout.sharpness * self.log_density(points)
         if readout.weights is not None:
             logits += points @ np.transpose(readout.weights)
+        if embeddings is not None and self._detail:
+            logits += embeddings @ self._detail[0] + self._detail[1]
         return logits if readout.bias is None else np.asarray(logits + readout.bias)
 
-    def probabilities(self, points: Floats, prior: Prior = "observed") -> Floats:
+    def probabilities(
+        self, points: Floats, prior: Prior = "observed", embeddings: Embeddings = None
+    ) -> Floats:
         """Eq. 1. `observed` takes the label frequencies as the prior. (rows, labels)"""
         floor = self.layer.readout.floor
-        observed = softmax(self.evidence(points) + np.log(self.prior))
+        observed = softmax(self.evidence(points, embeddings) + np.log(self.prior))
         observed = (1 - floor) * observed + floor * self.prior
         return self.with_prior(observed, prior)
 

@@ -46,17 +46,27 @@ class Label(Record):
     examples: list[Example] = []
 
 
+class Detail(Record):
+    """Log odds that the axes lack: `scale * (weights @ the backbone's embedding + bias)`."""
+
+    weights: Matrix  # (labels, the backbone's width)
+    bias: list[float]
+    scale: float = 1.0
+
+
 class Readout(Record):
     """Turns the Gaussians' log densities into calibrated log odds:
     `sharpness * log density + weights @ coordinates + bias + log prior`.
 
-    A share `floor` of labels is taken to be drawn from the prior, whatever the sample.
+    `detail` is added wherever the sample itself is at hand. A share `floor` of labels is taken to
+    be drawn from the prior, whatever the sample.
     """
 
     sharpness: float = 1.0
     weights: Matrix | None = None  # (labels, axes)
     bias: list[float] | None = None
     floor: float = 0.0
+    detail: Detail | None = None
 
 
 class Scores(Record):

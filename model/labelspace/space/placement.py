@@ -1,9 +1,12 @@
 """Placing labels on frozen axes: Gaussians from labelled points, and a calibrated readout."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import minimize
 
-from labelspace.space.gaussians import Gaussians, softmax
+from labelspace.space.detail import MOST_LABELS, STRENGTHS, DetailFitter
+from labelspace.space.gaussians import Embeddings, Gaussians, softmax
 from labelspace.space.manifest import Label, Layer, Readout
 from labelspace.space.precedent import Precedent
 from labelspace.space.scoring import balanced_choice, label_f1, score
@@ -22,17 +25,26 @@ def place(
     *,
     held_out: tuple[Targets, Floats] | None = None,
     precedent: Precedent | None = None,
+    embeddings: Embeddings = None,
 ) -> Layer:
     """A layer from labelled `points` (rows, axes).
 
-    It is calibrated and scored on `held_out`, or else by cross-validation.
+    It is calibrated and scored on `held_out`, or else by cross-validation. That also decides
+    how much detail to take from the rows' `embeddings`, if any.
     """
     layer = _fit(targets, points, precedent)
     if held_out is not None and len(held_out[1]):
-        shares, evidence = held_out[0].shares(), Gaussians(layer).evidence(held_out[1])
-    else:
-        shares, evidence = _cross_validate(targets, points, precedent)
-    return calibrated(layer, evidence, shares)
+        return calibrated(layer, Gaussians(layer).evidence(held_out[1]), held_out[0].shares())
+    strengths = STRENGTHS if embeddings is not None and len(targets.names) <= MOST_LABELS else ()
+    shares, evidences = _cross_validate(targets, points, precedent, embeddings, strengths)
+    if not len(shares):
+        return layer
+    tried = [calibrated(layer, evidence, shares) for evidence in evidences]
+    best = int(np.argmin([each.scores.log_loss for each in tried if each.scores]))
+    if not best:
+        return tried[0]
+    (detailed,) = _with_detail(layer, targets, points, embeddings, [strengths[best - 1]])
+    return calibrated(detailed, evidences[best], shares)
 
 
 def calibrated(layer: Layer, evidence: Floats, shares: Floats) -> Layer:
@@ -47,6 +59,7 @@ def calibrated(layer: Layer, evidence: Floats, shares: Floats) -> Layer:
         weights=old.weights and (scale * np.array(old.weights)).tolist(),
         bias=(scale * np.array(old.bias or 0.0) + np.array(tuned.bias)).tolist(),
         floor=tuned.floor,
+        detail=old.detail and old.detail.model_copy(update={"scale": scale * old.detail.scale}),
     )
     sharp = softmax(scale * evidence + np.array(tuned.bias) + np.log(prior))
     probabilities = (1 - tuned.floor) * sharp + tuned.floor * prior
@@ -116,24 +129,52 @@ def _fit(targets: Targets, points: Floats, precedent: Precedent | None) -> Layer
     return layer
 
 
+def _with_detail(
+    layer: Layer,
+    targets: Targets,
+    points: Floats,
+    embeddings: Embeddings,
+    strengths: Sequence[float],
+) -> list[Layer]:
+    """`layer` with detail at each of `strengths`."""
+    if embeddings is None or not strengths:
+        return []
+    gaussians, shares = Gaussians(layer), targets.shares()
+    some = slice(None, None, -(-shares.size // _READOUT_CELLS))
+    odds = gaussians.evidence(points[some]) + np.log(gaussians.prior)
+    fit = DetailFitter(odds, embeddings[some].astype(float), shares[some])
+    readouts = (layer.readout.model_copy(update={"detail": fit(each)}) for each in strengths)
+    return [layer.model_copy(update={"readout": readout}) for readout in readouts]
+
+
 def _cross_validate(
-    targets: Targets, points: Floats, precedent: Precedent | None
+    targets: Targets,
+    points: Floats,
+    precedent: Precedent | None,
+    embeddings: Embeddings,
+    strengths: Sequence[float],
 ) -> tuple[Floats, Floats]:
-    """Shares and out-of-fold evidence of the rows whose label has another row to learn from."""
+    """Shares and out-of-fold evidence of the rows whose label has another row to learn from.
+
+    The evidence is (1 + strengths, rows, labels): with no detail, then with each strength of it.
+    """
     first = targets.codes[:, 0]
     order = np.lexsort((np.random.default_rng(0).random(len(first)), first))
     folds = np.empty(len(first), dtype=int)
     folds[order] = np.arange(len(first)) % _FOLDS
     usable = targets.counts()[first] > 1
-    evidence = np.zeros((len(first), len(targets.names)))
+    evidence = np.zeros((1 + len(strengths), len(first), len(targets.names)))
     scored = np.zeros(len(first), dtype=bool)
     for fold in range(_FOLDS):
         out = (folds == fold) & usable
         if out.any() and scored.sum() < 4000:  # enough to calibrate and score with
-            layer = _fit(targets.take(~out), points[~out], precedent)
-            evidence[out] = Gaussians(layer).evidence(points[out])
+            kept = targets.take(~out), points[~out]
+            seen, unseen = (None if embeddings is None else embeddings[at] for at in (~out, out))
+            layer = _fit(*kept, precedent)
+            for index, each in enumerate([layer, *_with_detail(layer, *kept, seen, strengths)]):
+                evidence[index, out] = Gaussians(each).evidence(points[out], unseen)
             scored |= out
-    return targets.take(scored).shares(), evidence[scored]
+    return targets.take(scored).shares(), evidence[:, scored]
 
 
 def fit_readout(evidence: Floats, points: Floats, shares: Floats, prior: Floats) -> Readout:

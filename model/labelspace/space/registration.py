@@ -78,7 +78,12 @@ def from_examples(
         used = np.flatnonzero(targets.labelled & projected.usable)
         counts = targets.take(used).counts().tolist()
         require_labels(name, attribute, dict(zip(targets.names, counts, strict=True)))
-        layer = place(targets.take(used), points[used], precedent=_precedent(space, targets, own))
+        layer = place(
+            targets.take(used),
+            points[used],
+            precedent=_precedent(space, targets, own),
+            embeddings=None if projected.embeddings is None else projected.embeddings[used],
+        )
         layers.append(with_examples(layer, targets, points, used, projected.rows))
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
         linked += own

@@ -15,7 +15,7 @@ from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Prior, check_prior, combine
+from labelspace.space.gaussians import Embeddings, Prior, check_prior, combine
 from labelspace.space.manifest import Record
 from labelspace.space.rules import Rules
 from labelspace.space.targets import Floats, Mask, pack
@@ -114,12 +114,13 @@ class Relabeller:
         kept[list(reasons)] = False
         rows = int(kept.sum())
         outlier = encoded.outlier[kept] if encoded else np.zeros(rows, dtype=bool)
+        embeddings = encoded.embeddings_of(kept) if encoded and self._translators else None
         columns: Columns = []
         for attribute in self.space.axes:
             if encoded or attribute in codes:
                 points = encoded.coordinates[attribute][kept] if encoded else None
                 own = codes[attribute][kept] if attribute in codes else np.full((rows, 1), -1)
-                columns += self._attribute_columns(attribute, points, own, outlier)
+                columns += self._attribute_columns(attribute, points, embeddings, own, outlier)
         columns += [
             ("outlier", pa.array(outlier)),
             ("space_version", pa.array(np.full(rows, self.space.version))),
@@ -175,7 +176,12 @@ class Relabeller:
         return pack(positions)[which]
 
     def _attribute_columns(
-        self, attribute: str, points: Floats | None, codes: Codes, outlier: Mask
+        self,
+        attribute: str,
+        points: Floats | None,
+        embeddings: Embeddings,
+        codes: Codes,
+        outlier: Mask,
     ) -> Columns:
         labelled = codes[:, 0] >= 0
         shape = len(codes), self.space.axes[attribute]
@@ -195,7 +201,7 @@ class Relabeller:
         sources = pa.array(_SOURCES).take(2 * labelled + (points is not None))
         columns.append((f"{attribute}_source", sources))
         if translator := self._translators.get(attribute):
-            translated = translator(points, codes, outlier)
+            translated = translator(points, embeddings, codes, outlier)
             columns += _label_columns(attribute, translator.names, translated)
         for name, values in self.space.rate(attribute, mean).items():
             columns.append((f"{attribute}_{name}", _numbers(values, unknown)))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from labelspace.errors import InputError, suggest
 from labelspace.space.association import associate
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Prior
+from labelspace.space.gaussians import Embeddings, Prior
 from labelspace.space.rules import Rule, Rules
 from labelspace.space.targets import Floats, Indices, LabelFinder, Mask
 
@@ -88,7 +88,7 @@ class Translator:
                     self._likelihood[position] = 1
 
     def __call__(
-        self, points: Floats | None, codes: NDArray[np.int64], outlier: Mask
+        self, points: Floats | None, embeddings: Embeddings, codes: NDArray[np.int64], outlier: Mask
     ) -> Translated:
         """`points` (rows, axes) is None for labels alone; `codes` is as in `Targets`."""
         present = codes >= 0
@@ -99,7 +99,7 @@ class Translator:
         if points is None:
             sample = np.tile(self._target.prior, (len(codes), 1))
         else:
-            sample = self._target.probabilities(points)
+            sample = self._target.probabilities(points, embeddings=embeddings)
         sample = self._target.with_prior(sample, self._prior)
         total = np.where(labelled[:, None], 0.0, sample)
         for column, here in zip(codes.T, present.T, strict=True):
