@@ -16,6 +16,7 @@ from labelspace.space.targets import Targets
 CORPORA = ("goemotions", "xed", "dailydialog", "meld")
 _XED_NAMES = "anger anticipation disgust fear joy sadness surprise trust neutral"
 _DAILYDIALOG_KEPT = 25  # percent of its train rows: it is twice the size of the next
+_TUNED_ROWS = {"train": 11_000, "dev": 1000}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ class Corpus:
 
     def some(self, count: int, seed: int) -> "Corpus":
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self.texts))[:count]))
+
+    def thinned(self, seed: int) -> "Corpus":
+        """What a backbone is tuned on: every row must be embedded again afterwards."""
+        rng = np.random.default_rng(seed)
+        rows = [
+            rng.permutation(np.flatnonzero(self.splits == split))[:most]
+            for split, most in _TUNED_ROWS.items()
+        ]
+        return self.take(np.sort(np.concatenate(rows)))
 
     def hidden(self, label: str) -> str:
         """What the model is told in place of a label's name: it gives away no meaning or order."""

@@ -1,6 +1,7 @@
 """What is measured with one corpus left out of the space: registering it, and merging into it."""
 
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,15 @@ from labelspace.space.scoring import macro_f1
 
 EXAMPLES = 20  # a label
 OWN_ROWS = 500
-FOREIGN_ROWS = 6000  # of each other corpus, the same in every arm
 WEIGHTS = (0.03, 0.2, 1.0)  # of a foreign row, beside one of the target's own
 ARMS = ("alone", "dictionary", "pseudo-labels", "labelspace")
 
 
-def measure(out: Path, name: str, seed: int) -> dict[str, Any]:
+def measure(out: Path, name: str, seed: int, *, tune: bool = False) -> dict[str, Any]:
+    """The space and every arm get the same rows of the other corpora."""
     others = [corpus(other) for other in CORPORA if other != name]
-    space = fitted(out / f"without-{name}-seed{seed}", others, seed)
+    others = [each.thinned(seed) for each in others] if tune else others
+    space = fitted(out / f"without-{name}-{'tuned-' * tune}seed{seed}", others, seed, tune=tune)
     return {
         "registration": _registration(space, corpus(name), seed),
         "merge": _merge(space, corpus(name), others, seed),
@@ -43,12 +45,16 @@ def _registration(space: FrozenSpace, target: Corpus, seed: int) -> dict[str, An
         for label in range(len(train.targets.names))
     ]
     few, shares = train.take(np.concatenate(rows)), test.targets.shares()
-    plain, _ = classifier.tuned(
-        embed(space, few.texts),
-        [few.targets.shares()],
-        embed(space, dev.texts),
-        dev.targets.shares(),
-    )
+
+    def plain(embedded: Callable[[Sequence[str]], Any]) -> float:
+        on_dev = embedded(dev.texts), dev.targets.shares()
+        model, _ = classifier.tuned(embedded(few.texts), [few.targets.shares()], *on_dev)
+        return macro_f1(model.predict(embedded(test.texts)), shares)
+
+    rivals = {
+        "plain": plain(embed),
+        "same backbone": plain(lambda texts: space.encode(list(texts), "write").embeddings),
+    }
     before, began = points(space, test.texts), time.perf_counter()
     registered = _with(space, few)
     seconds, began = time.perf_counter() - began, time.perf_counter()
@@ -57,7 +63,8 @@ def _registration(space: FrozenSpace, target: Corpus, seed: int) -> dict[str, An
         "seconds": seconds + time.perf_counter() - began,
         "moved": np.abs(points(registered, test.texts) - before).max(),
         "labelspace": macro_f1(probabilities(registered, test).argmax(axis=1), shares),
-        "plain": macro_f1(plain.predict(embed(space, test.texts)), shares),
+        "axes alone": macro_f1(probabilities(registered, test, detail=False).argmax(1), shares),
+        **rivals,
         "warned": bool(registered.taxonomy(target.name).warnings),
     }
 
@@ -71,9 +78,9 @@ def _merge(
         target.split("dev"),
         target.split("test"),
     )
-    foreign = [each.split("train").some(FOREIGN_ROWS, seed) for each in others]
-    embeddings = np.concatenate([embed(space, each.texts) for each in (own, *foreign)])
-    on_dev, on_test = (embed(space, dev.texts), dev.targets.shares()), embed(space, test.texts)
+    foreign = [each.split("train") for each in others]
+    embeddings = np.concatenate([embed(each.texts) for each in (own, *foreign)])
+    on_dev, on_test = (embed(dev.texts), dev.targets.shares()), embed(test.texts)
     alone, _ = classifier.tuned(embeddings[:OWN_ROWS], [own.targets.shares()], *on_dev)
     # The dictionary's pairs are declared to the space as links: both arms know the same.
     pairs = {each.name: _dictionary(each, target) for each in foreign}

@@ -46,7 +46,11 @@ def labels(wholes: Results, plain: dict[str, float]) -> str:
     return markdown(header, rows)
 
 
-def crosswalks(wholes: Results) -> str:
+def _found(namesakes: dict[str, Any]) -> str:
+    return f"{namesakes['total'] - len(namesakes['missed'])}/{namesakes['total']}"
+
+
+def crosswalks(wholes: Results, tuned: dict[str, Any] | None) -> str:
     found = [each["namesakes"] for each in wholes]
     missed = Counter(pair for each in found for pair in each["missed"])
     sentiment = {
@@ -54,10 +58,8 @@ def crosswalks(wholes: Results) -> str:
         for key in wholes[0]["sentiment"]
     }
     rows = [
-        [
-            "namesakes found",
-            ", ".join(f"{e['total'] - len(e['missed'])}/{e['total']}" for e in found),
-        ],
+        ["namesakes found", ", ".join(map(_found, found))],
+        *([["with a tuned backbone", _found(tuned["namesakes"])]] if tuned else []),
         ["missed (seeds)", "; ".join(f"{pair} ({count})" for pair, count in missed.most_common())],
         ["MELD surprise to positive", sentiment["positive"]],
         ["MELD surprise to negative", sentiment["negative"]],
@@ -70,19 +72,26 @@ def crosswalks(wholes: Results) -> str:
     return markdown(["measure", "result"], rows)
 
 
-def registration(held_out: dict[str, Results]) -> str:
-    rows = []
+def registration(held_out: dict[str, Results], rivals: dict[str, str]) -> str:
+    """`rivals` gives the heading of each rival's column, by its key in the results."""
+    rows, scores, keys = [], [], ["labelspace", "axes alone", *rivals]
     for name, results in held_out.items():
         found = [each["registration"] for each in results]
-        ours, plain = ([each[key] for each in found] for key in ("labelspace", "plain"))
+        scores.append(np.array([[each[key] for each in found] for key in keys]))
         seconds, moved = (max(each[key] for each in found) for key in ("seconds", "moved"))
         warned = f"{sum(each['warned'] for each in found)} of {len(found)}"
-        gain = f"{np.mean(ours) - np.mean(plain):+.3f}"
-        rows.append(
-            [name, listed(ours), listed(plain), gain, f"{seconds:.1f}", f"{moved:g}", warned]
-        )
-    header = ["held out", "labelspace", "logistic regression", "gain", "seconds", "moved", "warned"]
-    return markdown(header, rows)
+        rows.append([name, *_beside_rivals(scores[-1]), f"{seconds:.1f}", f"{moved:g}", warned])
+    rows.append(["mean", *_beside_rivals(np.mean(scores, axis=(0, 2))[:, None]), "", "", ""])
+    header = ["held out", *keys[:2], *(cell for each in rivals.values() for cell in (each, "gain"))]
+    return markdown([*header, "seconds", "moved", "warned"], rows)
+
+
+def _beside_rivals(scores: np.ndarray) -> list[str]:
+    """`scores` is (labelspace, its axes alone, then each rival; seeds)."""
+    cells = [listed(scores[0]), listed(scores[1])]
+    for rival in scores[2:]:
+        cells += [listed(rival), f"{(scores[0] - rival).mean():+.3f}"]
+    return cells
 
 
 def merging(held_out: dict[str, Results]) -> str:

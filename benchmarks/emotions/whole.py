@@ -19,8 +19,6 @@ from labelspace.space.registration import from_examples
 from labelspace.space.scoring import macro_f1, score
 
 RATED = 1000
-_TUNED_ROWS = 11_000  # of each corpus's train rows: every one must be embedded again afterwards
-_TUNED_DEV = 1000
 
 
 def measure(out: Path, seed: int) -> dict[str, Any]:
@@ -37,18 +35,15 @@ def measure(out: Path, seed: int) -> dict[str, Any]:
 
 
 def measure_tuned(out: Path, seed: int) -> dict[str, Any]:
-    thinned = []
-    for whole in map(corpus, CORPORA):
-        rng = np.random.default_rng(seed)
-        rows = [
-            rng.permutation(np.flatnonzero(whole.splits == split))[:most]
-            for split, most in (("train", _TUNED_ROWS), ("dev", _TUNED_DEV))
-        ]
-        thinned.append(whole.take(np.sort(np.concatenate(rows))))
+    thinned = [corpus(name).thinned(seed) for name in CORPORA]
     stamps: dict[str, list[float]] = {}
     space = fitted(out / f"tuned-seed{seed}", thinned, seed, tune=True, stamps=stamps)
     began, ended = stamps.get("Tuning the backbone", (np.nan, np.nan))
-    return {"ratings": ratings(space, seed), "tuning minutes": (ended - began) / 60}
+    return {
+        "ratings": ratings(space, seed),
+        "namesakes": _namesakes(space),
+        "tuning minutes": (ended - began) / 60,
+    }
 
 
 def ratings(space: FrozenSpace, seed: int) -> dict[str, float]:
@@ -72,18 +67,18 @@ def _label_scores(space: FrozenSpace, name: str) -> dict[str, float]:
     return score(on_test, test.targets.shares(), prior).model_dump() | {"macro_f1": tuned}
 
 
-def plain_scores(out: Path, seed: int) -> dict[str, float]:
+def plain_scores() -> dict[str, float]:
     """Logistic regression on each corpus's own train rows. No seed changes it."""
-    space, found = FrozenSpace.load(out / f"all-seed{seed}"), {}
+    found = {}
     for name in CORPORA:
         train, dev, test = (corpus(name).split(split) for split in ("train", "dev", "test"))
         model, _ = classifier.tuned(
-            embed(space, train.texts),
+            embed(train.texts),
             [train.targets.shares()],
-            embed(space, dev.texts),
+            embed(dev.texts),
             dev.targets.shares(),
         )
-        found[name] = macro_f1(model.predict(embed(space, test.texts)), test.targets.shares())
+        found[name] = macro_f1(model.predict(embed(test.texts)), test.targets.shares())
     return found
 
 
