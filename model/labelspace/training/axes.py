@@ -34,7 +34,7 @@ class AxisJudge:
         some = train[:: -(-len(train) // _MOST_ROWS)]
         self._points, self._targets = points[some], [each.take(some) for each in targets]
         self._layers = []
-        self._losses: dict[tuple[int, ...], Floats] = {}
+        self._losses: dict[tuple[int, ...], float] = {}
         for each in targets:
             fitted, held = train[each.labelled[train]], dev[each.labelled[dev]]
             held = held if len(held) >= 30 else np.concatenate([held, fitted])
@@ -51,12 +51,9 @@ class AxisJudge:
 
     def loss(self, columns: Sequence[int]) -> float:
         """Nats a held-out row, averaged over the layers."""
-        return float(self._each_loss(columns).mean())
-
-    def _each_loss(self, columns: Sequence[int]) -> Floats:
         if (key := tuple(columns)) not in self._losses:
             losses = [self._layer_loss(list(key), *layer) for layer in self._layers]
-            self._losses[key] = np.array(losses)
+            self._losses[key] = float(np.mean(losses))
         return self._losses[key]
 
     @staticmethod
@@ -90,20 +87,22 @@ class AxisJudge:
     def leading(self, most: int) -> list[int]:
         """For overlapping labels: the fewest leading columns that do about as well as all.
 
-        That must hold for every layer: in a mean, coarse taxonomies would outvote a fine one.
+        Each layer has its own say: in a mean, coarse taxonomies would outvote a fine one.
         """
-        counts = sorted({min(2**power, self.offered) for power in range(8)})
-        best = self._each_loss(range(min(counts, key=lambda count: self.loss(range(count)))))
-        allowed = best + np.maximum(_TOLERANCE * (self._each_loss([]) - best), _NOISE)
+        return list(range(max(self._needed(layer, most) for layer in range(len(self._layers)))))
 
-        def enough(count: int) -> bool:
-            return bool((self._each_loss(range(count)) <= allowed).all())
+    def _needed(self, layer: int, most: int) -> int:
+        def loss(count: int) -> float:
+            return self._layer_loss(list(range(count)), *self._layers[layer])
 
-        low, high = 1, min(most, next(filter(enough, counts)))
+        losses = {n: loss(n) for n in sorted({min(2**power, self.offered) for power in range(8)})}
+        best = min(losses.values())
+        enough = best + max(_TOLERANCE * (loss(0) - best), _NOISE)
+        low, high = 1, min(most, next(n for n in losses if losses[n] <= enough))
         while low < high:
             middle = (low + high) // 2
-            low, high = (low, middle) if enough(middle) else (middle + 1, high)
-        return list(range(low))
+            low, high = (low, middle) if loss(middle) <= enough else (middle + 1, high)
+        return low
 
     def essential(self, most: int, borders: Sequence[Indices]) -> list[int]:
         """For sharp labels: the columns needed for labels that touch to be neighbours.
