@@ -12,9 +12,9 @@ from benchmarks.places import ROOT, remembered
 SEEDS = (0, 1, 2)
 
 
-def left_out_result(out: Path, name: str, seed: int, *, tune: bool = False) -> dict[str, Any]:
-    path = out / f"without-{name}-{'tuned-' * tune}seed{seed}.json"
-    return remembered(path, partial(held_out.measure, out, name, seed, tune=tune))
+def _left_out(out: Path, name: str, seed: int) -> Any:
+    path = out / f"without-{name}-seed{seed}.json"
+    return remembered(path, partial(held_out.measure, out, name, seed))
 
 
 def main() -> None:
@@ -27,22 +27,17 @@ def main() -> None:
     out = options.out
     wholes = [remembered(out / f"all-seed{s}.json", partial(whole.measure, out, s)) for s in SEEDS]
     plain = remembered(out / "plain.json", whole.plain_scores)
-    left_out = {name: [left_out_result(out, name, s) for s in SEEDS] for name in CORPORA}
-    tuned, rivals = None, {"plain": "logistic regression"}
+    left_out = {name: [_left_out(out, name, s) for s in SEEDS] for name in CORPORA}
+    tuned = None
     if not options.frozen_only:
         tuned = remembered(out / "tuned.json", partial(whole.measure_tuned, out, SEEDS[0]))
     sections = {
         "Ratings": tables.ratings(wholes, tuned),
         "Labels": tables.labels(wholes, plain),
         "Crosswalks": tables.crosswalks(wholes, tuned),
-        "Registration": tables.registration(left_out, rivals),
+        "Registration": tables.registration(left_out),
         "Merging": tables.merging(left_out),
     }
-    if tuned:
-        left_out = {name: [left_out_result(out, name, SEEDS[0], tune=True)] for name in CORPORA}
-        rivals["same backbone"] = "the same, on tuned embeddings"
-        sections["Registration, tuned"] = tables.registration(left_out, rivals)
-        sections["Merging, tuned"] = tables.merging(left_out)
     text = "\n".join(f"### {title}\n\n{table}" for title, table in sections.items())
     (out / "results.md").write_text(text, encoding="utf-8")
     print(text)

@@ -1,7 +1,6 @@
 """What is measured with one corpus left out of the space: registering it, and merging into it."""
 
 import time
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +19,10 @@ WEIGHTS = (0.03, 0.2, 1.0)  # of a foreign row, beside one of the target's own
 ARMS = ("alone", "dictionary", "pseudo-labels", "labelspace")
 
 
-def measure(out: Path, name: str, seed: int, *, tune: bool = False) -> dict[str, Any]:
+def measure(out: Path, name: str, seed: int) -> dict[str, Any]:
     """The space and every arm get the same rows of the other corpora."""
     others = [corpus(other) for other in CORPORA if other != name]
-    others = [each.thinned(seed) for each in others] if tune else others
-    space = fitted(out / f"without-{name}-{'tuned-' * tune}seed{seed}", others, seed, tune=tune)
+    space = fitted(out / f"without-{name}-seed{seed}", others, seed)
     return {
         "registration": _registration(space, corpus(name), seed),
         "merge": _merge(space, corpus(name), others, seed),
@@ -45,16 +43,8 @@ def _registration(space: FrozenSpace, target: Corpus, seed: int) -> dict[str, An
         for label in range(len(train.targets.names))
     ]
     few, shares = train.take(np.concatenate(rows)), test.targets.shares()
-
-    def plain(embedded: Callable[[Sequence[str]], Any]) -> float:
-        on_dev = embedded(dev.texts), dev.targets.shares()
-        model, _ = classifier.tuned(embedded(few.texts), [few.targets.shares()], *on_dev)
-        return macro_f1(model.predict(embedded(test.texts)), shares)
-
-    rivals = {
-        "plain": plain(embed),
-        "same backbone": plain(lambda texts: space.encode(list(texts), "write").embeddings),
-    }
+    on_dev = embed(dev.texts), dev.targets.shares()
+    plain, _ = classifier.tuned(embed(few.texts), [few.targets.shares()], *on_dev)
     before, began = points(space, test.texts), time.perf_counter()
     registered = _with(space, few)
     seconds, began = time.perf_counter() - began, time.perf_counter()
@@ -64,7 +54,7 @@ def _registration(space: FrozenSpace, target: Corpus, seed: int) -> dict[str, An
         "moved": np.abs(points(registered, test.texts) - before).max(),
         "labelspace": macro_f1(probabilities(registered, test).argmax(axis=1), shares),
         "axes alone": macro_f1(probabilities(registered, test, detail=False).argmax(1), shares),
-        **rivals,
+        "plain": macro_f1(plain.predict(embed(test.texts)), shares),
         "warned": bool(registered.taxonomy(target.name).warnings),
     }
 

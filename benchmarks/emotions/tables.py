@@ -12,6 +12,7 @@ from benchmarks.places import listed, markdown
 from labelspace.space.scoring import macro_f1
 
 _RESAMPLES = 300
+_REGISTERED = ("labelspace", "axes alone", "plain")
 Results = Sequence[dict[str, Any]]  # one for each seed
 
 
@@ -72,26 +73,22 @@ def crosswalks(wholes: Results, tuned: dict[str, Any] | None) -> str:
     return markdown(["measure", "result"], rows)
 
 
-def registration(held_out: dict[str, Results], rivals: dict[str, str]) -> str:
-    """`rivals` gives the heading of each rival's column, by its key in the results."""
-    rows, scores, keys = [], [], ["labelspace", "axes alone", *rivals]
+def registration(held_out: dict[str, Results]) -> str:
+    rows, scores = [], []
     for name, results in held_out.items():
         found = [each["registration"] for each in results]
-        scores.append(np.array([[each[key] for each in found] for key in keys]))
+        own = np.array([[each[key] for each in found] for key in _REGISTERED])
         seconds, moved = (max(each[key] for each in found) for key in ("seconds", "moved"))
         warned = f"{sum(each['warned'] for each in found)} of {len(found)}"
-        rows.append([name, *_beside_rivals(scores[-1]), f"{seconds:.1f}", f"{moved:g}", warned])
-    rows.append(["mean", *_beside_rivals(np.mean(scores, axis=(0, 2))[:, None]), "", "", ""])
-    header = ["held out", *keys[:2], *(cell for each in rivals.values() for cell in (each, "gain"))]
+        gain = f"{(own[0] - own[-1]).mean():+.3f}"
+        rows.append([name, *map(listed, own), gain, f"{seconds:.1f}", f"{moved:g}", warned])
+        scores.append(own)
+    mean = np.mean(scores, axis=(0, 2))
+    rows.append(
+        ["mean", *(listed([each]) for each in mean), f"{mean[0] - mean[-1]:+.3f}", *[""] * 3]
+    )
+    header = ["held out", "labelspace", "its axes alone", "logistic regression", "gain"]
     return markdown([*header, "seconds", "moved", "warned"], rows)
-
-
-def _beside_rivals(scores: np.ndarray) -> list[str]:
-    """`scores` is (labelspace, its axes alone, then each rival; seeds)."""
-    cells = [listed(scores[0]), listed(scores[1])]
-    for rival in scores[2:]:
-        cells += [listed(rival), f"{(scores[0] - rival).mean():+.3f}"]
-    return cells
 
 
 def merging(held_out: dict[str, Results]) -> str:
