@@ -76,8 +76,8 @@ def _top_layers(network: TextBackbone) -> list[list[nn.Parameter]]:
     """The parameters of each layer that is tuned, from the top down. All others are frozen."""
     layers: dict[int, list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
-        number = re.search(r"\.(\d+)\.", name)
-        layers.setdefault(int(number[1]) if number else -1, []).append(parameter)
+        found = re.search(r"\.(\d+)\.", name)
+        layers.setdefault(int(found[1]) if found else -1, []).append(parameter)
     numbers = sorted(layers.keys() - {-1}, reverse=True)[: len(_LAYER_RATES)] or [-1]
     for number in layers.keys() - numbers:
         for parameter in layers[number]:
