@@ -61,7 +61,10 @@ def crosswalks(wholes: Results, tuned: dict[str, Any] | None) -> str:
     rows = [
         ["namesakes found", ", ".join(map(_found, found))],
         *([["with a tuned backbone", _found(tuned["namesakes"])]] if tuned else []),
-        ["missed (seeds)", "; ".join(f"{pair} ({count})" for pair, count in missed.most_common())],
+        [
+            "missed when frozen (seeds)",
+            "; ".join(f"{pair} ({count})" for pair, count in missed.most_common()),
+        ],
         ["MELD surprise to positive", sentiment["positive"]],
         ["MELD surprise to negative", sentiment["negative"]],
         ["MELD emotion to sentiment: accuracy", sentiment["accuracy"]],
