@@ -62,7 +62,9 @@ def learn(
         if start == "random":
             plans = [replace(p, means=feeder.rng.standard_normal(p.means.shape)) for p in plans]
         sharp = any(plan.sharp for plan in plans)
-        recipe = choose_recipe(method, len(feeder.train), feeder.front, sharp=sharp)
+        recipe = choose_recipe(
+            method, len(feeder.train), feeder.front, sharp=sharp, ordered=start == "ordered"
+        )
         objective = Objective(feeder, plans, recipe)
         train(objective, _Ticker(progress, stage, recipe.steps))
         return objective

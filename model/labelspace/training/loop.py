@@ -11,7 +11,6 @@ from labelspace.training.objectives import Objective
 from labelspace.training.scouting import label_loss
 
 _NETWORK_RATE = 2e-3
-_GAUSSIAN_RATE = 2e-2  # the means have far to go, and must keep up with the encoder
 _CHECKS = 12
 _LEAST_DEV = 50  # with fewer dev rows, stopping early would only chase noise
 
@@ -27,7 +26,7 @@ def train(objective: Objective, tick: Callable[[], None]) -> None:
     )
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser,
-        [_NETWORK_RATE, _GAUSSIAN_RATE],
+        [_NETWORK_RATE, recipe.gaussian_rate],
         recipe.steps,
         pct_start=0.15,
         cycle_momentum=False,

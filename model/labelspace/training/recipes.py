@@ -24,12 +24,13 @@ class Recipe:
     independence: float = 100.0  # squared correlations between style and content
     noise: float = 0.02  # on the style that the decoder sees
     start_sd: float = 0.35
+    gaussian_rate: float = 2e-2  # the means have far to go, and must keep up with the encoder
     balance: float = 0.0  # a row weighs its label's frequency to the power of minus this
     # The content code starts this much dearer, so that the decoder learns to read the style first.
     anneal: float = 60.0
 
 
-def choose_recipe(method: Method, rows: int, front: Front, *, sharp: bool) -> Recipe:
+def choose_recipe(method: Method, rows: int, front: Front, *, sharp: bool, ordered: bool) -> Recipe:
     """`sharp` says that raw samples all but settle their labels.
 
     Then only reconstruction can order the samples inside a label. Where labels overlap, their
@@ -39,8 +40,12 @@ def choose_recipe(method: Method, rows: int, front: Front, *, sharp: bool) -> Re
         # A few numbers are rebuilt so easily that, at full weight, their axes would fold.
         weight = min(Recipe.reconstruction, 4.0 * front.width)
         recipe = Recipe(method, steps=min(max(2 * rows, 150), 2000), reconstruction=weight)
-        # The paper's means are spaced by reconstruction alone. Heavier label terms let them drift.
-        return recipe if method == "default" else replace(recipe, label=1.0, density=1.0)
+        if method == "default":
+            return recipe
+        # The paper's means are spaced by reconstruction alone. Heavier label terms let them drift,
+        # and so does a fast rate, which means that start `ordered` have no need of.
+        rate = 2e-3 if ordered else recipe.gaussian_rate
+        return replace(recipe, label=1.0, density=1.0, gaussian_rate=rate)
     overlapping = Recipe(
         method,
         steps=min(max(rows // 40, 300), 4000),  # about six passes
