@@ -40,9 +40,10 @@ def test_the_default_backbone_matches_transformers_and_generalises():
         unseen, padding=True, truncation=True, max_length=256, return_tensors="pt"
     )
     with torch.no_grad():
-        states = transformers.AutoModel.from_pretrained(source)(**tokens).last_hidden_state
-    summed = (states * tokens["attention_mask"][..., None]).sum(dim=1)
-    expected = torch.nn.functional.normalize(summed, dim=1)
+        model = transformers.AutoModel.from_pretrained(source)
+        *inner, last = model(**tokens, output_hidden_states=True).hidden_states
+    summed = [(each * tokens["attention_mask"][..., None]).sum(1) for each in (last, sum(inner))]
+    expected = torch.cat([each / each.norm(dim=1, keepdim=True) for each in summed], 1) / 2**0.5
     np.testing.assert_allclose(embeddings(space, unseen), expected, atol=1e-4)
     assert space.encode(unseen).truncated == 1
 
@@ -64,7 +65,8 @@ def test_a_tuned_backbone_is_exported_with_what_it_learnt(tmp_path):
     with torch.no_grad():
         before = model(**tokenizer(text, return_tensors="pt")).last_hidden_state.sum(dim=1)[0]
     assert space.manifest.inputs.backbone.tuned
-    assert 1e-3 < np.abs(embeddings(space, text)[0] - (before / before.norm()).numpy()).max() < 0.5
+    after = 2**0.5 * embeddings(space, text)[0, :32]
+    assert 1e-3 < np.abs(after - (before / before.norm()).numpy()).max() < 0.5
     assert space.project(text, taxonomy="moods").labels["mood"] == ["up"]
 
 
@@ -96,13 +98,16 @@ def test_a_registered_taxonomy_keeps_distinctions_that_the_axes_lack(tmp_path):
         "text": [f"The {thing} was {word}." for word in GOOD + BAD for thing in things],
         "label": things * len(GOOD + BAD),
     }
-    space.register("things", data, sample="text", labels={"mood": "label"})
+    with pytest.warns(UserWarning, match="equal numbers of examples"):
+        space.register("things", data, sample="text", labels={"mood": "label"})
     space.save(tmp_path / "saved")
     loaded = labelspace.load(tmp_path / "saved")
     unseen = [
         f"What {word} {t}." for word in ("a fine", "a poor") for t in ("movie", "dinner", "journey")
     ]
     assert loaded.axes == {"mood": 1}
+    for label in loaded.taxonomy("things").layer("mood").labels:  # none resembles a known one
+        assert label.frequency == pytest.approx(1 / 3, abs=0.1)
     assert loaded.project(unseen, taxonomy="things").labels["mood"] == things * 2
     with pytest.warns(UserWarning, match="rejected"):
         rows = loaded.relabel(["", *unseen * 20], to="things").table

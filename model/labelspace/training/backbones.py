@@ -18,24 +18,31 @@ from labelspace.space.texts import Tokens, pad
 from labelspace.training.export import export_graph
 
 DEFAULT_TEXT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
-_EXPORT_VERSION = 1  # raise it when an export changes, so that cached ones are not reused
+_EXPORT_VERSION = 2  # raise it when an export changes, so that cached ones are not reused
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]  # never a pickle
 _PARITY_TEXTS = ("A short one.", "Somewhat longer, so that the others need padding.", "Why?")
 
 
 class TextBackbone(nn.Module):
-    """Token numbers (batch, length) to unit-length embeddings (batch, width)."""
+    """Token numbers (batch, length) to unit-length embeddings (batch, width).
+
+    The first half is the model's own sentence embedding, which says what a text is about. The
+    second is the mean of every state before it, which keeps the wording, punctuation and tone.
+    """
 
     def __init__(self, source: Path) -> None:
         super().__init__()
         self.model = _load_model(source)
         pooling = _read_json(source / "1_Pooling" / "config.json")
         self.first_token = bool(pooling.get("pooling_mode_cls_token"))
+        self.width: int = 2 * self.model.config.hidden_size
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        states = self.model(input_ids=tokens, attention_mask=mask).last_hidden_state
-        pooled = states[:, 0] if self.first_token else (states * mask[..., None]).sum(dim=1)
-        return nn.functional.normalize(pooled, dim=1)
+        output = self.model(input_ids=tokens, attention_mask=mask, output_hidden_states=True)
+        last, real = output.last_hidden_state, mask[..., None]
+        inner = sum(output.hidden_states[:-1])
+        halves = last[:, 0] if self.first_token else (last * real).sum(1), (inner * real).sum(1)
+        return torch.cat([nn.functional.normalize(half, dim=1) for half in halves], 1) / 2**0.5
 
 
 class ImageBackbone(nn.Module):
@@ -123,7 +130,7 @@ def export_text(name: str, source: Path, network: TextBackbone, folder: Path) ->
     tokens, mask = pad(Tokens(folder / TOKENIZER_FILE, max_tokens)(_PARITY_TEXTS)[0])
     example = {"tokens": torch.from_numpy(tokens), "mask": torch.from_numpy(mask)}
     export_graph(network, example, ["pooled"], folder / BACKBONE_FILE, ragged=True)
-    return _describe(name, folder, width=config.hidden_size, max_tokens=max_tokens)
+    return _describe(name, folder, width=network.width, max_tokens=max_tokens)
 
 
 def _export_image(name: str, network: ImageBackbone, folder: Path) -> Backbone:

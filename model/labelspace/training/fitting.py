@@ -55,7 +55,7 @@ def fit_space(
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a whole number from 0 to 2^63 - 1.")
     start, progress = start or ("random" if method == "baseline" else "ordered"), progress or silent
-    declared_links(project, layer_names(project, datasets))
+    declared_links(project, layer_names(project, datasets))  # before a backbone is downloaded
     with new_folder(Path(folder)) as scratch, _seeded(seed):
         inputs = choose_inputs(
             project, datasets, _backbone(project, datasets, scratch, seed, progress)

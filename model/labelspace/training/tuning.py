@@ -30,7 +30,7 @@ _SORTED_TOGETHER = 50  # batches whose rows are sorted by length, to spare paddi
 # Lower layers know language at large, and tuning them costs accuracy on texts from elsewhere.
 _LAYER_RATES = (2e-4, 1.4e-4, 1e-4, 7e-5)  # from the top down; the rest stay as they are
 _HEAD_RATE = 3e-3
-_SCALE = 5.0  # embeddings have length 1, which is too short for a fresh head
+_SCALE = 7.0  # an embedding is too short for a fresh head
 
 
 def tune_backbone(
@@ -88,7 +88,8 @@ def _top_layers(network: TextBackbone) -> list[list[nn.Parameter]]:
 def _train(network: TextBackbone, material: Material, seed: int, progress: Progress) -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     slots = label_slots(material.targets, material.links)
-    head = nn.Linear(network.model.config.hidden_size, max(int(each.max()) for each in slots) + 1)
+    half = network.width // 2  # the last layer's: a head that could read around it would spare it
+    head = nn.Linear(half, max(int(each.max()) for each in slots) + 1)
     head.weight.data.zero_()
     counts = [each.take(material.train).counts() + 1 for each in material.targets]
     # Labels count by the root of their frequency, as they will in the fit.
@@ -111,7 +112,7 @@ def _train(network: TextBackbone, material: Material, seed: int, progress: Progr
     for step, rows in enumerate(batches):
         tokens, mask = pad([row[row >= 0].tolist() for row in material.values[rows]])
         embeddings = network(torch.from_numpy(tokens).to(device), torch.from_numpy(mask).to(device))
-        logits = head(_SCALE * embeddings)
+        logits = head(_SCALE * embeddings[:, :half])
         loss = logits.new_zeros(())
         for layer, targets in enumerate(material.targets):
             own = logits[:, slots[layer].tolist()] + logits.new_tensor(np.log(priors[layer]))
