@@ -3,23 +3,40 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from labelspace.space.detail import DetailFitter
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.detail import STRENGTH, DetailFitter, weigh
+from labelspace.space.gaussians import Gaussians, softmax
 from labelspace.space.placement import place
 from labelspace.space.targets import Targets
 
 
 @settings(max_examples=10, derandomize=True, deadline=None, database=None)
-@given(st.integers(0, 2**32), st.sampled_from([0.5, 8.0]))
-def test_with_nothing_known_it_is_ridge_logistic_regression(seed, strength):
+@given(st.integers(0, 2**32), st.sampled_from([12, 200]))
+def test_it_is_ridge_logistic_regression_on_standardised_features(seed, width):
     rng = np.random.default_rng(seed)
     codes = np.arange(90) % 3
-    embeddings = 0.2 * (rng.normal(size=(3, 12))[codes] + 2 * rng.normal(size=(90, 12))) + 0.3
-    detail = DetailFitter(np.zeros((90, 3)), embeddings, np.eye(3)[codes])(strength)
-    centred = embeddings - embeddings.mean(axis=0)
-    plain = LogisticRegression(C=strength, fit_intercept=False, tol=1e-8).fit(centred, codes)
-    odds = embeddings @ np.transpose(detail.weights) + detail.bias
-    np.testing.assert_allclose(odds, plain.decision_function(centred), atol=0.15)
+    embeddings = rng.normal(size=(3, width))[codes] + 2 * rng.normal(size=(90, width))
+    embeddings = (embeddings / embeddings.std(axis=0)).astype(np.float32)
+    detail = DetailFitter(0.1 * embeddings + 0.3, np.eye(3)[codes])()
+    standard = (embeddings - embeddings.mean(axis=0)) / np.sqrt(width)
+    plain = LogisticRegression(C=STRENGTH, tol=1e-8).fit(standard, codes)
+    odds = (0.1 * embeddings + 0.3) @ np.transpose(detail.weights) + detail.bias
+    np.testing.assert_allclose(odds, plain.decision_function(standard), atol=0.15)
+
+
+def test_a_row_that_is_held_out_teaches_nothing():
+    rng = np.random.default_rng(0)
+    embeddings, codes = rng.normal(size=(60, 200)).astype(np.float32), np.arange(60) % 3
+    out = np.arange(60) < 12
+    relabelled = np.where(out, (codes + 1) % 3, codes)
+    first, second = (DetailFitter(embeddings, np.eye(3)[each]) for each in (codes, relabelled))
+    np.testing.assert_array_equal(first.held_out(out), second.held_out(out))
+
+
+def test_the_weights_that_made_the_labels_are_found():
+    rng = np.random.default_rng(0)
+    parts, prior = rng.normal(size=(2, 4000, 3)), np.array([0.6, 0.3, 0.1])
+    shares = rng.multinomial(1, softmax(1.5 * parts[0] + 0.2 * parts[1] + np.log(prior)))
+    np.testing.assert_allclose(weigh(parts, shares, prior), [1.5, 0.2], atol=0.1)
 
 
 def test_detail_is_taken_only_where_held_out_rows_gain_from_it():
@@ -32,5 +49,18 @@ def test_detail_is_taken_only_where_held_out_rows_gain_from_it():
     assert place(targets, points[:200], embeddings=noise[:200]).readout.detail is None
     layer = place(targets, points[:200], embeddings=telling[:200])
     found = Gaussians(layer).probabilities(points[200:], embeddings=telling[200:]).argmax(axis=1)
-    assert (found == codes[200:]).mean() > 0.9
+    assert (found == codes[200:]).mean() > 0.85  # the axis alone gets under half
     assert abs(layer.scores.accuracy - (found == codes[200:]).mean()) < 0.05
+
+
+def test_without_its_sample_a_point_is_as_sure_as_the_axes_alone_make_it():
+    rng = np.random.default_rng(0)
+    codes = np.arange(600) % 2
+    points = codes[:, None] + rng.normal(size=(600, 1))
+    # These hold all that the axis does and more, so the axis gets little weight beside them.
+    embeddings = np.column_stack([points, codes + rng.normal(size=600)]).astype(np.float32)
+    targets = Targets("t", "a", list("ab"), codes[:, None])
+    alone, both = place(targets, points), place(targets, points, embeddings=embeddings)
+    assert both.readout.sharpness < 0.7 * alone.readout.sharpness
+    expected = Gaussians(alone).probabilities(points)
+    np.testing.assert_allclose(Gaussians(both).probabilities(points), expected, atol=0.05)

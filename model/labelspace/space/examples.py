@@ -48,7 +48,7 @@ class Rows:
 class Projected:
     rows: Rows
     coordinates: dict[str, Floats]
-    embeddings: Embeddings
+    embeddings: Embeddings  # kept only for rows that are read with labels
     labels: dict[str, list[tuple[str, ...]]]
     numbers: dict[str, Floats]
     usable: Mask  # test rows are for scoring, unless there are no others
@@ -85,7 +85,7 @@ def project_examples(
             labels[attribute] += batch.labels[attribute]
         for attribute in points:
             points[attribute].append(encoded.coordinates[attribute][kept])
-        if encoded.embeddings is not None:
+        if labels and encoded.embeddings is not None:
             embeddings.append(encoded.embeddings[kept])
         for column in values:
             values[column].append(read_numbers(batch.table, column))

@@ -33,7 +33,7 @@ from labelspace.space.manifest import (
 from labelspace.space.preparation import CacheUse, Preparer, Samples
 from labelspace.space.projection import Projection
 from labelspace.space.runtime import Graph
-from labelspace.space.targets import Floats, Indices, Mask
+from labelspace.space.targets import Floats, Mask
 
 if TYPE_CHECKING:
     from labelspace.data.dataset import Dataset
@@ -51,9 +51,6 @@ class Encoded:
     problems: dict[int, str]
     truncated: int
     embeddings: Embeddings = None
-
-    def embeddings_of(self, rows: Indices | Mask) -> Embeddings:
-        return None if self.embeddings is None else self.embeddings[rows]
 
 
 class FrozenSpace:

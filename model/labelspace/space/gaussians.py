@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 
 from labelspace.errors import InputError, suggest
 from labelspace.space.manifest import Layer
-from labelspace.space.targets import Floats, LabelFinder
+from labelspace.space.targets import Floats, Indices, LabelFinder, Mask
 
 Prior = Literal["observed", "uniform"]
 Embeddings = NDArray[np.float32] | None  # (rows, width), from a backbone if the space has one
+
+
+def rows_of(embeddings: Embeddings, rows: Indices | Mask) -> Embeddings:
+    return None if embeddings is None else embeddings[rows]
 
 
 def softmax(logits: Floats) -> Floats:
@@ -32,7 +36,8 @@ class Gaussians:
         self.sds = np.array([label.sd for label in layer.labels])  # (labels, axes)
         self.correlation = np.array(layer.correlation or np.eye(self.means.shape[1]))
         self.counts = np.array([label.count for label in layer.labels])
-        self.prior: Floats = (self.counts + 1) / (self.counts + 1).sum()
+        odds = np.array([label.frequency or label.count + 1 for label in layer.labels])
+        self.prior: Floats = odds / odds.sum()
         self.find = LabelFinder(self.names)
 
     def position(self, name: str, taxonomy: str) -> int:
@@ -72,6 +77,8 @@ class Gaussians:
             logits += points @ np.transpose(readout.weights)
         if embeddings is not None and self._detail:
             logits += embeddings @ self._detail[0] + self._detail[1]
+        elif readout.detail:
+            logits *= readout.detail.absent
         return logits if readout.bias is None else np.asarray(logits + readout.bias)
 
     def probabilities(

@@ -42,6 +42,7 @@ class Label(Record):
     mean: list[float]
     sd: list[float]
     count: int = 0  # examples that it was placed from
+    frequency: float | None = None  # its estimated share of real data, where counts cannot say
     f1: float | None = None  # on held-out rows
     examples: list[Example] = []
 
@@ -52,6 +53,8 @@ class Detail(Record):
     weights: Matrix  # (labels, the backbone's width)
     bias: list[float]
     scale: float = 1.0
+    # Where no sample is at hand the axes speak alone, and their log odds are multiplied by this.
+    absent: float = 1.0
 
 
 class Readout(Record):

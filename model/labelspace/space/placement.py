@@ -1,11 +1,12 @@
 """Placing labels on frozen axes: Gaussians from labelled points, and a calibrated readout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
 
-from labelspace.space.detail import MOST_LABELS, STRENGTHS, DetailFitter
+from labelspace.space.detail import MOST_LABELS, DetailFitter, weigh
 from labelspace.space.gaussians import Embeddings, Gaussians, softmax
 from labelspace.space.manifest import Label, Layer, Readout
 from labelspace.space.precedent import Precedent
@@ -17,6 +18,7 @@ _FOLDS = 5
 _READOUT_CELLS = 600_000  # rows times labels that a readout is fitted on, at most
 _WEIGHT_PRECISION = 30.0  # keeps the readout at the Gaussians until many rows say otherwise
 _BIAS_PRECISION = 10.0
+_DETAIL_GAIN = 1.0  # nats, over all held-out rows: what detail must add to be kept
 
 
 def place(
@@ -32,19 +34,37 @@ def place(
     It is calibrated and scored on `held_out`, or else by cross-validation. That also decides
     how much detail to take from the rows' `embeddings`, if any.
     """
-    layer = _fit(targets, points, precedent)
     if held_out is not None and len(held_out[1]):
+        layer = _fit(targets, points, precedent)
         return calibrated(layer, Gaussians(layer).evidence(held_out[1]), held_out[0].shares())
-    strengths = STRENGTHS if embeddings is not None and len(targets.names) <= MOST_LABELS else ()
-    shares, evidences = _cross_validate(targets, points, precedent, embeddings, strengths)
-    if not len(shares):
-        return layer
-    tried = [calibrated(layer, evidence, shares) for evidence in evidences]
-    best = int(np.argmin([each.scores.log_loss for each in tried if each.scores]))
-    if not best:
-        return tried[0]
-    (detailed,) = _with_detail(layer, targets, points, embeddings, [strengths[best - 1]])
-    return calibrated(detailed, evidences[best], shares)
+    fitter = None
+    if embeddings is not None and len(targets.names) <= MOST_LABELS:
+        fitter = DetailFitter(embeddings, targets.shares())
+    # Detail is a linear correction already, and a second one on the axes would only add noise.
+    fit = partial(_bare if fitter else _fit, precedent=precedent)
+    layer = fit(targets, points)
+    shares, parts = _cross_validate(targets, points, fit, fitter)
+    alone = calibrated(layer, parts[0], shares)
+    if fitter is None or alone.scores is None:
+        return alone
+    weights = weigh(parts, shares, Gaussians(layer).prior)
+    detail = fitter().model_copy(update={"scale": float(weights[1])})
+    readout = Readout(sharpness=weights[0], detail=detail)
+    both = calibrated(
+        layer.model_copy(update={"readout": readout}), np.tensordot(weights, parts, 1), shares
+    )
+    return _better(alone, both)
+
+
+def _better(alone: Layer, both: Layer) -> Layer:
+    """`both` if its detail earns its place. Without a sample it is then as sure as `alone`."""
+    detail = both.readout.detail
+    if not (detail and alone.scores and both.scores):
+        return alone
+    if (alone.scores.log_loss - both.scores.log_loss) * both.scores.rows < _DETAIL_GAIN:
+        return alone
+    detail = detail.model_copy(update={"absent": alone.readout.sharpness / both.readout.sharpness})
+    return both.model_copy(update={"readout": both.readout.model_copy(update={"detail": detail})})
 
 
 def calibrated(layer: Layer, evidence: Floats, shares: Floats) -> Layer:
@@ -112,6 +132,10 @@ def estimate_gaussians(
     )
 
 
+def _bare(targets: Targets, points: Floats, precedent: Precedent | None) -> Layer:
+    return estimate_gaussians(targets, points, targets.shares(), precedent)
+
+
 def _fit(targets: Targets, points: Floats, precedent: Precedent | None) -> Layer:
     """Gaussians and readout. Rows that look mislabelled are discounted, and both fitted again."""
     shares = targets.shares()
@@ -129,50 +153,30 @@ def _fit(targets: Targets, points: Floats, precedent: Precedent | None) -> Layer
     return layer
 
 
-def _with_detail(
-    layer: Layer,
-    targets: Targets,
-    points: Floats,
-    embeddings: Embeddings,
-    strengths: Sequence[float],
-) -> list[Layer]:
-    """`layer` with detail at each of `strengths`."""
-    if embeddings is None or not strengths:
-        return []
-    gaussians, shares = Gaussians(layer), targets.shares()
-    some = slice(None, None, -(-shares.size // _READOUT_CELLS))
-    odds = gaussians.evidence(points[some]) + np.log(gaussians.prior)
-    fit = DetailFitter(odds, embeddings[some].astype(float), shares[some])
-    readouts = (layer.readout.model_copy(update={"detail": fit(each)}) for each in strengths)
-    return [layer.model_copy(update={"readout": readout}) for readout in readouts]
-
-
 def _cross_validate(
     targets: Targets,
     points: Floats,
-    precedent: Precedent | None,
-    embeddings: Embeddings,
-    strengths: Sequence[float],
+    fit: Callable[[Targets, Floats], Layer],
+    fitter: DetailFitter | None,
 ) -> tuple[Floats, Floats]:
     """Shares and out-of-fold evidence of the rows whose label has another row to learn from.
 
-    The evidence is (1 + strengths, rows, labels): with no detail, then with each strength of it.
+    The evidence is (parts, rows, labels): that of the axes, then with a `fitter` that of detail.
     """
     first = targets.codes[:, 0]
     order = np.lexsort((np.random.default_rng(0).random(len(first)), first))
     folds = np.empty(len(first), dtype=int)
     folds[order] = np.arange(len(first)) % _FOLDS
     usable = targets.counts()[first] > 1
-    evidence = np.zeros((1 + len(strengths), len(first), len(targets.names)))
+    evidence = np.zeros((2 if fitter else 1, len(first), len(targets.names)))
     scored = np.zeros(len(first), dtype=bool)
     for fold in range(_FOLDS):
         out = (folds == fold) & usable
         if out.any() and scored.sum() < 4000:  # enough to calibrate and score with
-            kept = targets.take(~out), points[~out]
-            seen, unseen = (None if embeddings is None else embeddings[at] for at in (~out, out))
-            layer = _fit(*kept, precedent)
-            for index, each in enumerate([layer, *_with_detail(layer, *kept, seen, strengths)]):
-                evidence[index, out] = Gaussians(each).evidence(points[out], unseen)
+            layer = fit(targets.take(~out), points[~out])
+            evidence[0, out] = Gaussians(layer).evidence(points[out])
+            if fitter:
+                evidence[1, out] = fitter.held_out(out)
             scored |= out
     return targets.take(scored).shares(), evidence[:, scored]
 

@@ -14,8 +14,9 @@ from labelspace.progress import Progress
 from labelspace.project import Name
 from labelspace.space.description import confused_labels, scarce_labels, with_examples
 from labelspace.space.examples import project_examples
+from labelspace.space.frequencies import by_quota, quota_warning, with_frequencies
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.gaussians import Gaussians, rows_of
 from labelspace.space.manifest import Label, Layer, Link, Taxonomy
 from labelspace.space.placement import MIN_SD, fit_readout, place, within_covariance
 from labelspace.space.precedent import Precedent
@@ -82,10 +83,14 @@ def from_examples(
             targets.take(used),
             points[used],
             precedent=_precedent(space, targets, own),
-            embeddings=None if projected.embeddings is None else projected.embeddings[used],
+            embeddings=rows_of(projected.embeddings, used),
         )
-        layers.append(with_examples(layer, targets, points, used, projected.rows))
+        layer = with_examples(layer, targets, points, used, projected.rows)
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
+        if space.modality == "text" and by_quota(layer):
+            layer = with_frequencies(layer, list(_fitted(space, attribute).values()))
+            warnings.append(quota_warning(layer))
+        layers.append(layer)
         linked += own
     return Taxonomy(name=name, origin="examples", layers=layers, links=linked, warnings=warnings)
 
@@ -161,11 +166,13 @@ def _stated(name: str, origin: Any, layers: list[Layer], links: list[Link]) -> T
     return Taxonomy(name=name, origin=origin, layers=layers, links=links, warnings=warnings)
 
 
+def _fitted(space: FrozenSpace, attribute: str) -> dict[str, Layer]:
+    taxonomies = space.manifest.taxonomies
+    return {each.name: each.layer(attribute) for each in taxonomies if attribute in each.attributes}
+
+
 def _precedent(space: FrozenSpace, targets: Targets, links: list[Link]) -> Precedent:
-    attribute = targets.attribute
-    fitted = {
-        t.name: t.layer(attribute) for t in space.manifest.taxonomies if attribute in t.attributes
-    }
+    attribute, fitted = targets.attribute, _fitted(space, targets.attribute)
     labels = [(name, label) for name, layer in fitted.items() for label in layer.labels]
     common = sorted(labels, key=lambda each: -each[1].count)[:_MOST_KNOWN]
     known = {(name, label.name): label.mean for name, label in common if label.count}

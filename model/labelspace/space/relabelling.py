@@ -15,7 +15,7 @@ from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Embeddings, Prior, check_prior, combine
+from labelspace.space.gaussians import Embeddings, Prior, check_prior, combine, rows_of
 from labelspace.space.manifest import Record
 from labelspace.space.rules import Rules
 from labelspace.space.targets import Floats, Mask, pack
@@ -114,7 +114,7 @@ class Relabeller:
         kept[list(reasons)] = False
         rows = int(kept.sum())
         outlier = encoded.outlier[kept] if encoded else np.zeros(rows, dtype=bool)
-        embeddings = encoded.embeddings_of(kept) if encoded and self._translators else None
+        embeddings = rows_of(encoded.embeddings, kept) if encoded and self._translators else None
         columns: Columns = []
         for attribute in self.space.axes:
             if encoded or attribute in codes:
