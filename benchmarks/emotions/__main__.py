@@ -26,7 +26,7 @@ def main() -> None:
     options = parser.parse_args()
     out = options.out
     wholes = [remembered(out / f"all-seed{s}.json", partial(whole.measure, out, s)) for s in SEEDS]
-    plain = remembered(out / "plain.json", whole.plain_scores)
+    plain = remembered(out / "plain.json", partial(whole.plain_scores, out, SEEDS[0]))
     left_out = {name: [_left_out(out, name, s) for s in SEEDS] for name in CORPORA}
     tuned = None
     if not options.frozen_only:

@@ -16,7 +16,9 @@ from labelspace.space.targets import Targets
 CORPORA = ("goemotions", "xed", "dailydialog", "meld")
 _XED_NAMES = "anger anticipation disgust fear joy sadness surprise trust neutral"
 _DAILYDIALOG_KEPT = 25  # percent of its train rows: it is twice the size of the next
-_TUNED_ROWS = {"train": 11_000, "dev": 1000}
+# Train rows that a backbone is tuned on. DailyDialog's teach the least: 83% of them are neutral.
+_TUNED_TRAIN = {"goemotions": 26_000, "xed": 16_000, "dailydialog": 8000, "meld": 10_000}
+_TUNED_DEV = 1000
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Corpus:
         rng = np.random.default_rng(seed)
         rows = [
             rng.permutation(np.flatnonzero(self.splits == split))[:most]
-            for split, most in _TUNED_ROWS.items()
+            for split, most in (("train", _TUNED_TRAIN[self.name]), ("dev", _TUNED_DEV))
         ]
         return self.take(np.sort(np.concatenate(rows)))
 

@@ -16,6 +16,11 @@ from labelspace.space.scoring import macro_f1
 EXAMPLES = 20  # a label
 OWN_ROWS = 500
 WEIGHTS = (0.03, 0.2, 1.0)  # of a foreign row, beside one of the target's own
+REGISTERED: dict[str, dict[str, Any]] = {
+    "labelspace": {},
+    "with a uniform prior": {"prior": "uniform"},
+    "and without detail": {"prior": "uniform", "detail": False},
+}
 ARMS = ("alone", "dictionary", "pseudo-labels", "labelspace")
 
 
@@ -43,8 +48,8 @@ def _registration(space: FrozenSpace, target: Corpus, seed: int) -> dict[str, An
         for label in range(len(train.targets.names))
     ]
     few, shares = train.take(np.concatenate(rows)), test.targets.shares()
-    on_dev = embed(dev.texts), dev.targets.shares()
-    plain, _ = classifier.tuned(embed(few.texts), [few.targets.shares()], *on_dev)
+    on_dev = embed(space, dev.texts), dev.targets.shares()
+    plain, _ = classifier.tuned(embed(space, few.texts), [few.targets.shares()], *on_dev)
     before, began = points(space, test.texts), time.perf_counter()
     registered = _with(space, few)
     seconds, began = time.perf_counter() - began, time.perf_counter()
@@ -52,10 +57,12 @@ def _registration(space: FrozenSpace, target: Corpus, seed: int) -> dict[str, An
     return {
         "seconds": seconds + time.perf_counter() - began,
         "moved": np.abs(points(registered, test.texts) - before).max(),
-        "labelspace": macro_f1(probabilities(registered, test).argmax(axis=1), shares),
-        "axes alone": macro_f1(probabilities(registered, test, detail=False).argmax(1), shares),
-        "plain": macro_f1(plain.predict(embed(test.texts)), shares),
-        "warned": bool(registered.taxonomy(target.name).warnings),
+        **{
+            arm: macro_f1(probabilities(registered, test, **options).argmax(axis=1), shares)
+            for arm, options in REGISTERED.items()
+        },
+        "plain": macro_f1(plain.predict(embed(space, test.texts)), shares),
+        "warned": any(" tell " in each for each in registered.taxonomy(target.name).warnings),
     }
 
 
@@ -69,8 +76,8 @@ def _merge(
         target.split("test"),
     )
     foreign = [each.split("train") for each in others]
-    embeddings = np.concatenate([embed(each.texts) for each in (own, *foreign)])
-    on_dev, on_test = (embed(dev.texts), dev.targets.shares()), embed(test.texts)
+    embeddings = np.concatenate([embed(space, each.texts) for each in (own, *foreign)])
+    on_dev, on_test = (embed(space, dev.texts), dev.targets.shares()), embed(space, test.texts)
     alone, _ = classifier.tuned(embeddings[:OWN_ROWS], [own.targets.shares()], *on_dev)
     # The dictionary's pairs are declared to the space as links: both arms know the same.
     pairs = {each.name: _dictionary(each, target) for each in foreign}

@@ -3,7 +3,6 @@
 import tempfile
 import time
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,8 @@ import pyarrow.parquet as pq
 from benchmarks.emotions.corpora import Corpus
 from labelspace.project import parse_project
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.manifest import Inputs
+from labelspace.space.gaussians import Prior
 from labelspace.space.merging import Member, merge
-from labelspace.space.preparation import Preparer
-from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, install_backbone
 from labelspace.training.fitting import fit_space
 
 
@@ -41,28 +38,23 @@ def fitted(
     return fit_space(parse_project(document, None), datasets, folder, seed=seed, progress=progress)
 
 
-@cache
-def _frozen_backbone() -> tuple[Preparer, tempfile.TemporaryDirectory[str]]:
-    scratch = tempfile.TemporaryDirectory()  # it lasts as long as it is held
-    backbone = install_backbone(DEFAULT_TEXT_BACKBONE, "text", Path(scratch.name))
-    return Preparer(Inputs(modality="text", backbone=backbone), Path(scratch.name)), scratch
-
-
-def embed(texts: Sequence[str]) -> np.ndarray:
-    """The frozen backbone's embeddings, which are all that the rivals see."""
-    return _frozen_backbone()[0](list(texts), "write").values
+def embed(space: FrozenSpace, texts: Sequence[str]) -> np.ndarray:
+    """The backbone's embeddings: the rivals get the same as the space's encoder does."""
+    return np.asarray(space.encode(list(texts), "write").embeddings)
 
 
 def points(space: FrozenSpace, texts: Sequence[str]) -> np.ndarray:
     return space.encode(list(texts), "write").coordinates["emotion"]
 
 
-def probabilities(space: FrozenSpace, corpus: Corpus, *, detail: bool = True) -> np.ndarray:
+def probabilities(
+    space: FrozenSpace, corpus: Corpus, *, detail: bool = True, prior: Prior = "observed"
+) -> np.ndarray:
     """What `project` gives; without `detail`, what the coordinates alone would."""
     gaussians = space.gaussians(corpus.name, "emotion")
     encoded = space.encode(list(corpus.texts), "write")
     embeddings = encoded.embeddings if detail else None
-    columns = gaussians.probabilities(encoded.coordinates["emotion"], embeddings=embeddings).T
+    columns = gaussians.probabilities(encoded.coordinates["emotion"], prior, embeddings).T
     return corpus.in_order(dict(zip(gaussians.names, columns, strict=True)))
 
 

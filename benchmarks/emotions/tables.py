@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.emotions.corpora import CORPORA, corpus
-from benchmarks.emotions.held_out import ARMS
+from benchmarks.emotions.held_out import ARMS, REGISTERED
 from benchmarks.places import listed, markdown
 from labelspace.space.scoring import macro_f1
 
 _RESAMPLES = 300
-_REGISTERED = ("labelspace", "axes alone", "plain")
 Results = Sequence[dict[str, Any]]  # one for each seed
 
 
@@ -80,7 +79,7 @@ def registration(held_out: dict[str, Results]) -> str:
     rows, scores = [], []
     for name, results in held_out.items():
         found = [each["registration"] for each in results]
-        own = np.array([[each[key] for each in found] for key in _REGISTERED])
+        own = np.array([[each[key] for each in found] for key in (*REGISTERED, "plain")])
         seconds, moved = (max(each[key] for each in found) for key in ("seconds", "moved"))
         warned = f"{sum(each['warned'] for each in found)} of {len(found)}"
         gain = f"{(own[0] - own[-1]).mean():+.3f}"
@@ -90,7 +89,7 @@ def registration(held_out: dict[str, Results]) -> str:
     rows.append(
         ["mean", *(listed([each]) for each in mean), f"{mean[0] - mean[-1]:+.3f}", *[""] * 3]
     )
-    header = ["held out", "labelspace", "its axes alone", "logistic regression", "gain"]
+    header = ["held out", *REGISTERED, "logistic regression", "gain"]
     return markdown([*header, "seconds", "moved", "warned"], rows)
 
 

@@ -21,8 +21,12 @@ from labelspace.space.scoring import macro_f1, score
 RATED = 1000
 
 
+def _frozen(out: Path, seed: int) -> FrozenSpace:
+    return fitted(out / f"all-seed{seed}", [corpus(name) for name in CORPORA], seed)
+
+
 def measure(out: Path, seed: int) -> dict[str, Any]:
-    space = fitted(out / f"all-seed{seed}", [corpus(name) for name in CORPORA], seed)
+    space = _frozen(out, seed)
     return {
         "axes": space.axes["emotion"],
         "verdict": space.verdict.grade,
@@ -67,18 +71,18 @@ def _label_scores(space: FrozenSpace, name: str) -> dict[str, float]:
     return score(on_test, test.targets.shares(), prior).model_dump() | {"macro_f1": tuned}
 
 
-def plain_scores() -> dict[str, float]:
+def plain_scores(out: Path, seed: int) -> dict[str, float]:
     """Logistic regression on each corpus's own train rows. No seed changes it."""
-    found = {}
+    space, found = _frozen(out, seed), {}
     for name in CORPORA:
         train, dev, test = (corpus(name).split(split) for split in ("train", "dev", "test"))
         model, _ = classifier.tuned(
-            embed(train.texts),
+            embed(space, train.texts),
             [train.targets.shares()],
-            embed(dev.texts),
+            embed(space, dev.texts),
             dev.targets.shares(),
         )
-        found[name] = macro_f1(model.predict(embed(test.texts)), test.targets.shares())
+        found[name] = macro_f1(model.predict(embed(space, test.texts)), test.targets.shares())
     return found
 
 
