@@ -14,6 +14,9 @@ _LIKENESS_ROUNDS = 8  # later rounds hand close rivals' rows to one of them, whi
 # What a declared link multiplies the odds of its pair by. It is small because raters of two
 # datasets often use one word differently, and a sample must be able to outweigh it.
 _LINK_ODDS = 3.0
+_SHIFT_ROUNDS = 10
+_MOST_SHIFT = 2.0  # a taxonomy may truly lack a label's rows, and no factor should invent them
+_FEW_AXES = 4  # on so few, a dataset that leans looks just like one that covers part of the range
 _ALIKE = 0.15
 # A rare label lies within another that it makes this probable, and this many times likelier.
 _NESTED = (0.35, 3.0)
@@ -93,9 +96,24 @@ def _balanced_table(source: Gaussians, target: Gaussians) -> Floats:
     A label is no closer in meaning for being common. With no prior at all, the rarest labels,
     whose places are the least certain, would win by chance.
     """
-    seen = _seen(source, target) / np.sqrt(target.prior)
+    shares, seen = _balanced(source.prior), _seen(source, target) / np.sqrt(target.prior)
+    if source.means.shape[1] > _FEW_AXES:
+        seen *= _unshifting(seen, shares, _balanced(target.prior))
     seen /= seen.sum(axis=2, keepdims=True)
-    return _table(seen, deconvolve(seen, _balanced(source.prior), _LIKENESS_ROUNDS))
+    return _table(seen, deconvolve(seen, shares, _LIKENESS_ROUNDS))
+
+
+def _unshifting(seen: Floats, source_shares: Floats, target_shares: Floats) -> Floats:
+    """Factors on `seen` that give each target label about its own share of all the source.
+
+    A dataset as a whole may lean to one of another's labels: to a classifier of Reddit comments,
+    most lines of a sitcom look neutral. That says nothing about any one of its labels.
+    """
+    factors = np.ones(len(target_shares))
+    for _ in range(_SHIFT_ROUNDS):
+        found = source_shares @ _table(seen, np.tile(factors, (len(seen), 1)))
+        factors = np.clip(factors * target_shares / found, 1 / _MOST_SHIFT, _MOST_SHIFT)
+    return factors
 
 
 def _table(seen: Floats, likelihood: Floats) -> Floats:

@@ -1,0 +1,28 @@
+"""Which label is closest in meaning, between taxonomies of stated Gaussians."""
+
+from labelspace.space.association import counterparts
+from labelspace.space.manifest import Label, Layer, Taxonomy
+
+LEVELS = [-1.0, 0.0, 1.0]
+
+
+def taxonomy(name, means, axes):
+    """Labels that differ along the first axis alone."""
+    labels = [
+        Label(name=str(mean), mean=[mean] + [0.0] * (axes - 1), sd=[0.8] * axes) for mean in means
+    ]
+    return Taxonomy(name=name, origin="gaussians", layers=[Layer(attribute="a", labels=labels)])
+
+
+def best(space, means, axes):
+    added = [taxonomy("source", means, axes), taxonomy("target", LEVELS, axes)]
+    space = space.pinned(name=space.name, version=1, additions=added)
+    return [position for position, _ in counterparts(space, "a", "source", "target")]
+
+
+def test_on_many_axes_a_dataset_that_leans_to_one_side_keeps_its_counterparts(space):
+    assert best(space, [level + 1 for level in LEVELS], axes=8) == [0, 1, 2]
+
+
+def test_on_one_axis_part_of_the_range_is_not_stretched_over_all_of_it(space):
+    assert best(space, LEVELS[:2], axes=1) == [0, 1]
