@@ -3,18 +3,12 @@
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from benchmarks.emotions import held_out, tables, whole
 from benchmarks.emotions.corpora import CORPORA
 from benchmarks.places import ROOT, remembered
 
 SEEDS = (0, 1, 2)
-
-
-def _left_out(out: Path, name: str, seed: int) -> Any:
-    path = out / f"without-{name}-seed{seed}.json"
-    return remembered(path, partial(held_out.measure, out, name, seed))
 
 
 def main() -> None:
@@ -27,7 +21,7 @@ def main() -> None:
     out = options.out
     wholes = [remembered(out / f"all-seed{s}.json", partial(whole.measure, out, s)) for s in SEEDS]
     plain = remembered(out / "plain.json", partial(whole.plain_scores, out, SEEDS[0]))
-    left_out = {name: [_left_out(out, name, s) for s in SEEDS] for name in CORPORA}
+    left_out = {name: [held_out.measure(out, name, s) for s in SEEDS] for name in CORPORA}
     tuned = None
     if not options.frozen_only:
         tuned = remembered(out / "tuned.json", partial(whole.measure_tuned, out, SEEDS[0]))

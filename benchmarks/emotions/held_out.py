@@ -1,6 +1,7 @@
 """What is measured with one corpus left out of the space: registering it, and merging into it."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from benchmarks.emotions import classifier
 from benchmarks.emotions.corpora import CORPORA, Corpus, corpus, meaning
 from benchmarks.emotions.spaces import embed, fitted, merged, points, probabilities
+from benchmarks.places import remembered
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.registration import from_examples
 from labelspace.space.scoring import macro_f1
@@ -28,9 +30,13 @@ def measure(out: Path, name: str, seed: int) -> dict[str, Any]:
     """The space and every arm get the same rows of the other corpora."""
     others = [corpus(other) for other in CORPORA if other != name]
     space = fitted(out / f"without-{name}-seed{seed}", others, seed)
+    measures = {
+        "registration": partial(_registration, space, corpus(name), seed),
+        "merge": partial(_merge, space, corpus(name), others, seed),
+    }
     return {
-        "registration": _registration(space, corpus(name), seed),
-        "merge": _merge(space, corpus(name), others, seed),
+        kind: remembered(out / f"{kind}-{name}-seed{seed}.json", each)
+        for kind, each in measures.items()
     }
 
 
