@@ -1,5 +1,6 @@
 """Fixtures for every test: a throwaway store and cache, the public data, and a fitted space."""
 
+import json
 import os
 import zipfile
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.once import made_once, run_folder
 from tests.service.harness import Site
 
 ROWS = 400  # of each shape of sprite
@@ -20,7 +22,7 @@ def own_environment(tmp_path_factory):
             if name.startswith("LABELSPACE_") and not name.startswith("LABELSPACE_TEST_"):
                 patch.delenv(name)
         patch.setenv("LABELSPACE_HOME", str(tmp_path_factory.mktemp("home")))
-        patch.setenv("LABELSPACE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("LABELSPACE_CACHE", str(run_folder(tmp_path_factory) / "cache"))
         yield
 
 
@@ -58,15 +60,20 @@ class Sprites:
         return sorted((self.folder / "squares" / "images").iterdir())[:count]
 
 
-@pytest.fixture(scope="session")
-def sprites(tmp_path_factory):
-    """One small fitted space for the whole run."""
-    folder = tmp_path_factory.mktemp("sprites")
+def _fit_sprites(folder):
     with Site(folder) as site:
         site.cli("generate", "sprites", "-o", folder / "data", "--count", ROWS)
         fitted = site.cli("fit", folder / "data" / "project.yaml")
         site.cli("space", "export", "sprites", "-o", folder / "sprites.zip")
-    return Sprites(folder / "data", fitted, site.home, folder / "sprites.zip")
+    (folder / "fitted.json").write_text(json.dumps(fitted))
+
+
+@pytest.fixture(scope="session")
+def sprites(tmp_path_factory):
+    """One small fitted space for the whole run."""
+    folder = made_once(tmp_path_factory, "sprites", _fit_sprites)
+    fitted = json.loads((folder / "fitted.json").read_text())
+    return Sprites(folder / "data", fitted, Site(folder).home, folder / "sprites.zip")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -39,7 +39,7 @@ def images(sprites, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def texts(tmp_path_factory):
-    return FrozenSpace.load(fit_moods(tmp_path_factory.getbasetemp()).exported)
+    return FrozenSpace.load(fit_moods(tmp_path_factory).exported)
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def sprites_server(sprites, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def moods(tmp_path_factory):
-    return fit_moods(tmp_path_factory.getbasetemp())
+    return fit_moods(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")

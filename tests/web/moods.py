@@ -2,12 +2,12 @@
 
 import csv
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import yaml
 
+from tests.once import made_once
 from tests.service.harness import Site
 
 GLAD, CROSS, PLAIN = "<img src=x onerror=alert(1)>", "</text><script>alert(2)</script>", '"&amp;'
@@ -42,11 +42,12 @@ def texts(mood):
     return [saying.format(thing) for saying in _SAYINGS[mood] for thing in _THINGS]
 
 
-@cache
-def fit_moods(parent):
-    """Cached, because the tests of two folders use it."""
-    folder = parent / "moods"
-    folder.mkdir()
+def fit_moods(tmp_path_factory):
+    folder = made_once(tmp_path_factory, "moods", _fit)
+    return Moods(Site(folder).home, folder / "exported", _rows())
+
+
+def _rows():
     rows = {
         MOODS: [(f"{text} {TAG}", mood) for mood in _SAYINGS for text in texts(mood)],
         SIGNS: [
@@ -56,6 +57,11 @@ def fit_moods(parent):
         ],
     }
     rows[SIGNS].append((rows[MOODS][0][0], GOOD))  # the one sample that the two share
+    return rows
+
+
+def _fit(folder):
+    rows = _rows()
     datasets = [
         {
             "name": name,
@@ -74,4 +80,3 @@ def fit_moods(parent):
         site.cli("fit", folder / "moods.yaml", "--method", "paper")  # which prunes no axis
         site.cli("taxonomy", "add", "moods", "crowd", "--gaussians", folder / "crowd.yaml")
         site.cli("space", "export", "moods", "-o", folder / "exported")
-    return Moods(site.home, folder / "exported", rows)
