@@ -24,7 +24,8 @@ def by_quota(layer: Layer) -> bool:
 
 def with_frequencies(layer: Layer, known: Sequence[Layer]) -> Layer:
     """Each `known` label hands its frequency to the labels of `layer` that lie nearest to it."""
-    whitener = np.linalg.inv(np.linalg.cholesky(within_covariance(list(known)))).T
+    # By the new labels' own spread: where they overlap, none is much nearer than another.
+    whitener = np.linalg.inv(np.linalg.cholesky(within_covariance([layer]))).T
 
     def places(gaussians: Gaussians) -> Floats:
         # Centred, because a whole dataset may lie to one side of another.
