@@ -13,10 +13,10 @@ from benchmarks.emotions.spaces import embed, fitted, merged, points, probabilit
 from labelspace.data.dataset import open_dataset
 from labelspace.data.source import ReaderOptions
 from labelspace.space.calibration import calibrate
-from labelspace.space.crosswalk import crosswalk
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.registration import from_examples
 from labelspace.space.scoring import macro_f1, score
+from labelspace.space.translate.crosswalk import crosswalk
 
 RATED = 1000
 

@@ -20,7 +20,6 @@ from labelspace.limits import current_limits
 from labelspace.progress import progress_bar, silent
 from labelspace.project import Project, load_project, parse_project
 from labelspace.space import calibration, decoding, merging, registration, relabelling
-from labelspace.space.crosswalk import Crosswalk, crosswalk
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
 from labelspace.space.manifest import Addition, Calibration, Method, Taxonomy
@@ -28,6 +27,7 @@ from labelspace.space.merging import MergeManifest
 from labelspace.space.projection import Projection
 from labelspace.space.relabelling import ABSTAIN_BELOW, Relabelled, RelabelSummary
 from labelspace.space.rules import Rules, load_rules, parse_rules
+from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
 
 __all__ = ["Projection", "Rows", "Space", "fit", "load"]
 

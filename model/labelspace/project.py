@@ -99,6 +99,7 @@ class Project(Document):
     modality: Modality
     backbone: str | None = None
     tune_backbone: bool = False
+    use_names: bool = True
     attributes: dict[Name, AttributeSpec] = Field(default_factory=dict)
     datasets: list[DatasetSpec] = Field(min_length=1)
     same: list[Same] = Field(default_factory=list)

@@ -1,7 +1,7 @@
 """Which label is closest in meaning, between taxonomies of stated Gaussians."""
 
-from labelspace.space.association import counterparts
 from labelspace.space.manifest import Label, Layer, Taxonomy
+from labelspace.space.translate.association import counterparts
 
 LEVELS = [-1.0, 0.0, 1.0]
 

@@ -8,13 +8,13 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from labelspace.space import scoring
-from labelspace.space.association import deconvolve
 from labelspace.space.calibration import fit_rating
 from labelspace.space.gaussians import Gaussians, combine
 from labelspace.space.manifest import Label, Layer
 from labelspace.space.placement import place
 from labelspace.space.precedent import Precedent
 from labelspace.space.targets import Targets
+from labelspace.space.translate.association import deconvolve
 
 seeded = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)

@@ -1,29 +1,48 @@
 """The plain classifier that a space is set beside: logistic regression on the same inputs."""
 
-import warnings
-
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
+from labelspace.space.gaussians import softmax
 from labelspace.space.scoring import balanced_choice, macro_f1
-from labelspace.space.targets import Floats
+from labelspace.space.targets import Floats, Indices
 
 MOST_CELLS = 6_000_000  # rows times features, which bounds its time to a few seconds
+_STRENGTH = 2.0  # scikit-learn's C, on features of unit length
 
 
-def plain_macro_f1(train: Floats, shares: Floats, held: Floats, held_shares: Floats) -> float:
-    """Scored as a space is, by `balanced_choice`."""
-    row, label = np.nonzero(shares)
+def plain_macro_f1(features: Floats, shares: Floats, folds: Indices) -> float:
+    """Each fold is predicted from the other rows, and scored as a space is, by `balanced_choice`.
+
+    A row of fold -1 is only learnt from.
+    """
+    features = features - features.mean(axis=0)
+    features /= np.sqrt(np.square(features).sum(axis=1).mean()) + 1e-12
     prior = (shares.sum(axis=0) + 1) / (shares.sum(axis=0) + 1).sum()
-    probabilities = np.zeros_like(held_shares)
-    centre = train.mean(axis=0)
-    length = np.sqrt(np.square(train - centre).sum(axis=1).mean()) + 1e-12
-    if len(set(label)) < 2:
-        probabilities[:, label[:1]] = 1
-    else:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression(C=2.0, max_iter=60, tol=1e-3)
-            model.fit((train[row] - centre) / length, label, shares[row, label])
-        probabilities[:, model.classes_] = model.predict_proba((held - centre) / length)
-    return macro_f1(balanced_choice(probabilities, prior), held_shares)
+    probabilities, held = np.zeros_like(shares), folds >= 0
+    for out in (folds == fold for fold in np.unique(folds[held])):
+        weights = logistic_regression(features[~out], shares[~out])
+        probabilities[out] = softmax(features[out] @ weights[:-1] + weights[-1])
+    return macro_f1(balanced_choice(probabilities[held], prior), shares[held])
+
+
+def logistic_regression(features: Floats, shares: Floats) -> Floats:
+    """(features + 1, labels), the biases last. scikit-learn's takes no shares of labels, and
+    longer to import than a small fit takes."""
+    features = np.column_stack([features, np.ones(len(features))]).astype(np.float32)
+    mass = shares.sum(axis=0) + 1
+    precision = np.append(np.full(features.shape[1] - 1, 1 / _STRENGTH), 1e-3)[:, None]
+    unit = 1 / np.sqrt(np.outer(np.square(features).sum(axis=0), mass / mass.sum()) + precision)
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(unit.shape) * unit
+        logs = log_softmax(features @ weights.astype(np.float32), axis=1)
+        slope = features.T @ (np.exp(logs) - shares).astype(np.float32) + precision * weights
+        return (precision * weights**2).sum() / 2 - (shares * logs).sum(), (slope * unit).ravel()
+
+    start = np.zeros(unit.shape)
+    start[-1] = np.log(mass / mass.mean()) / unit[-1]
+    options = {"maxiter": 30, "ftol": 1e-4}
+    best = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options).x
+    return np.asarray(best.reshape(unit.shape) * unit)

@@ -1,21 +1,41 @@
-"""Whether a space can be trusted, and why. It is judged on dev rows alone."""
+"""Whether a space can be trusted, and why. Every figure is from rows that were left out."""
 
 from collections.abc import Sequence
 
-from labelspace.space.manifest import DatasetRecord, DatasetScores, Grade, Separation, Verdict
+from labelspace.space.manifest import (
+    DatasetRecord,
+    DatasetScores,
+    Grade,
+    Separation,
+    Taxonomy,
+    TranslationScore,
+    Verdict,
+)
 
 _GRADES: tuple[Grade, ...] = ("good", "weak", "do-not-use")
 _FEW_ROWS = 30
+_MOSTLY_WRONG = 0.3  # the expected accuracy below which a translation is weak
 _NO_SKILL = 0.02  # the share of the label frequencies' log loss that a space must take off
 _LITTLE_SKILL = 0.08
 _BEHIND = 0.05  # of macro-F1, behind the plain classifier
 _BY_SOURCE = 0.1  # of the variance; less than this is no separation, however little labels explain
 
 
-def judge(datasets: Sequence[DatasetRecord], separations: Sequence[Separation]) -> Verdict:
+def judge(
+    datasets: Sequence[DatasetRecord],
+    separations: Sequence[Separation],
+    taxonomies: Sequence[Taxonomy] = (),
+) -> Verdict:
+    """The worst finding gives the grade, and the reasons run from the worst to the best."""
     found: list[tuple[Grade, str]] = []
+    translations = [each.score for taxonomy in taxonomies for each in taxonomy.translations]
+    for forth, back in zip(translations[::2], translations[1::2], strict=True):
+        found += _translated(forth, back)
+    ranged = {(t.name, e.attribute) for t in taxonomies for e in t.layers if e.labels[0].range}
     for dataset in datasets:
-        found += [_scored(dataset.name, scores) for scores in dataset.scores]
+        for scores in dataset.scores:
+            stated = len(taxonomies) > 1 and (dataset.taxonomy, scores.attribute) in ranged
+            found.append(_scored(dataset.name, scores, stated))
         if not dataset.scores:
             found.append(("weak", f"{dataset.name}: no row could be held out. Add rows."))
     for each in separations if len(datasets) > 1 else ():
@@ -32,7 +52,21 @@ def judge(datasets: Sequence[DatasetRecord], separations: Sequence[Separation]) 
     return Verdict(grade=found[0][0], reasons=[reason for _, reason in found])
 
 
-def _scored(dataset: str, scores: DatasetScores) -> tuple[Grade, str]:
+def _translated(forth: TranslationScore, back: TranslationScore) -> list[tuple[Grade, str]]:
+    where = f"{forth.source} and {forth.target}, {forth.attribute}"
+    figures = (
+        f"{where}: expect {forth.expected_accuracy:.0%} of rows right from {forth.source} to "
+        f"{forth.target}, and {back.expected_accuracy:.0%} the other way"
+    )
+    if min(forth.expected_accuracy, back.expected_accuracy) < _MOSTLY_WRONG:
+        first: tuple[Grade, str] = "weak", f"{figures}. Merge into the coarser one, or write rules."
+    else:
+        first = "good", f"{figures}."
+    return [first, *((doubt.grade, f"{where}: {doubt.text}") for doubt in forth.doubts)]
+
+
+def _scored(dataset: str, scores: DatasetScores, ranged: bool) -> tuple[Grade, str]:
+    """Labels that state their ranges can be translated whatever the samples say."""
     ours, where = scores.space, f"{dataset}, {scores.attribute}"
     skill = 1 - ours.log_loss / max(ours.base_log_loss, 1e-9)
     figures = (
@@ -42,6 +76,9 @@ def _scored(dataset: str, scores: DatasetScores) -> tuple[Grade, str]:
     )
     # Calibrating on the same few rows gains a nat or two over all of them, by chance alone.
     chance = 2.5 / (ours.rows * max(ours.base_log_loss, 1e-9))
+    if ranged and skill < _LITTLE_SKILL:
+        said = "the samples add little to the ranges that the labels state"
+        return "weak", f"{where}: {said}: {figures}. Add columns that bear on them."
     if skill < _NO_SKILL + chance and ours.rows >= 10:
         advice = "Check that the labels belong to these samples, or add rows."
         return "do-not-use", f"{where}: the samples do not predict the labels: {figures}. {advice}"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import permutations
 
-from labelspace.space.crosswalk import Entry, crosswalk
 from labelspace.space.frozen import FrozenSpace
+from labelspace.space.translate.crosswalk import Entry, crosswalk
 
 _MOST_PAIRS = 56  # every pair of eight taxonomies
 _MOST_LABELS = 100  # on either side of a heat map

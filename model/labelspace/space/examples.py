@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from labelspace.progress import Progress, silent
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Embeddings
 from labelspace.space.manifest import Example
-from labelspace.space.targets import Floats, Mask
+from labelspace.space.reference import Prints, fingerprints
+from labelspace.space.targets import Floats, Indices, Mask
 
 _BATCH_ROWS = 1024
 _SHOWN_CHARACTERS = 300
@@ -34,6 +36,12 @@ class Rows:
         self.splits.append(split)
         self.names.append(name[:_SHOWN_CHARACTERS])
 
+    def take(self, rows: Indices) -> "Rows":
+        if len(rows) == len(self.ids):
+            return self
+        columns: list[list[Any]] = [self.datasets, self.ids, self.splits, self.names]
+        return Rows(*([column[row] for row in rows.tolist()] for column in columns))
+
     def example(self, row: int, points: Floats) -> Example:
         return Example(
             dataset=self.datasets[row],
@@ -48,7 +56,9 @@ class Rows:
 class Projected:
     rows: Rows
     coordinates: dict[str, Floats]
-    embeddings: Embeddings  # kept only for rows that are read with labels
+    sd: dict[str, Floats]
+    prints: Prints
+    values: Embeddings  # vectors or embeddings, kept only for rows that are read with labels
     labels: dict[str, list[tuple[str, ...]]]
     numbers: dict[str, Floats]
     usable: Mask  # test rows are for scoring, unless there are no others
@@ -67,7 +77,8 @@ def project_examples(
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
     points: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
     values: dict[str, list[Floats]] = {column: [] for column in numbers}
-    embeddings = []
+    sd: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
+    inputs, prints = [], []
     rejected, first, outliers = 0, "", 0
     total = dataset.count() if progress else None
     for batch in space.aligned(dataset).batches(_BATCH_ROWS):
@@ -85,8 +96,10 @@ def project_examples(
             labels[attribute] += batch.labels[attribute]
         for attribute in points:
             points[attribute].append(encoded.coordinates[attribute][kept])
-        if labels and encoded.embeddings is not None:
-            embeddings.append(encoded.embeddings[kept])
+            sd[attribute].append(encoded.sd[attribute][kept])
+        prints.append(fingerprints(batch.samples))
+        if labels and encoded.values.ndim == 2:
+            inputs.append(encoded.values[kept])
         for column in values:
             values[column].append(read_numbers(batch.table, column))
         (progress or silent)("Projecting examples", len(rows.ids) + rejected, total)
@@ -109,7 +122,9 @@ def project_examples(
     return Projected(
         rows,
         {attribute: np.concatenate(parts) for attribute, parts in points.items()},
-        np.concatenate(embeddings) if embeddings else None,
+        {attribute: np.concatenate(parts) for attribute, parts in sd.items()},
+        np.concatenate(prints),
+        np.concatenate(inputs) if inputs else None,
         labels,
         {column: np.concatenate(parts) for column, parts in values.items()},
         usable,

@@ -17,21 +17,25 @@ from labelspace.data.source import Modality
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
 from labelspace.folders import new_folder
 from labelspace.space.gaussians import Embeddings, Gaussians, Prior, check_prior
+from labelspace.space.labels.layers import open_layer
 from labelspace.space.manifest import (
     DECODER_FILE,
     ENCODER_FILE,
     FILES,
     FORMAT_VERSION,
     MANIFEST_FILE,
+    REFERENCE_FILE,
     Addition,
     Attribute,
     Manifest,
     Rating,
     Taxonomy,
+    Translation,
     Verdict,
 )
 from labelspace.space.preparation import CacheUse, Preparer, Samples
 from labelspace.space.projection import Projection
+from labelspace.space.reference import Reference
 from labelspace.space.runtime import Graph
 from labelspace.space.targets import Floats, Mask
 
@@ -46,11 +50,13 @@ class Encoded:
     """What the encoder makes of a batch. Rows named in `problems` hold filler."""
 
     coordinates: dict[str, Floats]
+    sd: dict[str, Floats]
     content: NDArray[np.float32]
     outlier: Mask
     problems: dict[int, str]
     truncated: int
-    embeddings: Embeddings = None
+    values: NDArray[Any]  # the encoder's input
+    embeddings: Embeddings = None  # the same, where it comes from a backbone
 
 
 class FrozenSpace:
@@ -59,8 +65,10 @@ class FrozenSpace:
     def __init__(self, folder: Path, manifest: Manifest, threads: int | None = None) -> None:
         self.folder = folder
         self._prepare = Preparer(manifest.inputs, folder, threads)
+        self.embed_names = self._prepare.embed_names
         self._encoder = Graph(folder / ENCODER_FILE, threads)
         self.decoder = Graph(folder / DECODER_FILE, threads)
+        self._reference: list[Reference] = []  # read on first use, and shared by every view
         self._adopt(manifest)
 
     def _adopt(self, manifest: Manifest) -> None:
@@ -75,6 +83,11 @@ class FrozenSpace:
             else:
                 ratings = self._ratings.setdefault(addition.attribute, {})
                 ratings.update({rating.name: rating for rating in addition.ratings})
+        self.translations: dict[tuple[str, str, str], Translation] = {
+            (each.score.source, each.score.target, each.score.attribute): each
+            for taxonomy in self.taxonomies.values()
+            for each in taxonomy.translations
+        }
 
     @classmethod
     def load(cls, folder: str | Path, *, threads: int | None = None) -> Self:
@@ -136,6 +149,13 @@ class FrozenSpace:
     def verdict(self) -> Verdict:
         return self.manifest.verdict
 
+    @property
+    def reference(self) -> Reference:
+        """A space of format 1 has none."""
+        if not self._reference:
+            self._reference.append(Reference.read(self.folder / REFERENCE_FILE))
+        return self._reference[0]
+
     def __repr__(self) -> str:
         return (
             f"<Space {self.name}@{self.version}, {self.verdict.grade}: axes {self.axes}, "
@@ -160,7 +180,7 @@ class FrozenSpace:
     def gaussians(self, taxonomy: str, attribute: str) -> Gaussians:
         if (taxonomy, attribute) not in self._gaussians:
             layer = self.taxonomy(taxonomy).layer(attribute)
-            self._gaussians[taxonomy, attribute] = Gaussians(layer)
+            self._gaussians[taxonomy, attribute] = open_layer(layer, self.attribute(attribute))
         return self._gaussians[taxonomy, attribute]
 
     def rate(self, attribute: str, coordinates: Floats) -> dict[str, Floats]:
@@ -179,21 +199,25 @@ class FrozenSpace:
         if len(prepared.values):
             starts = range(0, len(prepared.values), _AT_ONCE)
             parts = [self._encoder(inputs=prepared.values[at : at + _AT_ONCE]) for at in starts]
-            style, content, novelty = map(np.concatenate, zip(*parts, strict=True))
+            style, content, novelty, *own_sd = map(np.concatenate, zip(*parts, strict=True))
         else:
             style = content = np.empty((0, sum(self.axes.values())), dtype=np.float32)
-            novelty = np.empty(0)
+            novelty, own_sd = np.empty(0), []
         if not np.isfinite(style).all():
             for index in np.flatnonzero(~np.isfinite(style).all(axis=1)).tolist():
                 problems[index] = "its numbers are far too large for this space"
                 style[index] = 0
-        coordinates, start = {}, 0
+        typical = [sd for attribute in self.manifest.attributes for sd in attribute.sd]
+        spread = own_sd[0] if own_sd else np.repeat([typical], len(style), axis=0)
+        coordinates, sd, start = {}, {}, 0
         for attribute, axes in self.axes.items():
             coordinates[attribute] = style[:, start : start + axes].astype(np.float64)
+            sd[attribute] = spread[:, start : start + axes].astype(np.float64)
             start += axes
-        outlier = ~(novelty <= self.manifest.novelty_limit)
-        embeddings = prepared.values if self.manifest.inputs.backbone else None
-        return Encoded(coordinates, content, outlier, problems, prepared.truncated, embeddings)
+        outlier, values = ~(novelty.ravel() <= self.manifest.novelty_limit), prepared.values
+        embeddings = values if self.manifest.inputs.backbone else None
+        truncated = prepared.truncated
+        return Encoded(coordinates, sd, content, outlier, problems, truncated, values, embeddings)
 
     def project(
         self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
@@ -208,17 +232,13 @@ class FrozenSpace:
         encoded = self.encode(self._as_batch(samples))
         if encoded.problems:
             raise SampleError(*min(encoded.problems.items()))
-        sd = {
-            each.name: np.repeat([each.sd], len(encoded.outlier), axis=0)
-            for each in self.manifest.attributes
-        }
         probabilities = {}
         for attribute in attributes:
             gaussians = self.gaussians(taxonomy or "", attribute)
-            points = encoded.coordinates[attribute]
-            columns = gaussians.probabilities(points, prior, encoded.embeddings).T
+            points, sd = encoded.coordinates[attribute], encoded.sd[attribute]
+            columns = gaussians.probabilities(points, prior, encoded.embeddings, sd).T
             probabilities[attribute] = dict(zip(gaussians.names, columns, strict=True))
-        return self._projection(encoded.coordinates, sd, encoded.outlier, probabilities)
+        return self._projection(encoded.coordinates, encoded.sd, encoded.outlier, probabilities)
 
     def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
         """Each label's own Gaussian: its mean as the coordinates, and its spread as the sd."""

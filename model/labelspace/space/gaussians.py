@@ -29,6 +29,8 @@ def check_prior(prior: str) -> None:
 
 
 class Gaussians:
+    ordered = False  # whether its labels are bands of one axis
+
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
         self.names = [label.name for label in layer.labels]
@@ -82,13 +84,26 @@ class Gaussians:
         return logits if readout.bias is None else np.asarray(logits + readout.bias)
 
     def probabilities(
-        self, points: Floats, prior: Prior = "observed", embeddings: Embeddings = None
+        self,
+        points: Floats,
+        prior: Prior = "observed",
+        embeddings: Embeddings = None,
+        sd: Floats | None = None,
     ) -> Floats:
-        """Eq. 1. `observed` takes the label frequencies as the prior. (rows, labels)"""
+        """Eq. 1. `observed` takes the label frequencies as the prior. (rows, labels)
+
+        The readout is calibrated on coordinates as they come, so it has no use for their `sd`.
+        """
         floor = self.layer.readout.floor
         observed = softmax(self.evidence(points, embeddings) + np.log(self.prior))
         observed = (1 - floor) * observed + floor * self.prior
         return self.with_prior(observed, prior)
+
+    def fits_no_label(self, points: Floats, embeddings: Embeddings = None) -> Mask:
+        """Samples that speak for no label as clearly as nearly all held-out rows spoke for one."""
+        if (least := self.layer.readout.least_lead) is None:
+            return np.zeros(len(points), dtype=bool)
+        return np.asarray(lead(self.evidence(points, embeddings)) < least)
 
     def with_prior(self, observed: Floats, prior: Prior) -> Floats:
         if prior == "observed":
@@ -109,6 +124,15 @@ class Gaussians:
         means, sds = self.means[codes], self.sds[codes]  # (rows, most labels on a row, axes)
         mean = (weights * means).sum(axis=1)
         return mean, np.sqrt((weights * (sds**2 + (means - mean[:, None]) ** 2)).sum(axis=1))
+
+    def locate(self, points: Floats, sd: Floats, codes: NDArray[np.int64]) -> tuple[Floats, Floats]:
+        """Mean and sd, both (rows, axes), of what samples and their own labels say together."""
+        return combine(points, sd, *self.mixture(codes))
+
+
+def lead(evidence: Floats) -> Floats:
+    """How far each row's highest log odds lie above its middle ones."""
+    return np.asarray(evidence.max(axis=1) - np.median(evidence, axis=1))
 
 
 def combine(

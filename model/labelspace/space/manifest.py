@@ -1,5 +1,6 @@
 """What a space's manifest.json holds. This is a stored format: add to it, never change it."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -7,14 +8,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from labelspace.data.images import ImagePreprocessing
 from labelspace.errors import InputError, suggest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
 BACKBONE_FILE = "backbone.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 WEIGHTS_FILE = "weights.safetensors"
-FILES = (ENCODER_FILE, DECODER_FILE, BACKBONE_FILE, TOKENIZER_FILE, WEIGHTS_FILE)
+REFERENCE_FILE = "reference.safetensors"
+FILES = (ENCODER_FILE, DECODER_FILE, BACKBONE_FILE, TOKENIZER_FILE, WEIGHTS_FILE, REFERENCE_FILE)
 
 Grade = Literal["good", "weak", "do-not-use"]
 Method = Literal["default", "paper", "baseline"]
@@ -35,6 +37,22 @@ class Example(Record):
     coordinates: list[float]
 
 
+class Band(Record):
+    """From `low` to `high`. None is an open end."""
+
+    low: float | None
+    high: float | None
+
+    @classmethod
+    def between(cls, low: float, high: float, far: float = math.inf) -> "Band":
+        return cls(low=None if low <= -far else low, high=None if high >= far else high)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        low, high = self.low, self.high
+        return -math.inf if low is None else low, math.inf if high is None else high
+
+
 class Label(Record):
     """A Gaussian on one attribute's axes."""
 
@@ -45,6 +63,8 @@ class Label(Record):
     frequency: float | None = None  # its estimated share of real data, where counts cannot say
     f1: float | None = None  # on held-out rows
     examples: list[Example] = []
+    band: Band | None = None  # its stretch of an ordered axis, which the Gaussian sums up
+    range: Band | None = None  # the same in the user's units, where they are known
 
 
 class Detail(Record):
@@ -70,6 +90,8 @@ class Readout(Record):
     bias: list[float] | None = None
     floor: float = 0.0
     detail: Detail | None = None
+    # A sample fits no label if its highest log odds lead the middle ones by less than this.
+    least_lead: float | None = None
 
 
 class Scores(Record):
@@ -92,6 +114,7 @@ class Layer(Record):
     correlation: Matrix | None = None  # (axes, axes); None is the identity
     readout: Readout = Readout()
     scores: Scores | None = None
+    offset: float = 0.0  # on an ordered axis, how far its rows lie above what their samples say
 
 
 class Link(Record):
@@ -103,6 +126,43 @@ class Link(Record):
     same_as: str
 
 
+class Counterparts(Record):
+    """What one label becomes in another taxonomy. Labels with next to no share are left out."""
+
+    shares: dict[str, float]  # how its rows divide
+    odds: dict[str, float]  # what it multiplies a sample's label probabilities by
+    best: str | None  # the closest in meaning
+    similarity: float
+    missing: float = 0.0  # the probability that it has no counterpart
+
+
+class Doubt(Record):
+    """Something that the data cannot settle, and what the user could do to settle it."""
+
+    grade: Grade  # the best that the verdict can then be
+    text: str
+
+
+class TranslationScore(Record):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+    attribute: str
+    expected_accuracy: float  # the share of rows given the right label, or rightly none
+    abstaining: float  # the share of rows that a merge gives no label, by default
+    doubts: list[Doubt] = []
+
+
+class Translation(Record):
+    """How one attribute's labels go from one taxonomy to another."""
+
+    score: TranslationScore
+    labels: dict[str, Counterparts]
+    blur: float = 0.0  # between bands: the sd of one taxonomy's place beside the other
+    stray: float = 0.0  # between bands: the share of rows whose own label says nothing
+
+
 class Taxonomy(Record):
     kind: Literal["taxonomy"] = "taxonomy"
     name: str
@@ -110,6 +170,7 @@ class Taxonomy(Record):
     layers: list[Layer]
     links: list[Link] = []
     warnings: list[str] = []
+    translations: list[Translation] = []  # to and from the taxonomies that came before it
 
     @property
     def attributes(self) -> list[str]:
@@ -158,8 +219,9 @@ class Attribute(Record):
     name: str
     axes: int
     unused: list[UnusedAxis] = []
-    sd: list[float]  # of a sample's coordinate, on each axis
+    sd: list[float]  # of a typical sample's coordinate, on each axis
     shares: list[float] = []  # each axis's part of the variance between labels
+    ordered: bool = False  # its labels cut one quantity into bands
 
 
 class DatasetScores(Record):
@@ -254,6 +316,7 @@ class Manifest(Record):
     version: int = 1
     seed: int
     method: Method
+    use_names: bool = True
     settings: dict[str, float | int | str | bool] = {}
     inputs: Inputs
     attributes: list[Attribute]

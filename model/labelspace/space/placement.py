@@ -7,13 +7,14 @@ import numpy as np
 from scipy.optimize import minimize
 
 from labelspace.space.detail import MOST_LABELS, DetailFitter, weigh
-from labelspace.space.gaussians import Embeddings, Gaussians, softmax
+from labelspace.space.gaussians import Embeddings, Gaussians, lead, softmax
 from labelspace.space.manifest import Label, Layer, Readout
 from labelspace.space.precedent import Precedent
 from labelspace.space.scoring import balanced_choice, label_f1, score
-from labelspace.space.targets import Floats, Targets
+from labelspace.space.targets import Floats, Mask, Targets
 
 MIN_SD = 0.02  # axes have a standard deviation of 1
+UNCLEAR = 0.03  # the share of held-out rows that may be taken to fit no label
 _FOLDS = 5
 _READOUT_CELLS = 600_000  # rows times labels that a readout is fitted on, at most
 _WEIGHT_PRECISION = 30.0  # keeps the readout at the Gaussians until many rows say otherwise
@@ -43,7 +44,7 @@ def place(
     # Detail is a linear correction already, and a second one on the axes would only add noise.
     fit = partial(_bare if fitter else _fit, precedent=precedent)
     layer = fit(targets, points)
-    shares, parts = _cross_validate(targets, points, fit, fitter)
+    shares, parts = _cross_validate(targets, points, fit, fitter.held_out if fitter else None)
     alone = calibrated(layer, parts[0], shares)
     if fitter is None or alone.scores is None:
         return alone
@@ -54,6 +55,26 @@ def place(
         layer.model_copy(update={"readout": readout}), np.tensordot(weights, parts, 1), shares
     )
     return _better(alone, both)
+
+
+def place_with_odds(targets: Targets, points: Floats, weights: Floats, bias: Floats) -> Layer:
+    """A layer whose own classifier's log odds are `points @ weights.T + bias`.
+
+    Its Gaussians also read the axes that other taxonomies brought. Cross-validation weighs the two.
+    """
+    fit = partial(_bare, precedent=None)
+    layer = fit(targets, points)
+    prior = Gaussians(layer).prior
+    bias = bias - np.log(prior)
+    shares, parts = _cross_validate(
+        targets, points, fit, lambda out: points[out] @ weights.T + bias
+    )
+    say = weigh(parts, shares, prior) if len(shares) else np.array([0.1, 1.0])
+    readout = Readout(
+        sharpness=say[0], weights=(say[1] * weights).tolist(), bias=(say[1] * bias).tolist()
+    )
+    layer = layer.model_copy(update={"readout": readout})
+    return calibrated(layer, np.tensordot(say, parts, 1), shares)
 
 
 def _better(alone: Layer, both: Layer) -> Layer:
@@ -74,22 +95,29 @@ def calibrated(layer: Layer, evidence: Floats, shares: Floats) -> Layer:
     prior = Gaussians(layer).prior
     tuned = fit_readout(evidence, np.empty((len(shares), 0)), shares, prior)
     old, scale = layer.readout, tuned.sharpness
+    evidence = scale * evidence + np.array(tuned.bias)
     readout = Readout(
         sharpness=scale * old.sharpness,
         weights=old.weights and (scale * np.array(old.weights)).tolist(),
         bias=(scale * np.array(old.bias or 0.0) + np.array(tuned.bias)).tolist(),
         floor=tuned.floor,
         detail=old.detail and old.detail.model_copy(update={"scale": scale * old.detail.scale}),
+        least_lead=float(np.quantile(lead(evidence), UNCLEAR)) if len(prior) > 2 else None,
     )
-    sharp = softmax(scale * evidence + np.array(tuned.bias) + np.log(prior))
-    probabilities = (1 - tuned.floor) * sharp + tuned.floor * prior
+    probabilities = (1 - tuned.floor) * softmax(evidence + np.log(prior)) + tuned.floor * prior
+    return scored(layer.model_copy(update={"readout": readout}), probabilities, shares)
+
+
+def scored(layer: Layer, probabilities: Floats, shares: Floats) -> Layer:
+    """`layer`, with the scores of these `probabilities` for held-out rows."""
+    prior = Gaussians(layer).prior
     f1 = label_f1(balanced_choice(probabilities, prior), shares)
     labels = [
         label.model_copy(update={"f1": None if np.isnan(value) else float(value)})
         for label, value in zip(layer.labels, f1, strict=True)
     ]
     scores = score(probabilities, shares, prior)
-    return layer.model_copy(update={"labels": labels, "readout": readout, "scores": scores})
+    return layer.model_copy(update={"labels": labels, "scores": scores})
 
 
 def within_covariance(layers: list[Layer]) -> Floats:
@@ -157,28 +185,28 @@ def _cross_validate(
     targets: Targets,
     points: Floats,
     fit: Callable[[Targets, Floats], Layer],
-    fitter: DetailFitter | None,
+    second: Callable[[Mask], Floats] | None,
 ) -> tuple[Floats, Floats]:
     """Shares and out-of-fold evidence of the rows whose label has another row to learn from.
 
-    The evidence is (parts, rows, labels): that of the axes, then with a `fitter` that of detail.
+    The evidence is (parts, rows, labels): that of the axes, then any that `second` gives.
     """
     first = targets.codes[:, 0]
     order = np.lexsort((np.random.default_rng(0).random(len(first)), first))
     folds = np.empty(len(first), dtype=int)
     folds[order] = np.arange(len(first)) % _FOLDS
     usable = targets.counts()[first] > 1
-    evidence = np.zeros((2 if fitter else 1, len(first), len(targets.names)))
-    scored = np.zeros(len(first), dtype=bool)
+    evidence = np.zeros((2 if second else 1, len(first), len(targets.names)))
+    done = np.zeros(len(first), dtype=bool)
     for fold in range(_FOLDS):
         out = (folds == fold) & usable
-        if out.any() and scored.sum() < 4000:  # enough to calibrate and score with
+        if out.any() and done.sum() < 4000:  # enough to calibrate and score with
             layer = fit(targets.take(~out), points[~out])
             evidence[0, out] = Gaussians(layer).evidence(points[out])
-            if fitter:
-                evidence[1, out] = fitter.held_out(out)
-            scored |= out
-    return targets.take(scored).shares(), evidence[:, scored]
+            if second:
+                evidence[1, out] = second(out)
+            done |= out
+    return targets.take(done).shares(), evidence[:, done]
 
 
 def fit_readout(evidence: Floats, points: Floats, shares: Floats, prior: Floats) -> Readout:

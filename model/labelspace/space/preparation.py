@@ -1,6 +1,6 @@
 """Samples to the encoder's input, the same way for fitting and for serving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -53,6 +53,16 @@ class Preparer:
             values[part] = self._photographs(pixels, cache)
             problems |= {start + index: reason for index, reason in found.items()}
         return Prepared(values, problems)
+
+    @property
+    def embed_names(self) -> Callable[[list[str]], NDArray[np.float32]] | None:
+        """What labels' names mean: the half of a text's embedding that ignores its wording."""
+        if self._inputs.modality != "text":
+            return None
+        return self._meanings
+
+    def _meanings(self, names: list[str]) -> NDArray[np.float32]:
+        return self(names).values[:, : self._width // 2]
 
     def _texts(self, samples: Samples, cache: CacheUse) -> Prepared:
         texts, problems = prepare_texts(list(samples))

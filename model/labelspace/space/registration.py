@@ -13,14 +13,17 @@ from labelspace.limits import current_limits
 from labelspace.progress import Progress
 from labelspace.project import Name
 from labelspace.space.description import confused_labels, scarce_labels, with_examples
-from labelspace.space.examples import project_examples
+from labelspace.space.examples import Projected, project_examples
 from labelspace.space.frequencies import by_quota, quota_warning, with_frequencies
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians, rows_of
 from labelspace.space.manifest import Label, Layer, Link, Taxonomy
 from labelspace.space.placement import MIN_SD, fit_readout, place, within_covariance
 from labelspace.space.precedent import Precedent
+from labelspace.space.reference import Placed
 from labelspace.space.targets import LabelFinder, Targets
+from labelspace.space.translate.joining import join_layer
+from labelspace.space.translate.sides import Side
 
 _MOST_KNOWN = 200
 _LINK_AFFINITY = 100.0  # the prior odds of a declared link against all other labels together
@@ -69,13 +72,15 @@ def from_examples(
         if link.attribute not in dataset.attributes:
             raise InputError(f"The links name {link.attribute!r}, which the examples do not label.")
     projected = project_examples(space, name, dataset, progress=progress)
-    layers, warnings, linked = [], list(projected.warnings), []
+    layers, warnings, linked, translations = [], list(projected.warnings), [], []
+    embeddings = projected.values if space.manifest.inputs.backbone else None
     for attribute, rows in projected.labels.items():
         names = list(dataset.label_counts()[attribute])
         own = [_spelt_as(link, names) for link in declared if link.attribute == attribute]
         # A linked label that no example has is placed by its links alone.
         targets = Targets.of(name, attribute, rows, [*names, *(link.label for link in own)])
-        points = projected.coordinates[attribute]
+        side = _side(space, projected, targets) if space.manifest.format_version > 1 else None
+        points = side.rows.points if side else projected.coordinates[attribute]
         used = np.flatnonzero(targets.labelled & projected.usable)
         counts = targets.take(used).counts().tolist()
         require_labels(name, attribute, dict(zip(targets.names, counts, strict=True)))
@@ -83,16 +88,39 @@ def from_examples(
             targets.take(used),
             points[used],
             precedent=_precedent(space, targets, own),
-            embeddings=rows_of(projected.embeddings, used),
+            embeddings=rows_of(embeddings, used),
         )
-        layer = with_examples(layer, targets, points, used, projected.rows)
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
-        if space.modality == "text" and by_quota(layer):
+        if side:
+            layer, found = join_layer(space, side.take(used), layer, own)
+            translations += found
+        elif space.modality == "text" and by_quota(layer):
             layer = with_frequencies(layer, list(_fitted(space, attribute).values()))
+        if layer.labels[0].frequency:
             warnings.append(quota_warning(layer))
-        layers.append(layer)
+        layers.append(with_examples(layer, targets, points, used, projected.rows))
         linked += own
-    return Taxonomy(name=name, origin="examples", layers=layers, links=linked, warnings=warnings)
+    return Taxonomy(
+        name=name,
+        origin="examples",
+        layers=layers,
+        links=linked,
+        warnings=warnings,
+        translations=translations,
+    )
+
+
+def _side(space: FrozenSpace, projected: Projected, targets: Targets) -> Side:
+    attribute, values = targets.attribute, projected.values
+    rows = Placed(
+        projected.prints, projected.coordinates[attribute].copy(), projected.sd[attribute].copy()
+    )
+    found, left_out = space.reference.left_out(attribute, rows.prints)
+    if left_out:
+        rows.points[found], rows.sd[found] = left_out.points, left_out.sd
+    kernel = space.reference.kernel(attribute)
+    scaled = kernel.scaled(values) if kernel and values is not None else rows.points
+    return Side(targets, rows, scaled, values if space.manifest.inputs.backbone else None)
 
 
 def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxonomy:

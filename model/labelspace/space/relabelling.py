@@ -15,14 +15,21 @@ from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Embeddings, Prior, check_prior, combine, rows_of
+from labelspace.space.gaussians import Prior, check_prior, rows_of
 from labelspace.space.manifest import Record
+from labelspace.space.reference import Prints, fingerprints
 from labelspace.space.rules import Rules
 from labelspace.space.targets import Floats, Mask, pack
-from labelspace.space.translation import DECIDERS, Translated, Translator, rules_by_label
+from labelspace.space.translate.conditionals import ABSTAIN_BELOW
+from labelspace.space.translate.translation import (
+    DECIDERS,
+    Sampled,
+    Translated,
+    Translator,
+    rules_by_label,
+)
 
 BATCH_ROWS = 2048
-ABSTAIN_BELOW = 0.4
 _SOURCES = (None, "sample", "label", "both")
 
 Codes = NDArray[np.int64]  # as in `Targets`
@@ -115,12 +122,20 @@ class Relabeller:
         rows = int(kept.sum())
         outlier = encoded.outlier[kept] if encoded else np.zeros(rows, dtype=bool)
         embeddings = rows_of(encoded.embeddings, kept) if encoded and self._translators else None
+        # Only a row with a label can have been fitted on, and would have that label count twice.
+        fitted = encoded and codes and self.space.manifest.format_version > 1
+        prints = fingerprints(batch.samples)[kept] if fitted else None
         columns: Columns = []
         for attribute in self.space.axes:
             if encoded or attribute in codes:
-                points = encoded.coordinates[attribute][kept] if encoded else None
                 own = codes[attribute][kept] if attribute in codes else np.full((rows, 1), -1)
-                columns += self._attribute_columns(attribute, points, embeddings, own, outlier)
+                samples = None
+                if encoded:
+                    placed = encoded.coordinates[attribute][kept], encoded.sd[attribute][kept]
+                    samples = Sampled(*placed, embeddings, outlier.copy())
+                if samples and prints is not None:
+                    self._leave_out(attribute, samples, prints, own[:, 0] >= 0)
+                columns += self._attribute_columns(attribute, samples, own)
         columns += [
             ("outlier", pa.array(outlier)),
             ("space_version", pa.array(np.full(rows, self.space.version))),
@@ -135,6 +150,13 @@ class Relabeller:
             truncated=encoded.truncated if encoded else 0,
             dropped=len(reasons) - len(problems),
         )
+
+    def _leave_out(self, attribute: str, samples: Sampled, prints: Prints, labelled: Mask) -> None:
+        rows = np.flatnonzero(labelled)
+        found, placed = self.space.reference.left_out(attribute, prints[rows])
+        if placed:
+            samples.points[rows[found]], samples.sd[rows[found]] = placed.points, placed.sd
+            samples.outlier[rows[found]] = False
 
     def _check(self, batch: Batch) -> None:
         if batch.labels and self.taxonomy is None:
@@ -169,39 +191,37 @@ class Relabeller:
             except InputError as error:
                 found = []
                 problems.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), str(error)))
-            positions.append([p for p in dict.fromkeys(found) if p not in self._dropped[attribute]])
+            # A name that stands twice is two votes; two spellings of one label are one.
+            votes = found if len(set(row)) < len(row) else dict.fromkeys(found)
+            positions.append([p for p in votes if p not in self._dropped[attribute]])
             if found and not positions[-1]:
                 reason = f"a rule drops the label {row[0]!r}"
                 drops.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), reason))
         return pack(positions)[which]
 
-    def _attribute_columns(
-        self,
-        attribute: str,
-        points: Floats | None,
-        embeddings: Embeddings,
-        codes: Codes,
-        outlier: Mask,
-    ) -> Columns:
+    def _attribute_columns(self, attribute: str, samples: Sampled | None, codes: Codes) -> Columns:
         labelled = codes[:, 0] >= 0
         shape = len(codes), self.space.axes[attribute]
-        mean = np.zeros(shape) if points is None else points.copy()
-        sd = np.tile(self.space.attribute(attribute).sd, (len(codes), 1))
+        mean, sd = (
+            np.zeros((2, *shape)) if samples is None else np.stack([samples.points, samples.sd])
+        )
         if labelled.any():
-            own = self.space.gaussians(self.taxonomy or "", attribute).mixture(codes[labelled])
-            both = own if points is None else combine(mean[labelled], sd[labelled], *own)
+            layer, own = self.space.gaussians(self.taxonomy or "", attribute), codes[labelled]
+            both = (
+                layer.locate(mean[labelled], sd[labelled], own) if samples else layer.mixture(own)
+            )
             mean[labelled], sd[labelled] = both
-        unknown = ~labelled if points is None else None
+        unknown = None if samples else ~labelled
         columns: Columns = []
         for axis in range(shape[1]):
             columns += [
                 (f"{attribute}_{axis}", _numbers(mean[:, axis], unknown)),
                 (f"{attribute}_{axis}_sd", _numbers(sd[:, axis], unknown)),
             ]
-        sources = pa.array(_SOURCES).take(2 * labelled + (points is not None))
+        sources = pa.array(_SOURCES).take(2 * labelled + (samples is not None))
         columns.append((f"{attribute}_source", sources))
         if translator := self._translators.get(attribute):
-            translated = translator(points, embeddings, codes, outlier)
+            translated = translator(samples, codes)
             columns += _label_columns(attribute, translator.names, translated)
         for name, values in self.space.rate(attribute, mean).items():
             columns.append((f"{attribute}_{name}", _numbers(values, unknown)))

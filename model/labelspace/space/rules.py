@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from labelspace.data.documents import Document, Text, load_yaml, validate
-from labelspace.space.crosswalk import Crosswalk
+from labelspace.space.translate.crosswalk import Crosswalk
 
 _HEADER = """\
 # Rules for `--rules`. Each names a taxonomy's `label` (or `labels`) and one action:

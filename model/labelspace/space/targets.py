@@ -45,15 +45,19 @@ class Targets:
         return replace(self, codes=self.codes[rows])
 
     def shares(self) -> Floats:
-        """(rows, labels): a row with several labels is an even mixture; one with none is zeros."""
+        """(rows, labels): a row with several labels is an even mixture, in which a label that
+        stands twice has two votes. A row with none is zeros."""
         present = self.codes >= 0
         shares = np.zeros((len(self.codes), len(self.names)))
         row = np.nonzero(present)[0]
-        shares[row, self.codes[present]] = 1 / present.sum(axis=1)[row]
+        np.add.at(shares, (row, self.codes[present]), 1 / present.sum(axis=1)[row])
         return shares
 
     def counts(self) -> Indices:
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
+        """The rows that have each label."""
+        codes = np.sort(self.codes, axis=1)
+        first = (codes >= 0) & (np.diff(codes, axis=1, prepend=-1) != 0)
+        return np.bincount(codes[first], minlength=len(self.names))
 
 
 def pack(rows: Sequence[Sequence[int]]) -> NDArray[np.int64]:

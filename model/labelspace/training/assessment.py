@@ -1,99 +1,80 @@
-"""A trained space set against its own dev rows: scores, findings and each attribute's record."""
+"""A trained space set against rows that it did not learn from: scores and findings."""
 
 import numpy as np
 
 from labelspace.evaluation import findings, rival
-from labelspace.evaluation.uncertainty import sample_sd
 from labelspace.space.gaussians import Gaussians
-from labelspace.space.manifest import Attribute, DatasetRecord, DatasetScores, Findings, Taxonomy
+from labelspace.space.labels.layers import open_layer
+from labelspace.space.manifest import DatasetRecord, DatasetScores, Findings
 from labelspace.space.scoring import score
-from labelspace.space.targets import Floats, Indices, Targets
-from labelspace.training.learning import Learnt
+from labelspace.space.targets import Floats, Indices, Mask, Targets
 from labelspace.training.material import Material
-from labelspace.training.orientation import between_labels, label_means
+from labelspace.training.trained import Trained, TrainedAxes
 
 _SURVEYED = 20_000
+_FOLDS = 3
 
 
 class Assessment:
-    def __init__(
-        self,
-        material: Material,
-        learnt: Learnt,
-        coordinates: dict[str, Floats],
-        taxonomies: list[Taxonomy],
-    ) -> None:
-        self._material, self._learnt, self._coordinates = material, learnt, coordinates
-        self._feeder = learnt.objective.feeder
-        named = {taxonomy.name: taxonomy for taxonomy in taxonomies}
-        self._layers: dict[str, list[tuple[Targets, Gaussians]]] = {a: [] for a in coordinates}
-        for each in material.targets:
-            layer = named[each.taxonomy].layer(each.attribute)
-            self._layers[each.attribute].append((each, Gaussians(layer)))
+    def __init__(self, material: Material, trained: Trained, rng: np.random.Generator) -> None:
+        self._material, self._trained, self._rng = material, trained, rng
 
-    def _taken(self, attribute: str, rows: Indices) -> list[tuple[Targets, Gaussians]]:
-        taken = [(targets.take(rows), gaussians) for targets, gaussians in self._layers[attribute]]
-        return [layer for layer in taken if layer[0].labelled.any()]
-
-    def attributes(self) -> list[Attribute]:
-        some, found = self._feeder.some_train(_SURVEYED), []
-        held = self._material.dev if len(self._material.dev) >= 100 else some
-        for name, points in self._coordinates.items():
-            targets = [each for each, _ in self._taken(name, some)]
-            between = between_labels(label_means(points[some], targets)).diagonal()
-            rows = held if self._taken(name, held) else some
-            found.append(
-                Attribute(
-                    name=name,
-                    axes=points.shape[1],
-                    unused=self._learnt.unused[name],
-                    sd=[sample_sd(points[rows], self._taken(name, rows))] * points.shape[1],
-                    shares=(between / (between.sum() + 1e-12)).tolist(),
-                )
-            )
-        return found
+    def _layers(self, axes: TrainedAxes) -> list[tuple[Targets, Gaussians]]:
+        layers = (open_layer(layer, axes.record) for layer in axes.layers)
+        return list(zip(axes.targets(self._material), layers, strict=True))
 
     def datasets(self) -> list[DatasetRecord]:
-        material, records = self._material, []
-        for index, record in enumerate(material.records):
-            scores = []
-            for attribute, layers in self._layers.items():
-                for targets, gaussians in layers:
-                    own = targets.labelled & (material.source == index)
-                    train, dev = (rows[own[rows]] for rows in (material.train, material.dev))
-                    if len(dev) and len(train):
-                        probabilities = gaussians.probabilities(self._coordinates[attribute][dev])
-                        ours = score(probabilities, targets.take(dev).shares(), gaussians.prior)
-                        plain = self._plain(targets, train, dev)
-                        scores.append(
-                            DatasetScores(attribute=attribute, space=ours, plain_macro_f1=plain)
+        material = self._material
+        scores: list[list[DatasetScores]] = [[] for _ in material.records]
+        for axes in self._trained.attributes:
+            source = material.source[axes.rows]
+            for targets, layer in self._layers(axes):
+                for index in np.unique(source[targets.labelled]):
+                    own = targets.labelled & (source == index)
+                    held = np.flatnonzero(own & axes.held_out)
+                    if len(held) > 1:
+                        held = held[:: -(-len(held) // _SURVEYED)]
+                        found = layer.probabilities(axes.points[held], sd=axes.sd[held])
+                        scores[index].append(
+                            DatasetScores(
+                                attribute=targets.attribute,
+                                space=score(found, targets.take(held).shares(), layer.prior),
+                                plain_macro_f1=self._plain(axes, targets, own),
+                            )
                         )
-            records.append(record.model_copy(update={"scores": scores}))
-        return records
+        pairs = zip(material.records, scores, strict=True)
+        return [record.model_copy(update={"scores": own}) for record, own in pairs]
 
-    def _plain(self, targets: Targets, train: Indices, dev: Indices) -> float:
-        front = self._feeder.front
-        most = rival.MOST_CELLS // front.width
-        train = np.sort(self._feeder.rng.permutation(train)[:most])
-        fitted, held = (
-            np.concatenate(
-                [(part / front.scale).cpu().numpy() for part in self._feeder.pieces(rows)]
-            )
-            for rows in (train, dev)
-        )
-        return rival.plain_macro_f1(
-            fitted, targets.take(train).shares(), held, targets.take(dev).shares()
-        )
+    def _features(self, axes: TrainedAxes, rows: Indices) -> Floats:
+        if axes.kernel:
+            return axes.kernel.scaled(self._material.values[axes.rows[rows]]).astype(np.float32)
+        assert self._trained.features
+        return self._trained.features(axes.rows[rows])
+
+    def _plain(self, axes: TrainedAxes, targets: Targets, own: Mask) -> float:
+        """On the dev rows, or where every row was left out in its turn, by cross-validation."""
+        rows = np.flatnonzero(own)
+        most = rival.MOST_CELLS // self._features(axes, rows[:1]).shape[1]
+        held = axes.held_out[rows]
+        train, dev = (self._rng.permutation(rows[part])[:most] for part in (~held, held))
+        rows = np.concatenate([train, dev])
+        folds = np.repeat([-1, 0], [len(train), len(dev)])
+        if not len(train):
+            folds = (self._material.prints[axes.rows[rows]] % _FOLDS).astype(int)
+        return rival.plain_macro_f1(self._features(axes, rows), targets.take(rows).shares(), folds)
 
     def findings(self) -> Findings:
-        material, some = self._material, self._feeder.some_train(_SURVEYED)
+        material = self._material
         separation, suspects, examples = [], [], []
-        for name, points in self._coordinates.items():
-            layers = self._taken(name, some)
-            separation.append(findings.separation(points[some], material.source[some], layers))
-            examples += findings.axis_examples(name, points, material.rows)
-            for targets, gaussians in self._layers[name]:
-                suspects += findings.suspects(points, targets, gaussians, material.rows)
+        for axes in self._trained.attributes:
+            layers, rows = self._layers(axes), material.rows.take(axes.rows)
+            some = np.sort(self._rng.permutation(len(axes.rows))[:_SURVEYED])
+            taken = [(t.take(some), layer) for t, layer in layers if t.labelled[some].any()]
+            source = material.source[axes.rows[some]]
+            separation.append(findings.separation(axes.points[some], source, taken))
+            examples += findings.axis_examples(axes.record.name, axes.points, rows)
+            for targets, layer in layers:
+                suspects += findings.suspects(axes.points, targets, layer, rows)
         suspects.sort(key=lambda each: each.probability - each.suggested_probability)
         return Findings(
             separation=separation,

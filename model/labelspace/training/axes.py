@@ -145,13 +145,13 @@ class AxisJudge:
         near = KDTree(known).query(known, _NEIGHBOURS + 1)[1][:, 1:]
         return np.asarray(values - values[near].mean(axis=1))
 
-    def unused(self, kept: list[int]) -> list[UnusedAxis]:
+    def unused(self, kept: list[int], most: int | None = None) -> list[UnusedAxis]:
         """What each other column would add to those kept."""
         found = []
-        for column in (column for column in range(self.offered) if column not in kept):
+        for column in [column for column in range(self.offered) if column not in kept][:most]:
             gain = self.loss(kept) - self.loss([*kept, column])
             left = self._remainder(kept, column)
-            divergences = np.concatenate([_pairwise_kl(left, each) for each in self._targets])
+            divergences = np.concatenate([pairwise_kl(left, each) for each in self._targets])
             found.append(
                 UnusedAxis(gain=gain, mean_kl=divergences.mean(), max_kl=divergences.max())
             )
@@ -165,7 +165,7 @@ def border_pairs(evidence: Floats) -> Indices:
     return top[margins <= np.quantile(margins, _BORDER)]
 
 
-def _pairwise_kl(values: Floats, targets: Targets) -> Floats:
+def pairwise_kl(values: Floats, targets: Targets) -> Floats:
     """KL between each pair of labels along one axis, as Gaussians of one variance."""
     shares, values = targets.take(targets.labelled).shares(), values[targets.labelled]
     shares = shares[:, shares.any(axis=0)][:, :500]

@@ -1,13 +1,10 @@
 """A project to a space on disk, whole or not at all."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
-import torch
 
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError, suggest
@@ -16,24 +13,14 @@ from labelspace.folders import new_folder
 from labelspace.progress import Progress, silent
 from labelspace.project import Project
 from labelspace.space.frozen import FrozenSpace, write_manifest
-from labelspace.space.manifest import Backbone, Inputs, Manifest, Method
+from labelspace.space.manifest import FORMAT_VERSION, Backbone, Manifest, Method
 from labelspace.space.preparation import Preparer
+from labelspace.space.translate.pairs import Hints
 from labelspace.training.assessment import Assessment
-from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, install_backbone
-from labelspace.training.graphs import Encoder, save_graphs
-from labelspace.training.layers import place_taxonomies
-from labelspace.training.learning import Learnt, Start, learn, make_feeder
-from labelspace.training.material import (
-    Material,
-    choose_inputs,
-    declared_links,
-    gather,
-    layer_names,
-)
-from labelspace.training.novelty import fit_novelty
-from labelspace.training.tuning import tune_backbone
-
-_PARITY_ROWS = 32
+from labelspace.training.kernel.pipeline import fit_kernels
+from labelspace.training.material import choose_inputs, declared_links, gather, layer_names
+from labelspace.training.taxonomies import describe_taxonomies, relate_taxonomies
+from labelspace.training.trained import Start
 
 
 def fit_space(
@@ -48,7 +35,7 @@ def fit_space(
 ) -> FrozenSpace:
     """`datasets` holds each of the project's datasets by name. `folder` must be new or empty.
 
-    The label means `start` in order, except under `baseline`, where they start at random.
+    A network's label means `start` in order, except under `baseline`, where they start at random.
     """
     if method not in get_args(Method):
         raise InputError(f"There is no method {method!r}. {suggest(method, get_args(Method))}")
@@ -56,35 +43,47 @@ def fit_space(
         raise InputError(f"The seed cannot be {seed}. Give a whole number from 0 to 2^63 - 1.")
     start, progress = start or ("random" if method == "baseline" else "ordered"), progress or silent
     declared_links(project, layer_names(project, datasets))  # before a backbone is downloaded
-    with new_folder(Path(folder)) as scratch, _seeded(seed):
-        inputs = choose_inputs(
-            project, datasets, _backbone(project, datasets, scratch, seed, progress)
-        )
-        material = gather(project, datasets, Preparer(inputs, scratch), seed, progress)
-        learnt = learn(
-            make_feeder(material.values, material.targets, material.train, material.dev, seed),
-            {name: None if a.axes == "auto" else a.axes for name, a in project.attributes.items()},
-            material.links,
-            embedded=inputs.backbone is not None,
+    with new_folder(Path(folder)) as scratch:
+        backbone = _backbone(project, datasets, scratch, seed, progress)
+        inputs = choose_inputs(project, datasets, backbone)
+        prepare = Preparer(inputs, scratch)
+        # Pixels need a network to learn their features. A tuned backbone has seen the train rows'
+        # labels, so only dev rows can judge what is built on it.
+        pixels = project.modality == "image" and backbone is None
+        network = pixels or project.tune_backbone or method != "default"
+        material = gather(project, datasets, prepare, seed if network else None, progress)
+        hints = Hints(material.links, project.use_names, prepare.embed_names)
+        if network:
+            from labelspace.training.network import fit_network  # torch takes seconds to import
+
+            trained = fit_network(project, material, inputs, method, start, seed, scratch, progress)
+        else:
+            trained = fit_kernels(project, material, hints, seed, scratch, progress)
+        progress("Judging the translations", 0, None)
+        taxonomies = describe_taxonomies(material, trained)
+        if method == "default":
+            taxonomies = relate_taxonomies(taxonomies, material, trained, hints, scratch)
+        assessment = Assessment(material, trained, np.random.default_rng(seed))
+        records, findings = assessment.datasets(), assessment.findings()
+        manifest = Manifest(
+            # The paper's methods translate through their Gaussians alone, as format 1 does.
+            format_version=FORMAT_VERSION if method == "default" else 1,
+            name=project.name,
+            seed=seed,
             method=method,
-            start=start,
-            progress=progress,
+            use_names=project.use_names,
+            settings=trained.settings,
+            inputs=inputs,
+            attributes=[each.record for each in trained.attributes],
+            content=trained.content,
+            novelty_limit=trained.novelty_limit,
+            taxonomies=taxonomies,
+            datasets=records,
+            verdict=judge(records, findings.separation, taxonomies),
+            findings=findings,
         )
-        manifest = _finish(project.name, seed, start, inputs, material, learnt, scratch, progress)
         write_manifest(manifest, scratch)
     return FrozenSpace.load(folder)
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seeds torch, and leaves the caller's own random state as it was."""
-    with torch.random.fork_rng(range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
-        torch.set_flush_denormal(True)  # Adam's decaying moments otherwise slow a CPU many times
-        try:
-            yield
-        finally:
-            torch.set_flush_denormal(False)
 
 
 def _backbone(
@@ -92,60 +91,18 @@ def _backbone(
 ) -> Backbone | None:
     if project.tune_backbone and project.modality != "text":
         raise InputError("Only a text backbone can be tuned. Remove `tune_backbone`.")
+    if project.modality == "vector":
+        return None
+    from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, install_backbone
+
     name = project.backbone or (DEFAULT_TEXT_BACKBONE if project.modality == "text" else None)
     if name is None:
         return None
     progress("Preparing the backbone", 0, None)
-    if project.tune_backbone:
+    if not project.tune_backbone:
+        return install_backbone(name, project.modality, folder)
+    from labelspace.training.network import seeded
+    from labelspace.training.tuning import tune_backbone
+
+    with seeded(seed):
         return tune_backbone(name, project, datasets, folder, seed, progress)
-    return install_backbone(name, project.modality, folder)
-
-
-def _finish(
-    name: str,
-    seed: int,
-    start: Start,
-    inputs: Inputs,
-    material: Material,
-    learnt: Learnt,
-    folder: Path,
-    progress: Progress,
-) -> Manifest:
-    objective = learnt.objective
-    progress("Scoring and exporting", 0, 3)
-    style, content = objective.encode(np.arange(len(material.source)))
-    points = learnt.frame(style).double().cpu().numpy()
-    parts = np.split(points, np.cumsum(list(learnt.axes.values()))[:-1], axis=1)
-    coordinates = dict(zip(learnt.axes, parts, strict=True))
-    taxonomies = place_taxonomies(material, learnt, coordinates)
-    progress("Scoring and exporting", 1, 3)
-    assessment = Assessment(material, learnt, coordinates, taxonomies)
-    attributes, datasets, findings = (
-        assessment.attributes(),
-        assessment.datasets(),
-        assessment.findings(),
-    )
-    novelty, limit = fit_novelty(objective.feeder)
-    progress("Scoring and exporting", 2, 3)
-    example = torch.from_numpy(material.values[objective.feeder.some_train(_PARITY_ROWS)])
-    save_graphs(
-        Encoder(objective.network, learnt.frame, novelty), example, folder, objective.recipe.method
-    )
-    progress("Scoring and exporting", 3, 3)
-    settings = asdict(objective.recipe) | {"hidden": str(objective.recipe.hidden), "start": start}
-    # A real sample's code, the one nearest the middle: the middle itself may decode to a blur.
-    typical = (content - content.median(dim=0).values).square().sum(dim=1).argmin()
-    return Manifest(
-        name=name,
-        seed=seed,
-        method=settings.pop("method"),
-        settings=settings,
-        inputs=inputs,
-        attributes=attributes,
-        content=content[typical].tolist(),
-        novelty_limit=limit,
-        taxonomies=taxonomies,
-        datasets=datasets,
-        verdict=judge(datasets, findings.separation),
-        findings=findings,
-    )

@@ -2,40 +2,22 @@
 
 import numpy as np
 
-from labelspace.space.description import scarce_labels, with_examples
 from labelspace.space.gaussians import Gaussians
-from labelspace.space.manifest import Label, Layer, Taxonomy
+from labelspace.space.manifest import Label, Layer
 from labelspace.space.placement import calibrated, place
 from labelspace.space.targets import Floats
 from labelspace.training.learning import Learnt
 from labelspace.training.material import Material
 
 
-def place_taxonomies(
-    material: Material, learnt: Learnt, coordinates: dict[str, Floats]
-) -> list[Taxonomy]:
-    layers: dict[str, list[Layer]] = {name: [] for name in material.links}
-    for index, targets in enumerate(material.targets):
-        points = coordinates[targets.attribute]
-        train, dev = (rows[targets.labelled[rows]] for rows in (material.train, material.dev))
-        if learnt.objective.ours:
-            held_out = targets.take(dev), points[dev]
-            layer = place(targets.take(train), points[train], held_out=held_out)
-        else:
-            layer = _trained_layer(learnt, index, targets.take(train).counts().tolist())
-            evidence = Gaussians(layer).evidence(points[dev])
-            layer = calibrated(layer, evidence, targets.take(dev).shares())
-        layers[targets.taxonomy].append(with_examples(layer, targets, points, train, material.rows))
-    return [
-        Taxonomy(
-            name=name,
-            origin="fit",
-            layers=own,
-            links=material.links[name],
-            warnings=[warning for layer in own for warning in scarce_labels(layer)],
-        )
-        for name, own in layers.items()
-    ]
+def place_layer(material: Material, learnt: Learnt, index: int, points: Floats) -> Layer:
+    """The layer of the fit's targets at `index`, calibrated on its dev rows."""
+    targets = material.targets[index]
+    train, dev = (rows[targets.labelled[rows]] for rows in (material.train, material.dev))
+    if learnt.objective.ours:
+        return place(targets.take(train), points[train], held_out=(targets.take(dev), points[dev]))
+    layer = _trained_layer(learnt, index, targets.take(train).counts().tolist())
+    return calibrated(layer, Gaussians(layer).evidence(points[dev]), targets.take(dev).shares())
 
 
 def _trained_layer(learnt: Learnt, index: int, counts: list[int]) -> Layer:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,8 +19,8 @@ from labelspace.training.networks import Pixels, Vectors
 from labelspace.training.objectives import Objective
 from labelspace.training.recipes import choose_recipe
 from labelspace.training.scouting import Scout, label_slots
+from labelspace.training.trained import Start
 
-Start = Literal["ordered", "random"]
 _SCOUT_STEPS = 250
 _BEHIND = 0.04  # of accuracy
 

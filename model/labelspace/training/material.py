@@ -21,6 +21,7 @@ from labelspace.project import DatasetSpec, Project
 from labelspace.space.examples import Rows
 from labelspace.space.manifest import Backbone, DatasetRecord, Inputs, Link, Repeat
 from labelspace.space.preparation import CacheUse, Prepared, Samples
+from labelspace.space.reference import Prints
 from labelspace.space.registration import require_labels
 from labelspace.space.repeats import RepeatFinder
 from labelspace.space.targets import Indices, LabelFinder, Mask, Targets
@@ -37,6 +38,7 @@ class Material:
 
     values: NDArray[Any]  # the encoder's input
     rows: Rows
+    prints: Prints  # of each row's sample
     source: Indices  # each row's dataset
     targets: list[Targets]  # one for each taxonomy and attribute
     train: Indices
@@ -51,7 +53,7 @@ class Material:
 class _Read:
     rows: Rows = field(default_factory=lambda: Rows([], [], [], []))
     labels: list[dict[str, list[tuple[str, ...]]]] = field(default_factory=list)  # by dataset
-    lots: list[int] = field(default_factory=list)  # a seeded number for each sample
+    prints: bytearray = field(default_factory=bytearray)
     repeats: RepeatFinder = field(default_factory=RepeatFinder)
 
 
@@ -137,32 +139,44 @@ def gather(
     project: Project,
     datasets: Mapping[str, Dataset],
     prepare: Prepare,
-    seed: int,
+    seed: int | None,
     progress: Progress,
 ) -> Material:
+    """With a `seed`, some rows are held out as dev rows. Without, each is left out in its turn."""
     names = layer_names(project, datasets)
     links = declared_links(project, names)
     read, records, warnings = _Read(), [], []
     with ArrayCache() as cache:
         for spec in project.datasets:
-            record, noted = _read(spec, datasets[spec.name], prepare, cache, read, seed, progress)
+            record, noted = _read(spec, datasets[spec.name], prepare, cache, read, progress)
             records.append(record)
             warnings += [f"{spec.name}: {warning}" for warning in noted]
         values = cache.finish()
     sizes = [len(next(iter(labels.values()))) for labels in read.labels]
     source = np.repeat(np.arange(len(sizes)), sizes)
     targets = [_targets(project, read, key, known) for key, known in names.items()]
-    dev = _dev_rows(read, source, targets)
+    dev = np.zeros(len(source), bool) if seed is None else _dev_rows(read, source, targets, seed)
     for each in targets:
         counts = each.take(~dev).counts().tolist()
         require_labels(each.taxonomy, each.attribute, dict(zip(each.names, counts, strict=True)))
     for index, record in enumerate(records):
-        held = int(dev[source == index].sum())
+        counted = np.array(read.rows.splits) == "dev" if seed is None else dev
+        held = int(counted[source == index].sum())
         record.rows.update(train=sizes[index] - held, dev=held)
     train_rows, dev_rows = np.flatnonzero(~dev), np.flatnonzero(dev)
-    repeats = read.repeats.repeats()
+    repeats, prints = read.repeats.repeats(), np.frombuffer(read.prints, "<u8")
     return Material(
-        values, read.rows, source, targets, train_rows, dev_rows, links, records, repeats, warnings
+        values,
+        read.rows,
+        prints,
+        source,
+        targets,
+        train_rows,
+        dev_rows,
+        links,
+        records,
+        repeats,
+        warnings,
     )
 
 
@@ -172,7 +186,6 @@ def _read(
     prepare: Prepare,
     cache: ArrayCache,
     read: _Read,
-    seed: int,
     progress: Progress,
 ) -> tuple[DatasetRecord, list[str]]:
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
@@ -195,8 +208,7 @@ def _read(
             truncated += prepared.truncated
         for row in (row for row in used if row not in problems):
             read.rows.add(spec.name, batch.ids[row], batch.splits[row], batch.names[row])
-            lot = hashlib.sha256(fingerprint(batch.samples[row]) + str(seed).encode()).digest()
-            read.lots.append(int.from_bytes(lot[:7]))
+            read.prints += fingerprint(batch.samples[row])
             for attribute in labels:
                 labels[attribute].append(batch.labels[attribute][row])
         seen += len(batch) + len(batch.rejected)
@@ -243,13 +255,15 @@ def _targets(project: Project, read: _Read, key: tuple[str, str], names: list[st
     return Targets.of(taxonomy, attribute, rows, names)
 
 
-def _dev_rows(read: _Read, source: Indices, targets: list[Targets]) -> Mask:
+def _dev_rows(read: _Read, source: Indices, targets: list[Targets], seed: int) -> Mask:
     """The official dev split, or else a seeded tenth (a fifth of a small dataset).
 
     Lots are drawn by sample, so that a repeated sample falls on one side.
     """
     official = np.array([split == "dev" for split in read.rows.splits])
-    lots = np.array(read.lots)
+    prints = (bytes(read.prints[at : at + 8]) for at in range(0, len(read.prints), 8))
+    digests = (hashlib.sha256(each + str(seed).encode()).digest() for each in prints)
+    lots = np.array([int.from_bytes(digest[:7]) for digest in digests])
     dev = official.copy()
     for index in range(len(read.labels)):
         own = source == index

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 
 from labelspace.space.targets import Floats, Targets
 
-_MOST_ROTATED = 4  # with more axes than this, labels form no grid
+MOST_ROTATED = 4  # with more axes than this, labels form no grid
 _ANGLES = np.radians(np.arange(-45, 45, 0.5))
 _LINED_UP = 0.25  # label means this near on an axis count as one row of a grid
 _TIED = 0.85  # an axis with this share of the last one's label variance ties with it
@@ -45,7 +45,7 @@ def orient(points: Floats, targets: Sequence[Targets], probe: Floats, *, sharp: 
     covariance = np.atleast_2d(np.cov((points @ matrix).T, ddof=0))
     covariance += (1e-8 * covariance.max() + 1e-12) * np.eye(len(covariance))
     matrix = matrix @ np.linalg.inv(np.linalg.cholesky(covariance)).T  # leaves the first as it is
-    if sharp and points.shape[1] <= _MOST_ROTATED:
+    if sharp and points.shape[1] <= MOST_ROTATED:
         matrix = matrix @ grid_rotation(label_means(points @ matrix, targets))
     telling = between_labels(label_means(points @ matrix, targets)).diagonal()
     leaning = (probe - probe.mean()) @ points @ matrix

@@ -13,9 +13,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from labelspace.data.documents import Document, Text, validate
 from labelspace.errors import InputError, SampleError, suggest
 from labelspace.limits import current_limits
-from labelspace.space.crosswalk import Crosswalk, crosswalk
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
+from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
 from labelspace_service.operations.projection import as_png, check_samples, decode

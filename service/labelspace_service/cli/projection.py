@@ -84,8 +84,8 @@ def crosswalk(
     ] = None,
 ) -> Reply:
     """Show what each label of one taxonomy means in another."""
-    from labelspace.space.crosswalk import crosswalk
     from labelspace.space.rules import rules_text
+    from labelspace.space.translate.crosswalk import crosswalk
     from labelspace_service.operations.spaces import open_space
 
     table = crosswalk(open_space(open_store(), space).space, source, target)

@@ -1,9 +1,9 @@
 """For each label of one taxonomy, a distribution over another's labels."""
 
 from labelspace.errors import InputError
-from labelspace.space.association import associate, counterparts
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Example, Record
+from labelspace.space.translate.association import conditional, counterparts
 
 
 class Entry(Record):
@@ -34,18 +34,21 @@ def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
         )
     attributes: dict[str, dict[str, Entry]] = {attribute: {} for attribute in shared}
     for attribute in shared:
-        association = associate(space, attribute, source, target)
-        names = space.gaussians(target, attribute).names
-        rows = zip(association.table, counterparts(space, attribute, source, target), strict=True)
-        for label, (row, (best, similarity)) in zip(
-            first.layer(attribute).labels, rows, strict=True
+        given, closest = (
+            conditional(space, attribute, source, target),
+            _closest(space, attribute, source, target),
+        )
+        names, labels = given.target.names, first.layer(attribute).labels
+        for label, row, missing, (best, similarity) in zip(
+            labels, given.alone, given.missing, closest, strict=True
         ):
+            rows = (1 - missing) * label.count
             attributes[attribute][label.name] = Entry(
-                best=None if best is None else names[best],
+                best=best,
                 similarity=similarity,
                 probabilities=dict(zip(names, row.tolist(), strict=True)),
                 count=label.count,
-                counts={name: round(p * label.count) for name, p in zip(names, row, strict=True)},
+                counts={name: round(p * rows) for name, p in zip(names, row, strict=True)},
                 examples=label.examples,
             )
     return Crosswalk(
@@ -56,3 +59,16 @@ def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
         target=target,
         attributes=attributes,
     )
+
+
+def _closest(
+    space: FrozenSpace, attribute: str, source: str, target: str
+) -> list[tuple[str | None, float]]:
+    if stored := space.translations.get((source, target, attribute)):
+        labels = (stored.labels[name] for name in space.gaussians(source, attribute).names)
+        return [(each.best, each.similarity) for each in labels]
+    names, found = (
+        space.gaussians(target, attribute).names,
+        counterparts(space, attribute, source, target),
+    )
+    return [(None if best is None else names[best], similarity) for best, similarity in found]

@@ -6,14 +6,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.errors import InputError, suggest
-from labelspace.space.association import associate
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Embeddings, Prior
 from labelspace.space.rules import Rule, Rules
 from labelspace.space.targets import Floats, Indices, LabelFinder, Mask
+from labelspace.space.translate.association import conditional
+from labelspace.space.translate.conditionals import Conditional
 
 DECIDERS = ("original", "rule", "model", "abstained")
 _ORIGINAL, _RULE, _MODEL, _ABSTAINED = range(4)
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """What the encoder makes of some rows' samples, on one attribute's axes."""
+
+    points: Floats  # (rows, axes)
+    sd: Floats  # (rows, axes)
+    embeddings: Embeddings
+    outlier: Mask
 
 
 @dataclass(frozen=True)
@@ -67,56 +78,69 @@ class Translator:
         self._is_original = source == target
         own_rules = rules_by_label(space, rules, target, attribute)
         self.names, self._grouping = _regroup(self._target.names, own_rules)
-        labels = len(self._target.names)
-        self._allowed = np.ones((1, labels))  # (source labels, target labels)
-        self._ruled = np.zeros(1, dtype=bool)
-        self._likelihood = self._alone = np.ones((1, labels))
-        if source is None or attribute not in space.taxonomy(source).attributes:
-            return
-        if self._is_original:
-            self._likelihood = self._alone = np.eye(labels)
+        # Format 1 knows no sample that fits no label, and abstains on every outlier.
+        self._first_format = space.manifest.format_version == 1
+        if source is not None and attribute in space.taxonomy(source).attributes:
+            self._given = conditional(space, attribute, source, target)
+            ruled = rules_by_label(space, rules, source, attribute)
         else:
-            association = associate(space, attribute, source, target)
-            self._likelihood, self._alone = association.likelihood, association.table
-        self._allowed = np.ones_like(self._likelihood)
+            even = np.ones((1, len(self._target.names)))
+            self._given, ruled = Conditional(even, even, np.zeros(1), *[self._target] * 2), {}
+        self._allowed = np.ones_like(self._given.odds)  # (source labels, target labels)
         self._ruled = np.zeros(len(self._allowed), dtype=bool)
-        for position, rule in rules_by_label(space, rules, source, attribute).items():
+        for position, rule in ruled.items():
             self._ruled[position] = not rule.drop
             if rule.restrict or (rule.allowed and not self._is_original):
                 self._allowed[position] = self._members(rule.allowed, target)
+                self._given.missing[position] = 0
                 if self._is_original:  # the label that it had says nothing among the others
-                    self._likelihood[position] = 1
+                    self._given.odds[position] = self._given.alone[position] = 1
+                elif not self._first_format:  # the rule may allow what the model rules out
+                    self._given.odds[position] += 1e-9
 
-    def __call__(
-        self, points: Floats | None, embeddings: Embeddings, codes: NDArray[np.int64], outlier: Mask
-    ) -> Translated:
-        """`points` (rows, axes) is None for labels alone; `codes` is as in `Targets`."""
+    def __call__(self, samples: Sampled | None, codes: NDArray[np.int64]) -> Translated:
+        """`samples` is None for labels alone; `codes` is as in `Targets`."""
         present = codes >= 0
         ruled = np.asarray((present & self._ruled[codes]).any(axis=1))
         if not self._is_original:  # where one of a row's labels has a rule, the rule wins
             present &= ~ruled[:, None] | self._ruled[codes]
         labelled = np.asarray(present.any(axis=1))
-        if points is None:
-            sample = np.tile(self._target.prior, (len(codes), 1))
+        target, given = self._target, self._given
+        if samples is None:
+            sample, unusable = np.tile(target.prior, (len(codes), 1)), np.ones(len(codes), bool)
         else:
-            sample = self._target.probabilities(points, embeddings=embeddings)
-        sample = self._target.with_prior(sample, self._prior)
-        total = np.where(labelled[:, None], 0.0, sample)
+            sample = target.probabilities(
+                samples.points, "observed", samples.embeddings, samples.sd
+            )
+            unusable = samples.outlier & (not self._first_format)
+        total = np.where(labelled[:, None], 0.0, target.with_prior(sample, self._prior))
+        found = np.where(labelled, 0.0, 1.0)  # the chance that the target has a label for the row
         for column, here in zip(codes.T, present.T, strict=True):
             code = column[here]
-            if points is None:
-                odds = self._target.with_prior(self._alone[code], self._prior)
-            else:
-                odds = (sample[here] + 1e-12) * self._likelihood[code]
-            odds = (odds + 1e-300) * self._allowed[code]
-            total[here] += odds / odds.sum(axis=1, keepdims=True)
+            odds = given.alone[code]
+            if samples is not None:
+                seen = given(code, sample[here], samples.points[here], samples.sd[here])
+                odds = np.where(unusable[here, None], odds, seen)
+            odds = (target.with_prior(odds + 1e-300, self._prior) + 1e-300) * self._allowed[code]
+            exists = 1 - given.missing[code]
+            total[here] += (exists + 1e-9)[:, None] * odds / odds.sum(axis=1, keepdims=True)
+            found[here] = np.maximum(found[here], exists)
         probabilities = total @ self._grouping
         probabilities[~probabilities.any(axis=1)] = 1
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         # The sample breaks the tie between a row's several original labels.
-        top = (probabilities + 1e-9 * sample @ self._grouping).argmax(axis=1)
-        doubtful = (probabilities.max(axis=1) < self._abstain_below) | outlier
-        doubtful |= ~labelled & (points is None)
+        ties = 1e-9 * target.with_prior(sample, self._prior) @ self._grouping
+        top = (probabilities + ties).argmax(axis=1)
+        doubtful = found * probabilities.max(axis=1) < self._abstain_below
+        if samples is None:
+            doubtful |= ~labelled
+        elif self._first_format:
+            doubtful |= samples.outlier
+        elif self._abstain_below and not labelled.all():
+            lost = samples.outlier | target.fits_no_label(samples.points, samples.embeddings)
+            doubtful |= lost & ~labelled
+        # As far as a row has no counterpart, no label is likelier for it than another.
+        probabilities = found[:, None] * probabilities + (1 - found[:, None]) / len(self.names)
         decided_by = np.select(
             [ruled, labelled & self._is_original, doubtful], [_RULE, _ORIGINAL, _ABSTAINED], _MODEL
         )

@@ -1,4 +1,8 @@
-"""How the labels of two taxonomies go together, worked out from where they lie."""
+"""How the labels of two taxonomies go together, worked out from their Gaussians alone.
+
+It serves where no translation is stored: in format 1, whose results these constants are part of,
+and for a taxonomy that was registered with no examples.
+"""
 
 from dataclasses import dataclass
 
@@ -7,6 +11,8 @@ import numpy as np
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians
 from labelspace.space.targets import Floats, Mask
+from labelspace.space.translate.conditionals import Conditional
+from labelspace.space.translate.links import linked_labels
 
 _POINTS = 8000
 _ROUNDS = 12  # run to the end, EM gives a rare label one certain answer on little evidence
@@ -30,6 +36,15 @@ class Association:
 
     likelihood: Floats  # p(source label | target label), up to a factor for each row
     table: Floats  # p(target label | source label)
+
+
+def conditional(space: FrozenSpace, attribute: str, source: str, target: str) -> Conditional:
+    """The stored translation. A pair that has none is worked out from its Gaussians."""
+    first, second = space.gaussians(source, attribute), space.gaussians(target, attribute)
+    if stored := space.translations.get((source, target, attribute)):
+        return Conditional.of(stored, first, second)
+    found = associate(space, attribute, source, target)
+    return Conditional(found.likelihood, found.table, np.zeros(len(first.names)), first, second)
 
 
 def associate(space: FrozenSpace, attribute: str, source: str, target: str) -> Association:
@@ -58,7 +73,8 @@ def counterparts(
     first, second = space.gaussians(source, attribute), space.gaussians(target, attribute)
     if source == target:
         return [(position, 1.0) for position in range(len(first.names))]
-    forth, back = _balanced_table(first, second), _balanced_table(second, first)
+    lean = space.manifest.format_version == 1 and first.means.shape[1] > _FEW_AXES
+    forth, back = _balanced_table(first, second, lean), _balanced_table(second, first, lean)
     similarity = np.sqrt(forth * back.T) * np.outer(_placed(first), _placed(second))
     linked = _declared(space, attribute, source, target)
     found: list[tuple[int | None, float]] = []
@@ -90,14 +106,14 @@ def _balanced(prior: Floats) -> Floats:
     return np.asarray(np.sqrt(prior) / np.sqrt(prior).sum())
 
 
-def _balanced_table(source: Gaussians, target: Gaussians) -> Floats:
+def _balanced_table(source: Gaussians, target: Gaussians, lean: bool) -> Floats:
     """p(target label | source label), were each label as common as the root of its frequency.
 
     A label is no closer in meaning for being common. With no prior at all, the rarest labels,
     whose places are the least certain, would win by chance.
     """
     shares, seen = _balanced(source.prior), _seen(source, target) / np.sqrt(target.prior)
-    if source.means.shape[1] > _FEW_AXES:
+    if lean:
         seen *= _unshifting(seen, shares, _balanced(target.prior))
     seen /= seen.sum(axis=2, keepdims=True)
     return _table(seen, deconvolve(seen, shares, _LIKENESS_ROUNDS))
@@ -141,13 +157,6 @@ def _covered(source: Gaussians, target: Gaussians) -> list[bool]:
 
 
 def _declared(space: FrozenSpace, attribute: str, source: str, target: str) -> Mask:
-    """(source labels, target labels): the pairs that `same` or a registration linked."""
     first, second = space.gaussians(source, attribute), space.gaussians(target, attribute)
-    linked = np.zeros((len(first.names), len(second.names)), dtype=bool)
-    for link in space.taxonomy(source).links:
-        if (link.attribute, link.taxonomy) == (attribute, target):
-            linked[first.find(link.label), second.find(link.same_as)] = True
-    for link in space.taxonomy(target).links:
-        if (link.attribute, link.taxonomy) == (attribute, source):
-            linked[first.find(link.same_as), second.find(link.label)] = True
-    return linked
+    links = {name: space.taxonomy(name).links for name in (source, target)}
+    return linked_labels(links, attribute, (source, first.names), (target, second.names))

@@ -1,0 +1,1 @@
+"""Kernel regression with left-out predictions, on NumPy and SciPy."""

@@ -1,0 +1,1 @@
+"""What a label is on the axes, and what its name says."""

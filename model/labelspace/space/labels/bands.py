@@ -1,0 +1,62 @@
+"""Ordered labels as bands of one axis. A sample says where a row lies, give or take its sd."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelspace.space.gaussians import Embeddings, Gaussians, Prior, softmax
+from labelspace.space.labels.truncation import FAR, log_mass, moments
+from labelspace.space.manifest import Layer
+from labelspace.space.targets import Floats
+
+
+class Bands(Gaussians):
+    ordered = True
+
+    def __init__(self, layer: Layer, typical_sd: float) -> None:
+        super().__init__(layer)
+        self._typical_sd = typical_sd
+        bands = [label.band for label in layer.labels if label.band]
+        self.low = np.array([-FAR if band.low is None else band.low for band in bands])
+        self.high = np.array([FAR if band.high is None else band.high for band in bands])
+
+    def standard(self, bounds: Floats, points: Floats, sd: Floats | None) -> Floats:
+        """How many of each row's sds the `bounds` lie above it."""
+        return (bounds - points - self.layer.offset) / (self._typical_sd if sd is None else sd)
+
+    def probabilities(
+        self,
+        points: Floats,
+        prior: Prior = "observed",
+        embeddings: Embeddings = None,
+        sd: Floats | None = None,
+    ) -> Floats:
+        """The share of each sample's normal that lies in each band."""
+        masses = log_mass(*(self.standard(each, points, sd) for each in (self.low, self.high)))
+        floor = self.layer.readout.floor
+        return self.with_prior((1 - floor) * softmax(masses) + floor * self.prior, prior)
+
+    def locate(self, points: Floats, sd: Floats, codes: NDArray[np.int64]) -> tuple[Floats, Floats]:
+        """A sample's normal, cut off at the edges of its own band, so that it never leaves it."""
+        low, high = (self.standard(each[codes], points, sd) for each in (self.low, self.high))
+        means, variances = moments(low, high)
+        weights = (codes >= 0) / (codes >= 0).sum(axis=1, keepdims=True)
+        mean = (weights * means).sum(axis=1, keepdims=True)
+        variance = (weights * (variances + (means - mean) ** 2)).sum(axis=1, keepdims=True)
+        return points + self.layer.offset + sd * mean, sd * np.sqrt(variance)
+
+
+def overlaps(
+    source: Gaussians,
+    target: Gaussians,
+    points: Floats,
+    sd: Floats,
+    code: NDArray[np.int64],
+    shift: float,
+) -> Floats:
+    """(rows, target labels): the share of each row's cut-off normal that lies in each of the
+    target's bands, once those are moved by `shift`."""
+    assert isinstance(source, Bands) and isinstance(target, Bands)
+    low = np.maximum(source.low[code, None], target.low + shift)
+    high = np.maximum(np.minimum(source.high[code, None], target.high + shift), low)
+    masses = log_mass(source.standard(low, points, sd), source.standard(high, points, sd))
+    return softmax(np.maximum(masses, -1e300))

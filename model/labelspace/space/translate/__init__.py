@@ -1,0 +1,1 @@
+"""How the labels of one taxonomy become those of another."""

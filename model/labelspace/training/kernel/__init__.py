@@ -1,0 +1,1 @@
+"""The encoder for vectors and embeddings: kernel regression, fitted without torch."""

@@ -1,0 +1,179 @@
+"""An attribute whose labels cut one quantity into bands, if held-out rows bear that out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from labelspace.space.gaussians import softmax
+from labelspace.space.labels.banding import Banded, bands_suffice, place_bands
+from labelspace.space.labels.cuts import Graded, fit_cuts, noise_sd
+from labelspace.space.labels.names import same_names, stated_ranges
+from labelspace.space.labels.ordering import (
+    correlation,
+    directions,
+    named_order,
+    normal_scores,
+    seriate,
+)
+from labelspace.space.labels.populations import expected_offset
+from labelspace.space.manifest import Attribute, Doubt
+from labelspace.space.reference import Placed
+from labelspace.space.targets import Floats, Indices, Targets
+from labelspace.space.translate.links import linked_labels
+from labelspace.space.translate.pairs import Hints
+from labelspace.space.translate.sides import Side, shared_rows
+from labelspace.training.kernel.axes import Axes
+from labelspace.training.kernel.classes import Classes
+from labelspace.training.kernel.ordinal import fit_ordinal
+from labelspace.training.kernel.rows import Labelled
+
+_HOPELESS = 0.5  # of the classes' gain: a first guess at the axis that has less is not refined
+_SEPARATE = 0.005  # labels that are mistaken for no other this often are clusters, not bands
+_MOST_ROWS = 20_000
+# Evidence that two taxonomies run alike, in standard errors: what settles it, what a name gives,
+# and what a link or stated ranges give.
+_SETTLED, _BY_NAME, _BY_LINK = 3.0, 3.5, 50.0
+_TRANSFERS = 0.3  # of its own correlation: what a predictor must keep on the other's rows
+
+
+def fit_one_axis(
+    rows: Labelled, classes: Classes, hints: Hints, rng: np.random.Generator
+) -> Axes | None:
+    """None unless one axis of bands predicts left-out labels about as well as `classes` do."""
+    layers, predicted = rows.layers, [softmax(each) for each in classes.split(classes.logits)]
+    orders, named = _orders(layers, predicted, hints.use_names)
+    ranged = all(n and stated_ranges(t.names) for n, t in zip(named, layers, strict=True))
+    priors = [(t.counts() + 1) / (t.counts() + 1).sum() for t in layers]
+    bases = [-(prior * np.log(prior)).sum() for prior in priors]
+    losses = [link.loss for link in classes.links]
+    if not (ranged or _promising(layers, orders, predicted, np.mean(bases), np.mean(losses))):
+        return None
+    evidence, weak = _agreement(rows, orders, named, predicted, hints)
+    upwards = [
+        _BY_LINK * is_named + correlation(t.shares() @ normal_scores(t, order), rows.probe)
+        for t, order, is_named in zip(layers, orders, named, strict=True)
+    ]
+    signs = directions(evidence, upwards)
+    orders = [order[:: int(sign)] for order, sign in zip(orders, signs, strict=True)]
+    graded = [Graded.of(targets, order) for targets, order in zip(layers, orders, strict=True)]
+    ordinal = fit_ordinal(classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rng)
+    mean, variance = ordinal.mean, ordinal.variance
+    cuts = fit_cuts(graded, mean, variance, terms=3)
+    if not (ranged or all(map(bands_suffice, cuts.losses, losses, bases))):
+        return None
+    sd = np.sqrt(variance + noise_sd(cuts.noise, mean) ** 2)
+    placed = Placed(rows.prints, mean[:, None], sd[:, None])
+    level, banded = np.mean([mean[t.labelled].mean() for t in layers]), []
+    some = np.sort(rng.permutation(len(mean))[:_MOST_ROWS])
+    scaled = classes.kernel.scaled(rows.values[some])
+    for at, targets in enumerate(layers):
+        own = targets.labelled
+        offset = expected_offset(own[some], level, mean[some], sd[some], scaled, rng)
+        side = Side(targets.take(own), placed.take(own), None)
+        banded.append(
+            Banded(side, orders[at], named[at], cuts.cuts[at], cuts.covariances[at], offset)
+        )
+    placed_layers, besides = place_bands(banded, hints)
+    for a, b in besides:
+        if weak[a, b]:
+            text = (
+                "the data cannot settle whether they run the same way or opposite ways. "
+                "Declare a label at one end of each the `same`."
+            )
+            doubts = [Doubt(grade="weak", text=text), *besides[a, b].doubts]
+            besides[a, b] = replace(besides[a, b], stray=1.0, doubts=doubts)
+
+    def formula(points: Floats, kernel: Floats) -> tuple[Floats, Floats]:
+        mean, variance = ordinal(points, kernel)
+        noise = noise_sd(cuts.noise, mean)
+        return mean, np.sqrt(variance + noise * noise)
+
+    typical = [float(np.sqrt(np.square(sd).mean()))]
+    record = Attribute(name=layers[0].attribute, axes=1, sd=typical, shares=[1.0], ordered=True)
+    landmarks = ordinal.basis.landmarks
+    return Axes(record, placed_layers, placed.points, placed.sd, landmarks, formula, besides)
+
+
+def _orders(
+    layers: Sequence[Targets], predicted: list[Floats], use_names: bool
+) -> tuple[list[Indices], list[bool]]:
+    """Each layer's order, and whether its names gave it."""
+    orders, named, every = [], [], np.concatenate(predicted, axis=1)
+    for targets, own in zip(layers, predicted, strict=True):
+        rows = targets.labelled
+        found = np.argsort(seriate(targets.take(rows).shares(), every[rows]), kind="stable")
+        stated = named_order(targets.take(rows), found, own[rows]) if use_names else None
+        orders.append(found if stated is None else stated)
+        named.append(stated is not None)
+    return orders, named
+
+
+def _promising(
+    layers: Sequence[Targets],
+    orders: list[Indices],
+    predicted: list[Floats],
+    base_loss: float,
+    class_loss: float,
+) -> bool:
+    """A quick look, with each row at the mean score of its predicted labels."""
+    losses, doubts = [], []
+    for targets, order, own in zip(layers, orders, predicted, strict=True):
+        rows = np.flatnonzero(targets.labelled)[:: -(-targets.labelled.sum() // 2000)]
+        mean, graded = (
+            own[rows] @ normal_scores(targets, order),
+            Graded.of(targets.take(rows), order),
+        )
+        losses += fit_cuts([graded], mean, np.zeros(len(rows)), rounds=15).losses
+        doubts.append(1 - own[rows].max(axis=1).mean())
+    enough = base_loss - np.mean(losses) >= _HOPELESS * (base_loss - class_loss)
+    return bool(enough and max(doubts) > _SEPARATE)
+
+
+def _agreement(
+    rows: Labelled, orders: list[Indices], named: list[bool], predicted: list[Floats], hints: Hints
+) -> tuple[Floats, Floats]:
+    """(layers, layers): the evidence that two run the same way, and where nothing settles that."""
+    layers = rows.layers
+    scores = [normal_scores(targets, order) for targets, order in zip(layers, orders, strict=True)]
+    truths = [targets.shares() @ own for targets, own in zip(layers, scores, strict=True)]
+
+    def transfer(of: int, to: int) -> float:
+        own = layers[to].labelled
+        return correlation((predicted[of] @ scores[of])[own], truths[to][own])
+
+    evidence = np.zeros((len(layers), len(layers)))
+    for a, b in combinations(range(len(layers)), 2):
+        across, within = transfer(a, b) + transfer(b, a), transfer(a, a) + transfer(b, b)
+        found = across * np.sqrt(min(layers[at].labelled.sum() for at in (a, b)) / 2)
+        if abs(across) < _TRANSFERS * within:
+            found = np.clip(found, -1, 1)
+        first, second = (layers[at].take(layers[at].labelled) for at in (a, b))
+        blank = np.zeros((len(rows.prints), 0))
+        sides = [
+            Side(t, Placed(rows.prints, blank, blank).take(layers[at].labelled), None)
+            for t, at in ((first, a), (second, b))
+        ]
+        here, there = shared_rows(*sides)
+        if len(here):
+            twice = first.take(here).shares() @ scores[a], second.take(there).shares() @ scores[b]
+            found += correlation(*twice) * np.sqrt(len(here))
+        agree = np.sign(np.outer(scores[a], scores[b])) * (
+            np.abs(np.outer(scores[a], scores[b])) > 0.1
+        )
+        names = (first.taxonomy, first.names), (second.taxonomy, second.names)
+        found += _BY_LINK * np.sign(
+            (agree * linked_labels(hints.links, first.attribute, *names)).sum()
+        )
+        if named[a] and named[b]:
+            found += (
+                _BY_LINK if stated_ranges(first.names) and stated_ranges(second.names) else _BY_NAME
+            )
+        elif hints.use_names:
+            found += _BY_NAME * np.sign((agree * same_names(first.names, second.names)).sum())
+        evidence[a, b] = evidence[b, a] = found
+    settled = np.linalg.matrix_power(
+        np.eye(len(layers)) + (np.abs(evidence) >= _SETTLED), len(layers)
+    )
+    return evidence, settled == 0

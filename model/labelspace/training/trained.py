@@ -1,0 +1,45 @@
+"""What either encoder hands on, once its graphs are saved."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from labelspace.space.kernels.kernel import Kernel
+from labelspace.space.manifest import Attribute, Layer
+from labelspace.space.targets import Floats, Indices, Mask, Targets
+from labelspace.space.translate.pairs import Beside
+from labelspace.training.material import Material
+
+Start = Literal["ordered", "random"]
+
+
+@dataclass(frozen=True)
+class TrainedAxes:
+    """One attribute. Arrays have an entry for each of `rows`, which are among the fit's."""
+
+    record: Attribute
+    layers: list[Layer]  # in the order of the fit's targets
+    rows: Indices
+    points: Floats
+    sd: Floats
+    held_out: Mask  # whether a row's coordinates were learnt without its label
+    kernel: Kernel | None = None
+    # Those whose coordinates here are not what the saved encoder gives, so that a merge needs them.
+    left_out: Indices = field(default_factory=lambda: np.zeros(0, np.intp))
+    besides: dict[tuple[int, int], Beside] = field(default_factory=dict)  # by pair of layers
+
+    def targets(self, material: Material) -> list[Targets]:
+        return [
+            each.take(self.rows) for each in material.targets if each.attribute == self.record.name
+        ]
+
+
+@dataclass(frozen=True)
+class Trained:
+    attributes: list[TrainedAxes]
+    content: list[float]
+    novelty_limit: float
+    settings: dict[str, float | int | str | bool]
+    features: Callable[[Indices], Floats] | None = None  # of some rows, where there is no kernel
