@@ -14,7 +14,7 @@ from labelspace.errors import InputError
 from labelspace.progress import Progress
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
-from labelspace.space.manifest import Grade, Record, Repeat
+from labelspace.space.manifest import Grade, Record, Repeat, TranslationScore
 from labelspace.space.relabelling import (
     ABSTAIN_BELOW,
     BATCH_ROWS,
@@ -58,6 +58,7 @@ class MergeManifest(RelabelSummary):
     rules: list[Rule]
     datasets: list[MergedDataset]
     repeats: list[Repeat]
+    translations: list[TranslationScore] = []  # into `to`, as expected with no rules
 
 
 def merge(
@@ -114,6 +115,11 @@ def merge(
         rules=rules.rules if rules else [],
         datasets=[t.record(m, h) for t, m, h in zip(tallies, members, hashes, strict=True)],
         repeats=finder.repeats(),
+        translations=[
+            each.score
+            for (source, target, _), each in space.translations.items()
+            if target == relabellers[0].to and any(source == m.taxonomy for m in members)
+        ],
     )
     beside = output.with_name(output.name + ".manifest.json")
     beside.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")

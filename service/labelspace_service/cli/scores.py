@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from labelspace_service.cli.terminal import say, show_table, warn
 
 if TYPE_CHECKING:
-    from labelspace.space.manifest import Manifest, Taxonomy
+    from labelspace.space.manifest import Manifest, Taxonomy, TranslationScore
 
 _COLOURS = {"good": "green", "weak": "yellow", "do-not-use": "red"}
 _AXES_SHOWN = 3
@@ -17,6 +17,7 @@ def show_manifest(manifest: "Manifest", not_carried_over: Sequence[str] = ()) ->
     say(f"{manifest.name}@{manifest.version}: {grade}", f"bold {_COLOURS[grade]}")
     for reason in manifest.verdict.reasons:
         say(f"  {reason}")
+    show_translations([each.score for t in manifest.taxonomies for each in t.translations])
     show_table(
         ["attribute", "in use", "unused", "mean KL between labels on each unused axis"],
         (
@@ -43,6 +44,18 @@ def show_manifest(manifest: "Manifest", not_carried_over: Sequence[str] = ()) ->
     warn(manifest.findings.warnings)
 
 
+def show_translations(scores: Sequence["TranslationScore"]) -> None:
+    if scores:
+        show_table(
+            ["from", "to", "attribute", "expected right", "abstaining"],
+            (
+                [e.source, e.target, e.attribute, f"{e.expected_accuracy:.0%}", f"{e.abstaining:.0%}"]
+                for e in scores
+            ),
+            "What a merge gives",
+        )
+
+
 def show_labels(taxonomy: "Taxonomy") -> None:
     for layer in taxonomy.layers:
         cut = f" (first {_AXES_SHOWN} axes)" if layer.labels[0].mean[_AXES_SHOWN:] else ""
@@ -54,4 +67,5 @@ def show_labels(taxonomy: "Taxonomy") -> None:
             ),
             f"{taxonomy.name}: {layer.attribute}",
         )
+    show_translations([each.score for each in taxonomy.translations])
     warn(taxonomy.warnings)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from labelspace.data.documents import validate
 from labelspace.errors import InputError
 from labelspace.project import DatasetSpec, Project
-from labelspace.space.manifest import DatasetRecord, Grade, Method
+from labelspace.space.manifest import DatasetRecord, Grade, Method, TranslationScore
 from labelspace_service.operations.datasets import Source, keep_copy, open_stored
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.members import map_member
@@ -35,6 +35,7 @@ class Fitted(BaseModel):
     axes: dict[str, int]
     taxonomies: list[str]
     datasets: list[DatasetRecord]
+    translations: list[TranslationScore] = []
     not_carried_over: list[str]
     warnings: list[str]
 
@@ -65,6 +66,7 @@ def fit(
                 space=summary.name,
                 reasons=space.verdict.reasons,
                 datasets=space.manifest.datasets,
+                translations=[each.score for each in space.translations.values()],
                 warnings=space.manifest.findings.warnings,
                 **summary.model_dump(include=set(Fitted.model_fields)),
             )

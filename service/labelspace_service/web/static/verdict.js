@@ -1,6 +1,6 @@
 // How far to trust a space: its verdict, the scores behind it, and its warnings.
 
-import { decimal, h, note, table, warnings, whole } from "./dom.js";
+import { decimal, h, note, percent, table, warnings, whole } from "./dom.js";
 import { badge } from "./space.js";
 
 export function verdictView({ manifest, summary, taxonomies, reference }) {
@@ -14,6 +14,15 @@ export function verdictView({ manifest, summary, taxonomies, reference }) {
       ...(scores
         ? [whole(scores.rows), ...[scores.accuracy, scores.macro_f1].map(decimal)]
         : ["none", "", ""]),
+    ]),
+  );
+  const translations = taxonomies.flatMap((taxonomy) =>
+    taxonomy.translations.map(({ score }) => [
+      score.from,
+      score.to,
+      score.attribute,
+      percent(score.expected_accuracy),
+      percent(score.abstaining),
     ]),
   );
   const headings = ["taxonomy", "attribute", "labels", "placed by"];
@@ -30,6 +39,13 @@ export function verdictView({ manifest, summary, taxonomies, reference }) {
         reasons.map((reason) => h("li", {}, reason)),
       ),
     ),
+    translations.length > 0 &&
+      h(
+        "section",
+        {},
+        h("h2", {}, "What a merge gives"),
+        table(["from", "to", "attribute", "expected right", "abstaining"], translations),
+      ),
     h(
       "section",
       {},
