@@ -13,6 +13,7 @@ from pathlib import Path
 from labelspace.data.columns import KNOWN_NAMES, column_key
 from labelspace.data.encoding import UNDECODED, detect_encoding, read_lines
 from labelspace.data.grid import grid_table
+from labelspace.data.resolved import Resolved
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import HEAD_ROWS, Rejected, Row, Table, printable
 from labelspace.errors import InputError
@@ -60,18 +61,22 @@ class _Dialect:
         return cells, text[at:].lstrip(" ")
 
 
-def read_delimited(path: Path, name: str, options: ReaderOptions, usual: str = ",") -> Table:
+def read_delimited(
+    path: Path, name: str, options: ReaderOptions, known: Resolved, usual: str
+) -> Table:
     """`usual` is the separator that the file's name suggests."""
-    encoding = options.encoding or detect_encoding(path)
+    encoding = options.encoding or known.encoding or detect_encoding(path)
 
     def lines() -> Iterator[Line]:
         numbered = enumerate(read_lines(path, encoding), 1)
         return (line for line in numbered if line[0] > 1 or not _HINT.fullmatch(line[1]))
 
     hint = _HINT.fullmatch(next(read_lines(path, encoding), ""))
-    dialect = _sniff(
-        name, lines(), options, options.separator or (hint[1] if hint else None), usual
-    )
+    separator = options.separator or (hint[1] if hint else known.separator)
+    stated = options
+    if known.quoting is not None:
+        stated = options.model_copy(update={"quoting": known.quoting})
+    dialect = _sniff(name, lines(), stated, separator, usual)
     detected = {
         "format": "tsv" if dialect.separator == "\t" else "csv",
         "encoding": encoding,
@@ -87,7 +92,9 @@ def read_delimited(path: Path, name: str, options: ReaderOptions, usual: str = "
     def rows() -> Iterator[Row | Rejected]:
         return _rows(name, lines(), dialect, warn if options.quoting is not False else _ignore)
 
-    table = grid_table(name, rows, options, detected, dialect.separator or usual)
+    table = grid_table(name, rows, options, detected, known, dialect.separator or usual)
+    table.resolved.encoding = encoding
+    table.resolved.separator, table.resolved.quoting = dialect.separator, dialect.quoting
     if encoding == "cp1252" and not options.encoding:
         table.warn(
             "it is not UTF-8, and was read as Windows-1252. If wrongly, name its `encoding`."
@@ -219,7 +226,7 @@ def _sniff(
     wanted = set(map(column_key, options.columns or options.named_columns()))
     trials = [
         _trial(name, start, _Dialect(mark), wanted, options)
-        for mark in ([separator] if separator else dict.fromkeys([usual, *SEPARATORS, ""]))
+        for mark in (dict.fromkeys([usual, *SEPARATORS, ""]) if separator is None else [separator])
         if separator or any(mark in text for _, text in start[:HEAD_ROWS])
     ]
     if not trials:

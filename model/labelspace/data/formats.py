@@ -21,6 +21,7 @@ from labelspace.data.files import Walk, is_image_name, linked_name
 from labelspace.data.layouts import read_folder
 from labelspace.data.memory import memory_table
 from labelspace.data.records import read_json
+from labelspace.data.resolved import Resolved
 from labelspace.data.source import FileSpec, ReaderOptions
 from labelspace.data.table import Table
 from labelspace.data.workbooks import read_workbook
@@ -51,6 +52,10 @@ class Source:
     tables: list[Table] = field(default_factory=list)
     ignored: int = 0  # files that are no part of the dataset
     origin: "Source | None" = None  # whose unpacked files this one shares, and so keeps alive
+    resolved: list[Resolved] = field(default_factory=list)  # when it was stored
+    # Stored in format version 1, which kept nothing that was detected. Such a dataset gives the
+    # rows, samples and labels that it gave then, so no later rule that changes them applies to it.
+    legacy: bool = False
 
     def linked(self, table: Table) -> Path | None:
         folder = self.copies and self.copies / linked_name(table.name)
@@ -125,6 +130,8 @@ def read_source(source: Source) -> Source:
         if source.path != path and source.path.is_dir():
             source.root = source.path
         source.tables = _read(source, source.path, source.name)
+        for table in source.tables:
+            table.legacy = source.legacy
         if source.path != path and source.path.is_file():
             for table in source.tables:
                 table.folder = path.parent
@@ -150,15 +157,16 @@ def _unpacked(source: Source, path: Path, name: str) -> Path:
     return path
 
 
-def _read(source: Source, path: Path, name: str, depth: int = 0) -> list[Table]:
+def _read(source: Source, path: Path, name: str, within: tuple[str, ...] = ()) -> list[Table]:
+    """`within` names the members that lead from the source to `path`."""
     if not path.is_dir():
-        return _read_file(path, name, source.options)
-    if depth > 1:
+        return _read_file(source, path, name, "/".join(within))
+    if len(within) > 1:
         raise InputError(f"{source.name} holds archives within archives. Unpack them first.")
 
     def read_member(member: Path, member_name: str) -> list[Table]:
         inner = _unpacked(source, member, member_name)
-        tables = _read(source, inner, member_name, depth + 1)
+        tables = _read(source, inner, member_name, (*within, member_name))
         for table in tables if inner != member else ():
             if inner.is_file():
                 table.folder = member.parent
@@ -213,8 +221,11 @@ def _format(path: Path, name: str, options: ReaderOptions) -> str:
     return "tsv" if suffix in (".tsv", ".tab", ".txt") else "csv"
 
 
-def _read_file(path: Path, name: str, options: ReaderOptions) -> list[Table]:
-    kind = _format(path, name, options)
+def _read_file(source: Source, path: Path, name: str, key: str) -> list[Table]:
+    options = source.options
+    stored = [each for each in source.resolved if each.file == key and each.format]
+    known = stored[0] if stored else Resolved()
+    kind = known.format or _format(path, name, options)
     if kind == "dailydialog" or is_dailydialog(path.name):
         return [read_dailydialog(path, name, options.encoding)]
     if kind == "image":
@@ -226,13 +237,14 @@ def _read_file(path: Path, name: str, options: ReaderOptions) -> list[Table]:
     elif kind == "parquet":
         tables = [read_parquet(path, name)]
     elif kind == "xlsx":
-        tables = read_workbook(path, name, options)
+        tables = read_workbook(path, name, options, stored)
     elif kind in ("json", "jsonl", "emotionlines"):
-        tables = read_json(path, name, options)
+        tables = read_json(path, name, options, known)
     else:
-        tables = [read_delimited(path, name, options, "," if kind == "csv" else "\t")]
+        tables = [read_delimited(path, name, options, known, "," if kind == "csv" else "\t")]
     for table in tables:
         table.files, table.folder = [path], path.parent
+        table.resolved.file, table.resolved.format = key, kind
         if recognise_corpus(table) != kind and kind in ("emotionlines", "emocontext"):
             raise InputError(
                 f"{name} does not have the columns of {kind}, but {table.schema.names[:12]}. "

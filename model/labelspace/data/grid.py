@@ -8,6 +8,7 @@ from itertools import islice
 
 from labelspace.data.columns import KNOWN_NAMES, column_key
 from labelspace.data.images import IMAGE_SUFFIXES
+from labelspace.data.resolved import Resolved
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import (
     CHUNK_BYTES,
@@ -33,6 +34,7 @@ def grid_table(
     rows: Callable[[], Iterator[Row | Rejected]],
     options: ReaderOptions,
     detected: dict[str, str],
+    known: Resolved,
     separator: str | None = None,
 ) -> Table:
     """`rows` gives the rows that are not blank. With no `separator`, short rows are filled up."""
@@ -43,7 +45,10 @@ def grid_table(
     limits = current_limits()
     if (width := max(len(row[1]) for row in head)) > limits.columns:
         raise limits.exceeded("columns", f"{name} has {width:,} columns")
-    first, header = _find_header(head, options, ragged=not separator)
+    if known.has_header is None:
+        first, header = _find_header(head, options, ragged=not separator)
+    else:
+        first, header = known.title_rows, head[known.title_rows][1] if known.has_header else None
     body = [row[1] for row in head[first + (header is not None) :]]
     keys = set(map(column_key, header or ()))
     unfamiliar = not keys & {
@@ -94,6 +99,7 @@ def grid_table(
 
     build = partial(text_table, schema=schema)
     table = Table(name, schema, lambda size: in_chunks(fitted(), size, build), detected)
+    table.resolved = Resolved(title_rows=first, has_header=header is not None)
     if first:
         title = " ".join(filter(None, head[0][1]))
         table.warn(f"what stands above line {head[first][0]} is taken as a title: {title!r:.60}.")

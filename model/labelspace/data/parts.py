@@ -1,6 +1,7 @@
 """One table of a dataset, with the role of each of its columns settled."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ from labelspace.data.formats import Source
 from labelspace.data.guessing import column_kind, guess_sample, holds_image_bytes
 from labelspace.data.label_names import load_names
 from labelspace.data.labels import LabelParser
+from labelspace.data.resolved import Roles
 from labelspace.data.samples import ImageReader, TextReader, VectorReader
 from labelspace.data.source import Modality
 from labelspace.data.table import Chunk, Table
@@ -40,10 +42,10 @@ class Part:
         table, options = self.table, self.source.options
         self.labels = self._label_columns()
         self._indicators = {name for name, c in self.labels.items() if _is_indicator(table, c)}
-        self.id = self._find(options.id) if options.id else table.id or self._usual("id")
+        self.id = self._find(options.id) if options.id else self._id_column()
         self.split = self._find(options.split) if options.split else self._split_column()
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
-        self._doubtful = False
+        self._doubtful, self._sure = False, True
         self._vectors: VectorReader | None = None
         self.sample = self._sample_columns()
         if self.sample and self.modality is None:
@@ -78,10 +80,17 @@ class Part:
         except InputError:
             return None
 
+    def _id_column(self) -> str | None:
+        stored = self.table.resolved.roles
+        return stored.id if stored else self.table.id or self._usual("id")
+
     def _split_column(self) -> str | None:
-        column = self._usual("split")
+        stored = self.table.resolved.roles
+        column = stored.split if stored else self._usual("split")
         if column is None or column in self.labels.values():
             return None
+        if stored:
+            return column
         return column if any(map(is_split, texts(self.table.head.table, column))) else None
 
     def _sample_columns(self) -> list[str]:
@@ -89,14 +98,33 @@ class Part:
         if stated is not None:
             return find_columns(stated, table.schema, table.name)
         taken = [*self.labels.values(), *filter(None, (self.id, self.split, self.dialogue))]
-        columns, sure = guess_sample(table, self.modality, taken)
+        stored = table.resolved.roles
+        if stored and self.modality in (None, stored.modality) and not {*taken} & {*stored.sample}:
+            columns, self._sure = stored.sample, stored.sure
+        else:
+            columns, self._sure = guess_sample(table, self.modality, taken)
         if not columns and self.modality and not self.labels:
             raise InputError(
                 f"{table.name} has no column that looks like {self.modality}s. Name one of "
                 f"{', '.join(map(repr, table.schema.names[:12]))} with `sample`."
             )
-        self._doubtful = bool(self.modality) and not sure
+        self._doubtful = bool(self.modality) and not self._sure
         return columns
+
+    def roles(self) -> Roles:
+        """What a stored copy keeps, so that it need not be detected again."""
+        decimal = None
+        if self.modality == "vector" and self.sample:
+            with suppress(InputError):  # whoever reads these columns will be asked
+                decimal = self._vector_reader().decimal
+        return Roles(
+            modality=self.modality if self.sample else None,
+            sample=self.sample,
+            sure=self._sure,
+            id=self.id,
+            split=self.split,
+            decimal=decimal,
+        )
 
     @property
     def warnings(self) -> list[str]:
@@ -175,7 +203,14 @@ class Part:
             )
         if self.modality == "image":
             return ImageReader(self.sample[0], self.image_files)
-        self._vectors = self._vectors or VectorReader(self.table, self.sample, self.source.options)
+        return self._vector_reader()
+
+    def _vector_reader(self) -> VectorReader:
+        if self._vectors is None:
+            stored = self.table.resolved.roles
+            known = stored.decimal if stored and stored.sample == self.sample else None
+            decimal = self.source.options.decimal or known
+            self._vectors = VectorReader(self.table, self.sample, decimal)
         return self._vectors
 
     def label_cells(self, chunk: Chunk, attribute: str) -> list[Any]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from labelspace.data.columns import KNOWN_NAMES, column_key, is_split, split_name
 from labelspace.data.encoding import UNDECODED, detect_encoding, open_text, read_lines
 from labelspace.data.files import is_image_name
+from labelspace.data.resolved import Resolved
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected, Row, Table, in_chunks, printable
 from labelspace.errors import InputError
@@ -36,8 +37,8 @@ _TYPES = {
 }
 
 
-def read_json(path: Path, name: str, options: ReaderOptions) -> list[Table]:
-    encoding = options.encoding or detect_encoding(path)
+def read_json(path: Path, name: str, options: ReaderOptions, known: Resolved) -> list[Table]:
+    encoding = options.encoding or known.encoding or detect_encoding(path)
     with open_text(path, encoding) as file:
         start = file.read(4 * _BLOCK).lstrip()
     first, *rest = re.split(r"[\r\n]+", start, maxsplit=2)
@@ -59,7 +60,7 @@ def read_json(path: Path, name: str, options: ReaderOptions) -> list[Table]:
     for split, items in parts.items():
         detected = {"format": "jsonl" if by_lines else "json", "encoding": encoding}
         tables.append(_table(name, items, options, detected))
-        tables[-1].split = split
+        tables[-1].split, tables[-1].resolved.encoding = split, encoding
     return tables
 
 

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from labelspace.data.columns import is_text, texts, values
 from labelspace.data.files import ImageFiles, is_image_name
 from labelspace.data.guessing import column_kind, holds_image_bytes
-from labelspace.data.source import ReaderOptions
 from labelspace.data.table import CHUNK_BYTES, Chunk, Table
 from labelspace.data.texts import text_problem
 from labelspace.data.vectors import as_vector, decimal_mark, read_vectors
@@ -124,10 +123,10 @@ class ImageReader:
 
 
 class VectorReader:
-    def __init__(self, table: Table, columns: list[str], options: ReaderOptions) -> None:
+    def __init__(self, table: Table, columns: list[str], decimal: str | None) -> None:
         self._columns = columns
         self._width: int | None = None
-        self._decimal = "."
+        self.decimal = "."
         if len(columns) == 1 and column_kind(table, columns[0]) is not None:
             vectors = map(as_vector, values(table.head.table, columns[0]))
             widths = [len(vector) for vector in vectors if vector is not None]
@@ -138,15 +137,15 @@ class VectorReader:
                 )
             self._width = max(widths, key=widths.count)
         else:
-            self._decimal = options.decimal or _decimal_mark(table, columns)
-            if self._decimal == ",":
+            self.decimal = decimal or _decimal_mark(table, columns)
+            if self.decimal == ",":
                 table.detected["decimal"] = "comma"
 
     def skip(self, chunk: Chunk) -> None:
         """Vectors do not depend on earlier rows."""
 
     def read(self, chunk: Chunk) -> Iterator[Samples]:
-        vectors, problems = read_vectors(chunk.table, self._columns, self._width, self._decimal)
+        vectors, problems = read_vectors(chunk.table, self._columns, self._width, self.decimal)
         yield Samples(vectors, None, problems)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from labelspace.data.resolved import Resolved
+
 HEAD_ROWS = 200  # enough to guess what a column holds
 CHUNK_BYTES = 16 * 2**20  # a chunk of large rows is cut short at about this size
 
@@ -50,6 +52,8 @@ class Table:
     rows: int | None = None  # where it is known without reading
     split: str | None = None
     warnings: list[str] = field(default_factory=list)
+    resolved: Resolved = field(default_factory=Resolved)
+    legacy: bool = False  # see `Source.legacy`
     # What the format itself says about its columns:
     sample: str | None = None
     id: str | None = None

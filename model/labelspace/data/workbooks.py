@@ -3,7 +3,7 @@
 import datetime
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 from labelspace.data.columns import as_text, column_key, is_split, match_column, split_name
 from labelspace.data.encoding import UNDECODED
 from labelspace.data.grid import grid_table
+from labelspace.data.resolved import Resolved
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected, Row, Table
 from labelspace.errors import InputError, suggest
@@ -60,7 +61,9 @@ def _rows(path: Path, name: str, title: str) -> Iterator[Row | Rejected]:
                 yield number, cells, sum(map(len, cells)) + 8 * len(cells)
 
 
-def read_workbook(path: Path, name: str, options: ReaderOptions) -> list[Table]:
+def read_workbook(
+    path: Path, name: str, options: ReaderOptions, known: Sequence[Resolved]
+) -> list[Table]:
     """The stated sheet; else the only one that fits, or one for each split."""
     with _workbook(path, name) as book:
         titles = [sheet.title for sheet in book.worksheets]
@@ -69,7 +72,10 @@ def read_workbook(path: Path, name: str, options: ReaderOptions) -> list[Table]:
     def table(title: str) -> Table:
         where = f"{name}, sheet {title}" if len(titles) > 1 else name
         detected = {"format": "xlsx", "sheet": title}
-        return grid_table(where, partial(_rows, path, name, title), options, detected)
+        own = next((each for each in known if each.sheet == title), Resolved())
+        found = grid_table(where, partial(_rows, path, name, title), options, detected, own)
+        found.resolved.sheet = title
+        return found
 
     if options.sheet:
         if (title := match_column(options.sheet, titles)) is None:
@@ -78,10 +84,13 @@ def read_workbook(path: Path, name: str, options: ReaderOptions) -> list[Table]:
             )
         return [table(title)]
     used = [title for title in visible if next(_rows(path, name, title), None)]
-    if len(splits := [title for title in used if is_split(title)]) > 1:
+    stored = [each.sheet for each in known if each.sheet]
+    if len(splits := stored or [title for title in used if is_split(title)]) > 1:
         tables = [table(title) for title in splits]
         for each, title in zip(tables, splits, strict=True):
             each.split = split_name(title)
+    elif stored:
+        tables = [table(stored[0])]
     elif len(used) > 1:
         wanted = set(map(column_key, options.named_columns()))
         tables = [

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from labelspace.data.dataset import Dataset, open_dataset
-from labelspace.data.saved import load_dataset, save_dataset
+from labelspace.data.saved import is_current, load_dataset, save_dataset
 from labelspace.data.source import Modality, ReaderOptions
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
 from labelspace.progress import Progress
@@ -104,7 +104,8 @@ def record_copy(connection: sa.Connection, change: Change, source: Source) -> st
     record = _record(source)
     alike = datasets.select().where(datasets.c.content_hash == source.content_hash)
     for row in connection.execute(alike).mappings().all():
-        if all(row[key] == record[key] for key in ("name", "modality", "options")):
+        same = all(row[key] == record[key] for key in ("name", "modality", "options"))
+        if same and is_current(change.store.artefacts.path("datasets", row["id"])):
             change.discard("datasets", record["id"])
             return str(row["id"])
     connection.execute(datasets.insert().values(**record))
