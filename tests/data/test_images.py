@@ -1,4 +1,6 @@
 import io
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -106,3 +108,42 @@ def test_a_small_png_of_100_megapixels_is_refused_from_its_header():
     whole = saved(Image.new("1", (10_000, 10_000)))
     for sample in (whole, whole[:60]):
         assert "100,000,000 pixels" in prepare_images([sample], GREY)[1][0]
+
+
+RAMP = np.linspace(0, 1, 512).reshape(16, 32)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", None])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_a_16_bit_image_keeps_its_greys_however_many_bits_it_fills(kind, bits):
+    arrays = [(RAMP * share * (2**bits - 1)).round().astype(np.uint16) for share in (1, 0.1)]
+    bright, dark = (saved(Image.fromarray(array), kind) if kind else array for array in arrays)
+    settings = choose_preprocessing([bright, dark])
+    assert np.abs(seen(bright, settings) - RAMP * 255).max() < 1
+    assert np.abs(seen(dark, settings) - RAMP * 25.5).max() < 1  # alone in its batch
+
+
+def test_12_bit_colour_keeps_its_levels():
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    colours = np.stack([RAMP, 1 - RAMP, RAMP / 2], axis=2)
+    rows = b"".join(b"\0" + row.tobytes() for row in (colours * 4095).round().astype(">u2"))
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 32, 16, 16, 2, 0, 0, 0))
+    file = b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    assert np.abs(seen(file, choose_preprocessing([file])) - colours * 255).max() < 1
+
+
+def test_an_image_that_is_deeper_than_those_of_the_fit_is_not_clipped():
+    deep = (RAMP * 65535).astype(np.uint16)
+    assert np.abs(seen(deep, GREY.model_copy(update={"depth": 12})) - RAMP * 255).max() < 1
+
+
+def test_a_space_that_states_no_depth_scales_all_16_bits():
+    stored = ImagePreprocessing.model_validate_json('{"height": 1, "width": 2, "channels": 1}')
+    assert seen(saved(Image.fromarray(np.array([[257, 4095]], np.uint16))), stored).tolist() == [
+        1,
+        16,
+    ]

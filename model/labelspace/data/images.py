@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pydantic import BaseModel, ConfigDict, Field
 
+from labelspace.data.unread_formats import unread_format
 from labelspace.errors import InputError
 from labelspace.limits import Limits, current_limits
 
@@ -25,14 +26,20 @@ IMAGE_SUFFIXES = (
 )
 # Pillow knows more, but some of the rest run outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
+_DEPTHS = (8, 10, 12, 14, 16)  # the bits that cameras and scanners fill of a 16-bit file
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 _PNG_HEADER = struct.Struct(">II5s4xI4s")
+_DEEP_COLOUR = b"\x10\x02"  # 16 bits of red, green and blue
 _PLAIN_PNG_MODES = {b"\x08\0\0\0\0": "L", b"\x08\x02\0\0\0": "RGB"}
 
 
 class ImagePreprocessing(BaseModel):
-    """What a space does to every image. `background` is the grey behind transparent parts."""
+    """What a space does to every image. `background` is the grey behind transparent parts.
+
+    `depth` is how many bits of a 16-bit image are in use: at 12, white is 4095. An image with
+    higher values is scaled by the least depth that holds them.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -41,12 +48,14 @@ class ImagePreprocessing(BaseModel):
     channels: Literal[1, 3]
     background: int = Field(default=255, ge=0, le=255)
     resize: Literal["stretch", "crop"] = "stretch"
+    depth: int = Field(default=16, ge=8, le=16)
 
 
 def choose_preprocessing(samples: Sequence[Any], longest_side: int = 64) -> ImagePreprocessing:
     """The usual shape of `samples`, never enlarged, and grey if they all are."""
     limits = current_limits()
     sizes, shapes, edges, colour, problem = [], [], [], False, "there are none"
+    depth = _DEPTHS[0]
     for sample in samples[:: max(1, len(samples) // 300)]:
         try:
             image = open_image(sample, limits, shrink_to=4 * longest_side)
@@ -54,6 +63,7 @@ def choose_preprocessing(samples: Sequence[Any], longest_side: int = 64) -> Imag
             problem = str(error)
             continue
         sizes.append(image.size)
+        depth = max(depth, image.info.get("depth", 0))
         image.thumbnail((64, 64))
         rgba = np.asarray(image.convert("RGBA"), np.int16)
         visible = rgba[rgba[..., 3] > 127][:, :3]
@@ -74,6 +84,7 @@ def choose_preprocessing(samples: Sequence[Any], longest_side: int = 64) -> Imag
         width=max(1, round(width * scale)),
         channels=3 if colour else 1,
         background=int(background),
+        depth=depth,
     )
 
 
@@ -97,7 +108,7 @@ def prepare_images(
     buffer, problems = bytearray(len(samples) * stride), {}
     for index, sample in enumerate(samples):
         try:
-            image = open_image(sample, limits, shrink_to=2 * max(size))
+            image = open_image(sample, limits, shrink_to=2 * max(size), depth=preprocessing.depth)
         except InputError as error:
             problems[index] = str(error)
             continue
@@ -113,24 +124,34 @@ def prepare_images(
     return np.frombuffer(buffer, np.uint8).reshape(shape), problems
 
 
-def open_image(sample: Any, limits: Limits, *, shrink_to: int | None = None) -> Image.Image:
+def open_image(
+    sample: Any, limits: Limits, *, shrink_to: int | None = None, depth: int = _DEPTHS[0]
+) -> Image.Image:
     """The picture that a viewer shows, in mode L, RGB or RGBA.
 
-    A large JPEG may come back smaller, but no side below `shrink_to`.
+    A large JPEG may come back smaller, but no side below `shrink_to`. A 16-bit image is
+    scaled by at least `depth`, and has the depth that was used in `info["depth"]`.
     """
     try:
         if isinstance(sample, str | Path):
             sample = _read_file(Path(sample), limits)
         if isinstance(sample, bytes | bytearray | memoryview):
             data = bytes(sample)
-            return _plain_png(data, limits) or _as_shown(_open_file(data, limits, shrink_to))
+            if plain := _plain_png(data, limits):
+                return plain
+            image = _open_file(data, limits, shrink_to)
+            if depth < 16 and data.startswith(_PNG_START) and data[24:26] == _DEEP_COLOUR:
+                image = _deep_colour(image, data, depth)
+            return _as_shown(image, depth)
         if isinstance(sample, Image.Image):
             _check_size(*sample.size, limits)
-            return _as_shown(sample.copy())
-        return _from_array(np.asarray(sample), limits)
+            return _as_shown(sample.copy(), depth)
+        return _from_array(np.asarray(sample), limits, depth)
     except InputError:
         raise
     except UnidentifiedImageError:
+        if isinstance(sample, bytes) and (unread := unread_format(sample)):
+            raise InputError(f"the file is not an image that can be read, but {unread}") from None
         raise InputError(
             "the file is not an image. Use PNG, JPEG, WebP, TIFF, BMP or GIF"
         ) from None
@@ -181,11 +202,20 @@ def _open_file(data: bytes, limits: Limits, shrink_to: int | None) -> Image.Imag
     return image
 
 
-def _as_shown(image: Image.Image) -> Image.Image:
+def _deep_colour(image: Image.Image, data: bytes, depth: int) -> Image.Image:
+    """Pillow keeps each value's high byte. Told the other byte order, it gives the low one."""
+    low = Image.open(io.BytesIO(data), formats=["PNG"])
+    low.tile = [tile._replace(args="RGB;16L") for tile in low.tile]
+    scaled = _scaled(np.asarray(image).astype(np.uint16) << 8 | np.asarray(low), depth)
+    scaled.info |= {key: item for key, item in image.info.items() if key == "exif"}
+    return scaled
+
+
+def _as_shown(image: Image.Image, depth: int) -> Image.Image:
     with suppress(Exception), warnings.catch_warnings(action="ignore"):
         ImageOps.exif_transpose(image, in_place=True)  # viewers ignore damaged EXIF too
     if image.mode == "F" or image.mode.startswith("I"):
-        return Image.fromarray(_to_bytes(np.asarray(image)))
+        return _scaled(np.asarray(image), depth)
     if image.has_transparency_data:
         return image.convert("RGBA")
     if image.mode in ("L", "RGB"):
@@ -193,7 +223,7 @@ def _as_shown(image: Image.Image) -> Image.Image:
     return image.convert("L" if image.mode == "1" else "RGB")
 
 
-def _from_array(array: NDArray[Any], limits: Limits) -> Image.Image:
+def _from_array(array: NDArray[Any], limits: Limits, depth: int) -> Image.Image:
     if array.ndim == 3 and array.shape[2] > 4 and array.shape[0] in (1, 3, 4):
         array = array.transpose(1, 2, 0)  # channels first, as torch has them
     if array.ndim == 3 and array.shape[2] == 1:
@@ -205,11 +235,11 @@ def _from_array(array: NDArray[Any], limits: Limits) -> Image.Image:
             "Give numbers shaped (height, width) or (height, width, 3)"
         )
     _check_size(array.shape[1], array.shape[0], limits)
-    image = Image.fromarray(_to_bytes(array))
+    image = _scaled(array, depth)
     return image.convert("RGBA") if image.mode == "LA" else image
 
 
-def _to_bytes(array: NDArray[Any]) -> Pixels:
+def _scaled(array: NDArray[Any], depth: int) -> Image.Image:
     """Scale, never clip: from the first usual range that holds every value."""
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise InputError("the image holds missing or infinite values")
@@ -221,8 +251,15 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
         usual = ((0, 1), (-1, 1), (0, 255), (0, 65535))
         holding = ((a, b) for a, b in usual if a - slack * b <= low and high <= b + slack * b)
         low, high = next(holding, (low, max(high, low + 1)))
+    info: dict[Any, Any] = {}
+    if (low, high) == (0, 65535):
+        used = int(array.max()).bit_length()
+        info["depth"] = depth if used <= depth else next((d for d in _DEPTHS if d >= used), 16)
+        high = 2 ** info["depth"] - 1
     scaled = (array.astype(np.float32) - low) * (255 / (high - low))
-    return np.asarray(scaled.round().clip(0, 255), np.uint8)
+    image = Image.fromarray(np.asarray(scaled.round().clip(0, 255), np.uint8))
+    image.info |= info
+    return image
 
 
 def _composite(image: Image.Image, background: int) -> Image.Image:
