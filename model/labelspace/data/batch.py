@@ -21,7 +21,8 @@ class Batch:
     splits: list[str | None]  # train, dev, test, or None where the data does not say
     samples: Any  # texts, image bytes, pixels or float32 (n, width); None for labels alone
     names: list[str]  # how to show each sample: its text, its path or its id
-    labels: dict[str, list[tuple[str, ...]]]  # by attribute; () is unlabelled
+    # By attribute. () is unlabelled; where there are votes, a label stands once for each vote.
+    labels: dict[str, list[tuple[str, ...]]]
     rejected: list[Rejected] = field(default_factory=list)
     file: str = ""
     lines: Sequence[int] = ()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 from labelspace.data.labels import (
     SeveralLabelsError,
@@ -27,9 +28,10 @@ class Census:
 
 def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
     census = Census()
-    written: dict[str, Counter[str]] = {attribute: Counter() for attribute in attributes}
+    census.rows, written = _count_all(parts, attributes)
+    if _unwrap_single_items(parts, attributes):
+        census.rows, written = _count_all(parts, attributes)
     for part in parts:
-        census.rows += _count(part, written)
         for parser in part.parsers.values():
             if found := parser.likely_separator():
                 error = SeveralLabelsError(
@@ -53,18 +55,40 @@ def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
     return census
 
 
+def _count_all(
+    parts: Sequence[Part], attributes: Sequence[str]
+) -> tuple[int, dict[str, Counter[str]]]:
+    written: dict[str, Counter[str]] = {attribute: Counter() for attribute in attributes}
+    return sum(_count(part, written) for part in parts), written
+
+
+def _unwrap_single_items(parts: Sequence[Part], attributes: Sequence[str]) -> bool:
+    """Beside `[joy, fear]`, `[joy]` is a list too. Returns whether any attribute has such lists."""
+    found = False
+    for attribute in attributes:
+        parsers = [part.parsers[attribute] for part in parts if attribute in part.parsers]
+        if any(parser.unquoted_lists for parser in parsers):
+            found = True
+            for parser in parsers:
+                parser.unwrap, parser.whole_cells, parser.unnamed = True, set(), set()
+    return found
+
+
 def _count(part: Part, written: dict[str, Counter[str]]) -> int:
     if not part.labels and part.table.rows is not None:
         return part.table.rows
-    rows, limits = 0, current_limits()
+    rows, limits, folding = 0, current_limits(), part.source.options.fold_labels
     for chunk in part.table.chunks(4096):
         rows += len(chunk)
         for attribute, parser in part.parsers.items():
-            seen = written[attribute]
-            for cell, count in Counter(part.label_cells(chunk, attribute)).items():
+            seen, columns = written[attribute], part.labels[attribute]
+            for cell, count in Counter(columns.cells(chunk)).items():
                 with suppress(UnknownCodeError):  # such a row is rejected when it is read
-                    for label in dict.fromkeys(parser(cell)):
-                        seen[label] += count
+                    labels = dict.fromkeys(chain(*columns.votes(cell, parser)))
+                    keys = list(map(fold, labels)) if columns.layout and folding else []
+                    for at, label in enumerate(labels):
+                        again = bool(keys) and keys[at] in keys[:at]  # another voter's spelling
+                        seen[label] += count * (not again)
             most = limits.labels_per_taxonomy
             if len(seen) > most and len(set(map(fold, seen))) > most:
                 if parser.likely_separator():

@@ -107,6 +107,11 @@ def find_columns(wanted: str | Sequence[str], schema: pa.Schema, file: str) -> l
     return found
 
 
+def listed(columns: Sequence[str], most: int = 6) -> str:
+    """Names for a message."""
+    return ", ".join(map(repr, columns[:most])) + " ..." * (len(columns) > most)
+
+
 def is_list(kind: pa.DataType) -> bool:
     types = pa.types
     return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))

@@ -33,7 +33,7 @@ def write_contact_sheet(data: Any, inspection: Inspection, path: Path) -> None:
     for batch in dataset.batches():
         for at, sample in enumerate(batch.samples):
             own = [f"{name}: {label}" for name, rows in batch.labels.items() for label in rows[at]]
-            for title in filter(titles.__contains__, own or ["no label"]):
+            for title in filter(titles.__contains__, dict.fromkeys(own or ["no label"])):
                 seen[title] += 1
                 slot = seen[title] - 1 if seen[title] <= _ACROSS else rng.randrange(seen[title])
                 if slot < _ACROSS:  # a copy, or a view would keep its whole batch

@@ -167,7 +167,7 @@ class Dataset:
         raise NotFoundError(f"The dataset has no image {name!r:.200}.")
 
     def _batch(self, part: Part, chunk: Chunk, samples: Samples | None, first: int) -> Batch:
-        problems = dict(samples.problems) if samples else {}
+        problems = (samples.problems if samples else {}) | part.uncalculated(chunk)
         if part.id:
             ids = texts(chunk.table, part.id)
         else:
@@ -189,12 +189,16 @@ class Dataset:
     ) -> list[tuple[str, ...]]:
         if attribute not in part.parsers:
             return [()] * len(chunk.lines)
-        usual, cells = self._census.spellings[attribute], part.label_cells(chunk, attribute)
+        usual, columns = self._census.spellings[attribute], part.labels[attribute]
+        cells = columns.cells(chunk)
         parsed: dict[Any, tuple[str, ...]] = {}
         for cell in dict.fromkeys(cells):
             try:
-                labels = part.parsers[attribute](cell)
-                parsed[cell] = tuple(dict.fromkeys(usual.get(label, label) for label in labels))
+                parsed[cell] = tuple(
+                    label
+                    for vote in columns.votes(cell, part.parsers[attribute])
+                    for label in dict.fromkeys(usual.get(each, each) for each in vote)
+                )
             except UnknownCodeError as error:
                 parsed[cell] = ()
                 problems |= {at: str(error) for at, other in enumerate(cells) if other == cell}

@@ -8,11 +8,15 @@ import numpy as np
 from pydantic import BaseModel
 
 from labelspace.data.batch import Batch
+from labelspace.data.columns import listed
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.duplicates import DuplicateFinder, Duplicates
-from labelspace.data.guessing import guess_id, guess_labels
+from labelspace.data.guessing import guess_id
 from labelspace.data.images import open_image
+from labelspace.data.label_columns import is_voter_name, shared_prefix
+from labelspace.data.label_guessing import guess_labels
 from labelspace.data.labels import SeveralLabelsError
+from labelspace.data.nested_fields import field_paths
 from labelspace.data.source import Modality, ReaderOptions
 from labelspace.errors import InputError, LimitError
 from labelspace.limits import current_limits
@@ -46,7 +50,7 @@ class Inspection(BaseModel):
     modality: Modality | None
     columns: list[str]
     sample: list[str]
-    label_columns: dict[str, str]
+    label_columns: dict[str, str]  # several of one attribute are joined by commas
     labels_guessed: bool
     options: dict[str, Any]  # reader options that give this reading
     files: list[InspectedFile]
@@ -106,7 +110,11 @@ def inspect_dataset(
         modality=dataset.modality,
         columns=dataset.schema.names,
         sample=part.sample,
-        label_columns={name: c for each in dataset.parts[::-1] for name, c in each.labels.items()},
+        label_columns={
+            name: ",".join(held.columns)
+            for each in dataset.parts[::-1]
+            for name, held in each.labels.items()
+        },
         labels_guessed=dataset is not opened,
         options=part.source.options.given(),
         files=[
@@ -120,17 +128,26 @@ def inspect_dataset(
         ignored=sum(source.ignored for source in dataset.sources),
         rejected_rows=shown,
         duplicates=duplicates,
-        warnings=[*notes, *dataset.warnings, *_duplicate_warnings(duplicates)],
+        warnings=[
+            *notes,
+            *_missing_sample(dataset),
+            *_once_merged(order, unlabelled),
+            *dataset.warnings,
+            *_duplicate_warnings(duplicates),
+        ],
     )
 
 
 def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
     part = dataset.parts[0]
     stated = part.source.options.sample is not None
-    sample = part.sample if stated or len(part.sample) == 1 else []  # a number may be the label
+    numbers = not stated and bool(dataset.vector_columns)  # one of which may be the label
+    sample = [] if numbers else part.sample
     taken = [*sample, *filter(None, (part.id, part.split, part.dialogue))]
-    columns, by_name = guess_labels(part.table, taken)
-    guess: dict[str, Any] = {"labels": {_attribute(column): column for column in columns}}
+    groups, by_name = guess_labels(part.table, taken, numbers_are_sample=numbers)
+    columns = [column for group in groups for column in group]
+    labels = {_attribute(group): group if group[1:] else group[0] for group in groups}
+    guess: dict[str, Any] = {"labels": labels}
     id = None if part.id else guess_id(part.table, [*taken, *columns])
     if id and all(id in each.table.schema.names for each in dataset.parts):
         guess["id"] = id
@@ -157,8 +174,31 @@ def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
     return dataset, ["No column looks like labels. If one is, name it."]
 
 
-def _attribute(column: str) -> str:
+def _missing_sample(dataset: Dataset) -> list[str]:
+    part = dataset.parts[0]
+    if dataset.has_samples or part.source.options.sample is not None:
+        return []
+    columns = listed([*part.table.schema.names, *field_paths(part.table)], 20)
+    return [
+        f"{part.table.name} has no sample column: none looks like texts, images or vectors, so "
+        f"only labels are read. A fit needs samples. Name one of {columns} with `sample`."
+    ]
+
+
+def _once_merged(counts: dict[str, dict[str, int]], unlabelled: dict[str, int]) -> list[str]:
+    """A CSV keeps a merged cell's value in its first row only."""
+    return [
+        f"Attribute {name!r}: each label stands in one row, and {unlabelled[name]:,} have none. "
+        "If its cells were merged in a workbook, name that workbook, or fill the labels down."
+        for name, labels in counts.items()
+        if set(labels.values()) == {1} and unlabelled[name] >= len(labels) > 1
+    ]
+
+
+def _attribute(columns: list[str]) -> str:
     """A name that can start the names of output columns."""
+    column = shared_prefix(columns) if columns[1:] else columns[0]
+    column = "" if columns[1:] and is_voter_name(columns[0]) else column
     name = "_".join("".join(c if c.isalnum() else " " for c in column.lower()).split())[:40]
     return name or "label"
 
@@ -178,7 +218,7 @@ def _image_problems(batch: Batch) -> dict[int, str]:
 def _duplicate_warnings(found: Duplicates) -> list[str]:
     remarks = {
         "Samples that stand in more than one split, which flatters scores": found.across_splits,
-        "Samples that have different labels in different rows": found.conflicting,
+        "Samples with different labels in different rows, each a vote": found.conflicting,
         "Rows that repeat an id of their split": found.repeated_ids,
     }
     return [f"{what}: {count:,}. All are kept." for what, count in remarks.items() if count]

@@ -1,6 +1,5 @@
 """Label cells become labels: separated, named, and with spellings folded into one."""
 
-import ast
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -9,12 +8,16 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from labelspace.data.columns import as_text
+from labelspace.data.error_cells import UNCALCULATED, is_error_cell
+from labelspace.data.label_lists import NestedLabelsError, listed_labels, python_list
+from labelspace.data.label_separators import other_separator, usual_separator
 from labelspace.errors import InputError
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]+)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff"))
 _PLAIN = _INVISIBLE | str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-")
+_NESTED = re.compile(r'[\[{].*"|\[\]$')  # as JSON, which is how such an item arrives
 _WHOLE = re.compile(r"^(-?[0-9]+)\.0+$")
 
 
@@ -40,7 +43,7 @@ def natural_order(labels: Iterable[str]) -> list[str]:
 
 
 class UnknownCodeError(InputError):
-    """A label number that the list of names does not reach."""
+    """A code that stands for no label, as one past the list of names. It rejects its row."""
 
 
 class SeveralLabelsError(InputError):
@@ -51,15 +54,19 @@ class SeveralLabelsError(InputError):
 
 @dataclass
 class LabelParser:
-    """Reads the cells of one column. What it noticed gathers in its last three fields."""
+    """Reads the cells of one column. What it noticed gathers in the fields from `unnamed` on."""
 
     where: str
     separator: str | None = None
     unlabelled: Iterable[str] = ()
     names: list[str] | Mapping[str, str] | None = None
+    legacy: bool = False  # see `Source.legacy`
+    unwrap: bool = False  # whether `[joy]` is a list
     unnamed: set[str] = field(default_factory=set)
     whole_cells: set[str] = field(default_factory=set)
+    error_cells: set[str] = field(default_factory=set)
     minus_one: bool = False
+    unquoted_lists: bool = False
 
     def __post_init__(self) -> None:
         pairs = (
@@ -71,10 +78,10 @@ class LabelParser:
 
     def __call__(self, cell: Hashable) -> tuple[str, ...]:
         if isinstance(cell, tuple):
-            parts = [as_text(item) for item in cell]
-        elif fold(text := as_text(cell)) in self._blank:
+            parts = [part for item in map(as_text, cell) for part in self._in_item(item)]
+        elif self.is_blank(text := as_text(cell)):
             parts = []
-        elif (items := _written_list(text)) is not None and self.separator != "":
+        elif self.separator != "" and (items := self._listed(text)) is not None:
             parts = items
         elif self.separator:
             parts = [part.strip() for part in text.split(self.separator)]
@@ -82,8 +89,40 @@ class LabelParser:
             parts = [text]
             if fold(text) not in self._names:
                 self.whole_cells.add(text.strip())
-        named = (self._name(part) for part in parts if fold(part) not in self._blank)
+        named = (self._name(part) for part in parts if not self.is_blank(part))
         return tuple(name for name in named if fold(name) not in self._blank)
+
+    def is_blank(self, text: str) -> bool:
+        if (key := fold(text)) in self._blank:
+            return True
+        if self.legacy or key in self._names or not is_error_cell(text):
+            return False
+        self.error_cells.add(text.strip())
+        return True
+
+    def _in_item(self, item: str) -> list[str]:
+        """An item of a list is one label, unless it is itself a list or an object."""
+        items = self._listed(f"[{item}]") if _NESTED.match(item) and not self.legacy else None
+        return [item] if items is None else items
+
+    def _listed(self, text: str) -> list[str] | None:
+        if self.legacy:
+            return python_list(text)
+        if fold(text) in self._names:
+            return None
+        try:
+            items = listed_labels(text, unwrap=self.unwrap)
+        except NestedLabelsError as error:
+            raise InputError(
+                f"{self.where}: {text!r:.60} {error}. Name the field that holds the label with a "
+                "dotted path such as `column.field`, or another column."
+            ) from None
+        if items is None or "'" in text or '"' in text:
+            return items
+        self.unquoted_lists |= not all(map(_NUMBER.fullmatch, items))
+        if not self.separator:
+            return items
+        return [part.strip() for item in items for part in item.split(self.separator)]
 
     def _name(self, code: str) -> str:
         key = fold(code)
@@ -102,16 +141,10 @@ class LabelParser:
 
     def likely_separator(self) -> tuple[str, str] | None:
         """A mark that seems to join several labels, and a cell that shows it."""
-        for mark in ";|," if self.separator is None else "":
-            split = {cell: [fold(p) for p in cell.split(mark)] for cell in sorted(self.whole_cells)}
-            seen = Counter(part for parts in split.values() for part in set(parts))
-            for cell, parts in split.items():
-                # A comma also occurs inside names ("tench, Tinca tinca"), so it needs evidence.
-                evident = mark != "," or ", " not in cell or all(map(str.isdigit, parts))
-                alone = any(part in self._names or seen[part] > 1 for part in parts)
-                if sum(map(bool, parts)) > 1 and "<" not in cell and (evident or alone):
-                    return mark, cell
-        return None
+        if self.separator is not None:
+            return None
+        evidence = self.whole_cells, self._names, fold
+        return usual_separator(*evidence) or (None if self.legacy else other_separator(*evidence))
 
     def warnings(self) -> list[str]:
         found = []
@@ -124,18 +157,12 @@ class LabelParser:
         if self.unnamed and set(self._names) != {"-1", fold(self._names.get("-1", ""))}:
             codes = ", ".join(natural_order(self.unnamed)[:10])
             found.append(f"{self.where}: label_names has no name for {codes}; kept as written.")
+        if errors := sorted(self.error_cells - {UNCALCULATED}):
+            found.append(
+                f"{self.where}: a spreadsheet's error ({', '.join(errors)}) stands in place of "
+                "some labels, and is read as no label. Mend it, or list it as `unlabelled`."
+            )
         return found
-
-
-def _written_list(text: str) -> list[str] | None:
-    """The labels of `["joy", "fear"]`, as pandas and our own CSV files write a list."""
-    if not (text.startswith("[") and text.endswith("]") and text.count("[") == 1):
-        return None
-    try:
-        items = ast.literal_eval(text) if len(text) < 10_000 else None
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return None
-    return [as_text(item) for item in items] if isinstance(items, list) else None
 
 
 def usual_spellings(counts: Mapping[str, int], *, folding: bool = True) -> dict[str, str]:

@@ -5,7 +5,7 @@ A reader takes what is filled in here, and detects only the rest.
 
 from pydantic import BaseModel
 
-from labelspace.data.source import Modality
+from labelspace.data.source import LabelLayout, Modality
 
 
 class Roles(BaseModel):
@@ -17,6 +17,7 @@ class Roles(BaseModel):
     id: str | None
     split: str | None
     decimal: str | None
+    label_layouts: dict[str, LabelLayout]  # by their columns, joined with commas
 
 
 class Resolved(BaseModel):

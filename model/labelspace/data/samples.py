@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from labelspace.data.columns import is_text, texts, values
+from labelspace.data.error_cells import is_error_cell
 from labelspace.data.files import ImageFiles, is_image_name
 from labelspace.data.guessing import column_kind, holds_image_bytes
 from labelspace.data.table import CHUNK_BYTES, Chunk, Table
@@ -30,16 +31,20 @@ class Samples:
 class TextReader:
     """With `context`, a sample is its own turn and then the preceding ones, the nearest first.
 
-    In that order, a text that is too long for the backbone loses its oldest turns.
+    In that order, a text that is too long for the backbone loses its oldest turns. The texts of
+    several columns are one sample, with a line break between them.
     """
 
-    def __init__(self, table: Table, column: str, context: int, dialogue: str | None) -> None:
+    def __init__(
+        self, table: Table, columns: list[str], context: int, dialogue: str | None
+    ) -> None:
         if context and not (dialogue or table.earlier_turns):
             raise InputError(
                 f"{table.name}: `context` needs to know which rows are one conversation. "
                 "Name that column with `dialogue`."
             )
-        self._column, self._dialogue = column, dialogue if context else None
+        self._columns, self._dialogue = columns, dialogue if context else None
+        self._table = table
         self._earlier = table.earlier_turns[:context]
         self._turns: deque[str] = deque(maxlen=context)
         self._current: str | None = None
@@ -49,8 +54,18 @@ class TextReader:
             next(self.read(chunk))
 
     def read(self, chunk: Chunk) -> Iterator[Samples]:
-        limits, own = current_limits(), texts(chunk.table, self._column)
+        limits, each = current_limits(), [texts(chunk.table, name) for name in self._columns]
+        own = each[0]
+        if len(each) > 1:
+            own = ["\n".join(filter(str.strip, row)) for row in zip(*each, strict=True)]
         problems = {at: why for at, text in enumerate(own) if (why := text_problem(text, limits))}
+        for cells in () if self._table.legacy else each:
+            for at in (at for at, cell in enumerate(cells) if is_error_cell(cell)):
+                problem = f"the text is a spreadsheet's error, {cells[at]}"
+                if self._table.detected["format"] == "xlsx":
+                    problems[at] = problem
+                else:  # published corpora have such rows, and count them
+                    self._table.warn(f"in line {chunk.lines[at]}, {problem}. It is kept.")
         samples = own
         if self._earlier:
             turns = zip(own, *(texts(chunk.table, name) for name in self._earlier), strict=True)
@@ -124,7 +139,7 @@ class ImageReader:
 
 class VectorReader:
     def __init__(self, table: Table, columns: list[str], decimal: str | None) -> None:
-        self._columns = columns
+        self._columns, self._units = columns, not table.legacy
         self._width: int | None = None
         self.decimal = "."
         if len(columns) == 1 and column_kind(table, columns[0]) is not None:
@@ -145,7 +160,9 @@ class VectorReader:
         """Vectors do not depend on earlier rows."""
 
     def read(self, chunk: Chunk) -> Iterator[Samples]:
-        vectors, problems = read_vectors(chunk.table, self._columns, self._width, self.decimal)
+        vectors, problems = read_vectors(
+            chunk.table, self._columns, self._width, self.decimal, units=self._units
+        )
         yield Samples(vectors, None, problems)
 
 
@@ -159,4 +176,4 @@ def _decimal_mark(table: Table, columns: list[str]) -> str:
             marked += cells.filter(pc.match_substring_regex(cells, "[.,]"))[:200].to_pylist()
         if len(marked) >= 200:
             break
-    return decimal_mark(marked, table.name, table.detected.get("separator"))
+    return decimal_mark(marked, table.name, table.detected.get("separator"), units=not table.legacy)

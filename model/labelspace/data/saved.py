@@ -148,6 +148,8 @@ def _still_holds(resolved: list[Resolved], saved: ReaderOptions, chosen: ReaderO
 def _over(options: ReaderOptions, saved: ReaderOptions) -> ReaderOptions:
     """Saved label names follow their column, whatever attribute it is read as now."""
     kept = saved.given()
+    if options.labels and list(options.labels.values()) != list(saved.labels.values()):
+        kept.pop("label_layout", None)  # it spoke of other columns
     if options.labels and kept.pop("label_names", None):
         by_column = {str(column): saved.names_for(name) for name, column in saved.labels.items()}
         kept["label_names"] = {

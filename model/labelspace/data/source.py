@@ -1,6 +1,7 @@
 """How to read a dataset: the options that a project file, flags and requests share."""
 
 import codecs
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,8 +11,10 @@ from labelspace.data.documents import Document, Text
 from labelspace.errors import suggest
 
 Modality = Literal["image", "text", "vector"]
+LabelLayout = Literal["votes", "counts"]  # a column for each annotator, or for each label
 FORMATS = (
     *("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "npy", "npz", "folder"),
+    *("sav", "dta", "arff", "fasttext"),
     *("dailydialog", "emotionlines", "iemocap", "emocontext"),
 )
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
@@ -21,6 +24,7 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str | int | float) else value
 
 
+Columns = Annotated[list[Text], Field(min_length=1)]
 Names = str | list[Text] | dict[Text, Text]  # a file of names, names from 0, or code -> name
 
 
@@ -28,11 +32,12 @@ class ReaderOptions(Document):
     """Everything is optional: what is left out is detected."""
 
     sample: Text | list[Text] | None = None  # [] reads the labels alone
-    labels: dict[Text, Text] = Field(default_factory=dict)  # attribute -> column
+    labels: dict[Text, Text | Columns] = Field(default_factory=dict)  # by attribute
     id: Text | None = None
     split: Text | None = None
     format: str | None = None
     columns: list[Text] | None = None
+    label_layout: LabelLayout | None = None
     label_separator: str | None = None  # "" says that no cell holds several labels
     unlabelled: Annotated[list[Text] | None, BeforeValidator(_listed)] = None
     label_names: Names | dict[Text, Names] | None = None  # for all attributes, or for each
@@ -88,7 +93,8 @@ class ReaderOptions(Document):
 
     def named_columns(self) -> list[str]:
         sample = [self.sample] if isinstance(self.sample, str) else self.sample or []
-        named = [*sample, *self.labels.values(), self.id, self.split, self.dialogue]
+        labels = [[each] if isinstance(each, str) else each for each in self.labels.values()]
+        named = [*sample, *chain(*labels), self.id, self.split, self.dialogue]
         return [name for name in named if name]
 
     @model_validator(mode="after")

@@ -40,6 +40,9 @@ def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> N
             heading += f"# The labels of {name} could also be in {', '.join(map(repr, others))}.\n"
         if isinstance(file := options.get("label_names"), str) and Path(file).is_absolute():
             options["label_names"] = _relative(Path(file), path)
+        several = options.get("labels", {}).values()
+        lists = {",".join(each): each for each in several if isinstance(each, list)}
+        columns = {attribute: lists.get(column, column) for attribute, column in columns.items()}
         sample = inspection.sample[0] if len(inspection.sample) == 1 else inspection.sample
         first = {"name": name, "path": _relative(source, path), "sample": sample}
         datasets.append(first | {"taxonomy": name} | options | {"labels": columns})

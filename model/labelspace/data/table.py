@@ -59,6 +59,9 @@ class Table:
     id: str | None = None
     label_columns: list[str] = field(default_factory=list)
     label_names: dict[str, list[str] | dict[str, str]] = field(default_factory=dict)
+    vote_columns: list[str] = field(default_factory=list)  # each label in a cell is one vote
+    verdict: str | None = None  # the column that says whether a row's labels were accepted
+    uncalculated: bool = False  # whether some cells are formulas with no stored value
     unlabelled: list[str] = field(default_factory=list)
     dialogue: str | None = None
     earlier_turns: list[str] = field(default_factory=list)  # columns, the nearest turn first

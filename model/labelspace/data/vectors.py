@@ -18,6 +18,8 @@ Vectors = NDArray[np.float32]
 
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one
 _ACCOUNTING = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")  # (2.5) and 2.5- are negative
+_CURRENCY = r"(?:[A-Z]{0,2}[$\xa2-\xa5\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+_UNIT = re.compile(rf"(?<![^-+(])(?:%|{_CURRENCY}) ?| ?(?:%|{_CURRENCY})(?=[)-]?$)")
 _NUMBERS = {
     decimal: re.compile(
         rf"[-+]?(\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+|(?=[{decimal}]\d))"
@@ -28,21 +30,26 @@ _NUMBERS = {
 }
 
 
-def _tidy(cell: str) -> str:
+def _tidy(cell: str, units: bool) -> str:
+    """With `units`, less one per cent or currency sign."""
     text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip()
+    if units and len(text) < 100:
+        text = _UNIT.sub("", text, count=1).strip()
     negative = text.endswith((")", "-")) and _ACCOUNTING.fullmatch(text)
     return f"-{negative[1] or negative[2]}" if negative else text
 
 
-def looks_numeric(cell: str) -> bool:
-    return any(pattern.fullmatch(_tidy(cell)) for pattern in _NUMBERS.values())
+def looks_numeric(cell: str, *, units: bool = False) -> bool:
+    return any(pattern.fullmatch(_tidy(cell, units)) for pattern in _NUMBERS.values())
 
 
-def decimal_mark(cells: Iterable[str], where: str, separator: str | None = None) -> str:
+def decimal_mark(
+    cells: Iterable[str], where: str, separator: str | None = None, *, units: bool = True
+) -> str:
     """The decimal mark that `cells` use, or an error if they can be read both ways."""
     votes: Counter[str] = Counter()
     doubtful = None
-    for cell in map(_tidy, cells):
+    for cell in (_tidy(cell, units) for cell in cells):
         if _EITHER.fullmatch(cell):
             doubtful = cell if "," in cell else doubtful
         elif "," in cell or "." in cell:
@@ -57,17 +64,21 @@ def decimal_mark(cells: Iterable[str], where: str, separator: str | None = None)
     return "," if doubtful else "."
 
 
-def _number(cell: object, decimal: str) -> float:
+def _number(cell: object, decimal: str, units: bool) -> float:
     if isinstance(cell, bool):
         return float(cell)
-    text = _tidy(cell) if isinstance(cell, str) else as_text(cell)
+    text = _tidy(cell, units) if isinstance(cell, str) else as_text(cell)
     decimal = decimal if isinstance(cell, str) else "."
     if not _NUMBERS[decimal].fullmatch(text):
         return np.nan
-    return float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
+    number = float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
+    # As a workbook holds it, so that its CSV gives the same.
+    return number / 100 if re.search("[%\uff05]", as_text(cell)) else number
 
 
-def read_numbers(table: pa.Table, name: str, decimal: str | None = None) -> NDArray[np.float64]:
+def read_numbers(
+    table: pa.Table, name: str, decimal: str | None = None, *, units: bool = True
+) -> NDArray[np.float64]:
     """One column as numbers, (n,), NaN where a cell holds none."""
     if table.schema.get_field_index(name) >= 0:
         column = table.column(name)
@@ -76,11 +87,11 @@ def read_numbers(table: pa.Table, name: str, decimal: str | None = None) -> NDAr
                 return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
     cells = values(table, name)
     decimal = decimal or decimal_mark((c for c in cells if isinstance(c, str)), f"Column {name!r}")
-    return np.array([_number(cell, decimal) for cell in cells], np.float64)
+    return np.array([_number(cell, decimal, units) for cell in cells], np.float64)
 
 
 def read_vectors(
-    table: pa.Table, columns: Sequence[str], width: int | None, decimal: str
+    table: pa.Table, columns: Sequence[str], width: int | None, decimal: str, *, units: bool
 ) -> tuple[Vectors, dict[int, str]]:
     """(n, width) from one array column, or from a column per number if `width` is None."""
     if width is not None:
@@ -91,7 +102,7 @@ def read_vectors(
                 flat = column.flatten().to_numpy(zero_copy_only=False)
                 return prepare_vectors(flat.reshape(len(column), width), width)
         return prepare_vectors(python_values(column), width)
-    matrix = np.stack([read_numbers(table, name, decimal) for name in columns], axis=1)
+    matrix = np.stack([read_numbers(table, name, decimal, units=units) for name in columns], axis=1)
     vectors, problems = prepare_vectors(matrix, len(columns))
     for row in problems:
         name = columns[int(np.argmin(np.abs(matrix[row]) <= np.finfo(np.float32).max))]

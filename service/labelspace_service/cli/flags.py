@@ -40,10 +40,13 @@ def _reading(help: str, metavar: str | None = None, *names: str) -> Any:
 class ReaderFlags:
     sample: Annotated[
         list[str] | None,
-        _reading("The column of texts, image paths or vectors. Repeat it for numbers.", "COL"),
+        _reading("The column of texts, image paths or vectors. Repeat it for several.", "COL"),
     ] = None
     label: Annotated[
-        list[str] | None, _reading("An attribute and its column of labels. Repeatable.", "ATTR=COL")
+        list[str] | None,
+        _reading(
+            "An attribute and its column of labels. Repeat it for more of either.", "ATTR=COL"
+        ),
     ] = None
     labels_only: Annotated[
         bool, _reading("Read no sample: place rows by their labels.", None, "--labels-only")
@@ -54,6 +57,9 @@ class ReaderFlags:
         str | None, _reading("Where the name does not tell: csv, jsonl, dailydialog ...", "NAME")
     ] = None
     columns: Annotated[str | None, _reading("Column names, if there is no header.", "A,B")] = None
+    label_layout: Annotated[
+        str | None, _reading("Whether label columns are annotators, or labels.", "votes|counts")
+    ] = None
     label_separator: Annotated[str | None, _reading("What joins labels in a cell.", "CHAR")] = None
     unlabelled: Annotated[
         list[str] | None, _reading("A value that means no label. Repeatable.", "VALUE")
@@ -76,7 +82,12 @@ class ReaderFlags:
         from labelspace.data.source import ReaderOptions
 
         given = asdict(self)
-        given["labels"] = dict(pairs("--label", given.pop("label") or [], bare=True))
+        labels: dict[str, list[str]] = {}
+        for attribute, column in dict.fromkeys(
+            pairs("--label", given.pop("label") or [], bare=True)
+        ):
+            labels.setdefault(attribute, []).append(column)
+        given["labels"] = {name: each if each[1:] else each[0] for name, each in labels.items()}
         if given.pop("labels_only"):
             given["sample"] = []
         elif self.sample and len(self.sample) == 1:

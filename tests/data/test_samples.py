@@ -1,0 +1,69 @@
+"""Which columns make a sample, and how their cells are read."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from labelspace.data.dataset import open_dataset
+from labelspace.data.inspection import inspect_dataset
+from labelspace.data.source import ReaderOptions
+from labelspace.errors import InputError
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
+ROWS = "it is wet out there,it has rained,yes\nthe sun is out,,no\n,,no\n"
+JOINED = ["it is wet out there\nit has rained", "the sun is out"]
+
+
+@pytest.mark.parametrize(
+    "names", ["Premise,Hypothesis", "sentence1,sentence2", "question,sentence"]
+)
+@pytest.mark.parametrize("modality", [None, "text"])
+def test_a_pair_of_texts_is_one_sample(read, write, names, modality):
+    found = read(write("a.csv", f"{names},label\n{ROWS}"), modality=modality)
+    assert (found.samples, found.rejected[0].reason) == (JOINED, "the text is empty")
+
+
+def test_other_texts_are_one_sample_once_they_are_named(read, write):
+    path = write("a.csv", f"seen,guessed,label\n{ROWS}")
+    assert read(path, sample=["seen", "guessed"]).samples == JOINED
+    assert inspect_dataset(path).sample == ["seen", "guessed"]
+    with pytest.raises(InputError, match="could be 'seen' or 'guessed'"):
+        read(path, modality="text")
+
+
+def test_a_text_that_is_left_out_is_named(read, write):
+    found = read(write("a.csv", f"text,title,label\n{ROWS}"))
+    assert "samples are read from 'text', and not from 'title'" in found.warnings
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        *(("25%", 0.25), ("-12,5 %", -0.125), ("$1,234.50", 1234.5), ("1.234,50\xa0€", 1234.5)),
+        *(
+            ("-£3", -3),
+            ("$-3", -3),
+            ("($2.50)", -2.5),
+            ("R$ 7", 7),
+            ("7 EUR", 7),
+            ("$ (2.50)", -2.5),
+        ),
+    ],
+)
+def test_a_number_may_have_a_per_cent_or_currency_sign(read, write, cell, number):
+    found = read(write("a.tsv", f"a\tb\tlabel\n1\t{cell}\tx\n"))
+    assert found.samples == [[1, number]]
+
+
+def test_a_column_that_is_left_out_of_a_vector_is_named(write):
+    found = inspect_dataset(write("a.csv", "id,a,b,c,label\nq,1.5,2,3kg,x\nr,2.5,3,4kg,y\n"))
+    assert "read from 'a', 'b', and not from 'c'" in found.warnings[0]
+
+
+@seeded
+@given(st.integers(-(10**6), 10**6), st.sampled_from(["${}", "{} €", "¥ {}"]), st.booleans())
+def test_a_price_is_its_number(cents, form, continental):
+    written = f"{cents / 100:,.2f}".translate(str.maketrans(",.", ".,") if continental else {})
+    options = ReaderOptions(sample=["a", "b"])
+    (batch,) = open_dataset({"a": ["1"], "b": [form.format(written)]}, options).batches()
+    assert batch.samples[0, 1] == pytest.approx(cents / 100)
