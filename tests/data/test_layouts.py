@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from labelspace.data.saved import load_dataset, save_dataset
 from labelspace.errors import InputError
 from tests.archives import zipped
 
@@ -181,3 +182,31 @@ def test_folders_give_the_labels_unless_a_table_does(read, pack, png, notes, lab
 
 def test_a_lone_class_is_a_label(read, pack, png):
     assert read(pack({"cat/a.png": png(), "cat/b.png": png()})).counts == {"cat": 2}
+
+
+def test_text_files_in_class_folders_are_samples(read, pack, tmp_path):
+    files = {
+        "train/joy/2.txt": "très bien\r\nmerci\r\n".encode("cp1252"),
+        "train/joy/10.TXT": "so glad".encode("utf-16"),
+        "train/fear/state.txt": "oh no",
+        "train/fear/empty.txt": "",
+        "train/urls.txt": "a note on the dataset",
+        "test/1.txt": "no label",
+    }
+    found = read(pack(files))
+    save_dataset(found.dataset, tmp_path / "copy")
+    for each in found, read(load_dataset(tmp_path / "copy")):
+        assert list(zip(each.splits, each.samples, each.labels, strict=True)) == [
+            ("test", "no label", ()),
+            ("train", "oh no", ("fear",)),
+            ("train", "très bien\nmerci", ("joy",)),
+            ("train", "so glad", ("joy",)),
+        ]
+        assert [row.id for row in each.rejected] == ["train/fear/empty.txt"]
+        assert "train/urls.txt" in each.warnings
+
+
+@pytest.mark.parametrize("names", [("train.txt", "test.txt"), ("train/a.txt", "test/a.txt")])
+def test_a_text_file_for_each_split_is_a_table(read, pack, names):
+    found = read(pack(dict.fromkeys(names, "text\tlabel\nso glad\tjoy\n")))
+    assert (found.samples, found.splits) == (["so glad"] * 2, ["train", "test"])

@@ -1,4 +1,4 @@
-"""Images whose folders give their labels and splits: `class/a.png`, `train/class/a.png`."""
+"""Files whose folders give their labels and splits: `class/a.png`, `train/class/a.png`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +13,9 @@ Folders = tuple[str, ...]
 _PLAIN = {"images", "imgs", "unlabelled", "unlabeled"}  # never a class
 
 
-def read_class_folders(root: Path, name: str, images: dict[str, list[str]]) -> Table:
+def read_class_folders(
+    root: Path, name: str, images: dict[str, list[str]], kind: str = "image"
+) -> Table:
     """`images` holds each folder's file names, and is emptied: Arrow keeps them in less room."""
     paths = {folder: tuple(filter(None, folder.split("/"))) for folder in images}
     wrapper = _wrapper(list(paths.values()))
@@ -41,7 +43,7 @@ def read_class_folders(root: Path, name: str, images: dict[str, list[str]]) -> T
             yield Chunk(rows, range(start + 1, start + rows.num_rows + 1))
 
     labelled = any(classes.values())
-    layout = "split/" * any(splits.values()) + "class/" * labelled + "image"
+    layout = "split/" * any(splits.values()) + "class/" * labelled + kind
     detected = {"format": "folder", "layout": layout}
     if wrapper:
         detected["inside"] = "/".join(wrapper)
@@ -50,7 +52,7 @@ def read_class_folders(root: Path, name: str, images: dict[str, list[str]]) -> T
     table.sample = table.id = "file"
     table.label_columns = ["label"] * labelled
     if labelled and (bare := [folder or "." for folder in classes if not classes[folder]]):
-        table.warn(f"the images directly in {', '.join(bare[:5])} have no label.")
+        table.warn(f"the {kind}s directly in {', '.join(bare[:5])} have no label.")
     if deep := [folder for folder in classes if len(classes[folder]) > 1]:
         table.warn(f"{deep[0]} is nested; its label is the outer folder, {classes[deep[0]][0]!r}.")
     return table

@@ -1,7 +1,6 @@
 """From what a user names to its tables: unpack it, tell its format, and call that reader."""
 
 import os
-import re
 import shutil
 import tempfile
 import weakref
@@ -10,33 +9,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from labelspace.data.archives import is_archive, open_zip, unpack
+from labelspace.data.annotation_tools import recognise_export
+from labelspace.data.archives import unpack
+from labelspace.data.arff import read_arff
 from labelspace.data.arrays import read_arrays
 from labelspace.data.arrow import read_parquet
 from labelspace.data.class_folders import read_class_folders
 from labelspace.data.columns import is_split, split_in, split_name
 from labelspace.data.corpora import is_dailydialog, read_dailydialog, recognise_corpus
 from labelspace.data.delimited import read_delimited
+from labelspace.data.fasttext import read_fasttext
 from labelspace.data.files import Walk, is_image_name, linked_name
+from labelspace.data.format_detection import detect_format
 from labelspace.data.layouts import read_folder
 from labelspace.data.memory import memory_table
 from labelspace.data.records import read_json
 from labelspace.data.resolved import Resolved
 from labelspace.data.source import FileSpec, ReaderOptions
+from labelspace.data.surveys import check_spss_header, read_survey
 from labelspace.data.table import Table
 from labelspace.data.workbooks import read_workbook
 from labelspace.errors import InputError, suggest
-
-_UNREAD = {
-    b"\xd0\xcf\x11\xe0": "is an old or a password-protected Excel file. Save it as xlsx or CSV",
-    b"7z\xbc\xaf": "is a 7z archive. Unpack it, or pack it as zip",
-    b"Rar!\x1a": "is a RAR archive. Unpack it, or pack it as zip",
-    b"%PDF-": "is a PDF. Export its table as CSV",
-    b"\x89HDF": "is an HDF5 file. Save its arrays as npz",
-    b"ARROW1": "is an Arrow file. Save it as Parquet",
-}
-_JSON_START = re.compile(rb'[\[\s]*\{\s*"')
-_PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 
 
 @dataclass
@@ -57,6 +50,9 @@ class Source:
     # rows, samples and labels that it gave then, so no later rule that changes them applies to it.
     legacy: bool = False
 
+    def format_of(self, path: Path, name: str) -> str:
+        return detect_format(path, name, self.options, legacy=self.legacy)
+
     def linked(self, table: Table) -> Path | None:
         folder = self.copies and self.copies / linked_name(table.name)
         return folder if folder and folder.is_dir() else None
@@ -72,7 +68,7 @@ def open_sources(data: Any, options: ReaderOptions, *, confine: bool = False) ->
                 for key, value in data.items()
                 for source in open_sources(value, options, confine=confine)
             ]
-        return [Source(options, tables=[memory_table(data)])]
+        return [Source(options, tables=[recognise_export(memory_table(data))])]
     sources = []
     for item in data:
         own = item.over(options) if isinstance(item, FileSpec) else options
@@ -143,7 +139,7 @@ def read_source(source: Source) -> Source:
 def _unpacked(source: Source, path: Path, name: str) -> Path:
     """`path`, or what it holds, in a temporary folder that lasts as long as `source`."""
     layers = 0
-    while path.is_file() and _format(path, name, source.options) == "archive":
+    while path.is_file() and source.format_of(path, name) == "archive":
         if (layers := layers + 1) > 2:  # a gzip file of a zip, at most
             raise InputError(f"{name} is packed several times over. Unpack it first.")
         scratch = Path(tempfile.mkdtemp(prefix="labelspace-"))
@@ -177,55 +173,16 @@ def _read(source: Source, path: Path, name: str, within: tuple[str, ...] = ()) -
         return tables
 
     walk = Walk(path, confine=source.root is not None)
-    tables = read_folder(walk, name, source.options, read_member)
+    tables = read_folder(walk, name, source.options, read_member, legacy=source.legacy)
     source.ignored += walk.ignored
     return tables
-
-
-def _format(path: Path, name: str, options: ReaderOptions) -> str:
-    """A file's first bytes outrank its name, which may be missing or wrong."""
-    if not path.is_file():
-        raise InputError(f"{name} is not a regular file. Save its content to one first.")
-    with path.open("rb") as file:
-        start = file.read(4096)
-    suffix = path.suffix.lower()
-    if start.startswith(b"PK\x03\x04"):
-        with open_zip(path, name) as archive:
-            members = archive.namelist()
-        if "xl/workbook.xml" in members:
-            return "xlsx"
-        if "content.xml" in members and "mimetype" in members:
-            raise InputError(f"{name} is an OpenDocument file. Save it as xlsx or CSV.")
-        if suffix != ".zip" and all(member.endswith(".npy") for member in members):
-            return "npz"
-    if is_archive(start):
-        return "archive"
-    if start.startswith(b"\x93NUMPY"):
-        return "npy"
-    if start.startswith(b"PAR1") and (b"\0" in start or suffix == ".parquet"):
-        return "parquet"
-    if suffix in _PICKLES or start[:2] in (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"):
-        raise InputError(f"{name} is a pickle, which could run code. Save it as Parquet or npz.")
-    for magic, problem in _UNREAD.items():
-        if start.startswith(magic):
-            raise InputError(f"{name} {problem}.")
-    if is_image_name(path.name):
-        return "image"
-    if suffix in (".parquet", ".xlsx", ".npy", ".npz", ".zip") and not options.format:
-        raise InputError(f"{name} is empty, damaged or no {suffix[1:]} file. Save it again.")
-    if options.format:
-        return options.format
-    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
-        return "json"
-    return "tsv" if suffix in (".tsv", ".tab", ".txt") else "csv"
 
 
 def _read_file(source: Source, path: Path, name: str, key: str) -> list[Table]:
     options = source.options
     stored = [each for each in source.resolved if each.file == key and each.format]
     known = stored[0] if stored else Resolved()
-    kind = known.format or _format(path, name, options)
+    kind = known.format or source.format_of(path, name)
     if kind == "dailydialog" or is_dailydialog(path.name):
         return [read_dailydialog(path, name, options.encoding)]
     if kind == "image":
@@ -237,7 +194,14 @@ def _read_file(source: Source, path: Path, name: str, key: str) -> list[Table]:
     elif kind == "parquet":
         tables = [read_parquet(path, name)]
     elif kind == "xlsx":
-        tables = read_workbook(path, name, options, stored)
+        tables = read_workbook(path, name, options, stored, legacy=source.legacy)
+    elif kind in ("sav", "dta"):
+        if kind == "sav" and not stored:
+            check_spss_header(path, name)
+        tables = [read_survey(path, name, kind, options.encoding)]
+    elif kind in ("arff", "fasttext"):
+        read = read_arff if kind == "arff" else read_fasttext
+        tables = [read(path, name, options.encoding or known.encoding)]
     elif kind in ("json", "jsonl", "emotionlines"):
         tables = read_json(path, name, options, known)
     else:
@@ -250,4 +214,4 @@ def _read_file(source: Source, path: Path, name: str, key: str) -> list[Table]:
                 f"{name} does not have the columns of {kind}, but {table.schema.names[:12]}. "
                 "Leave `format` out."
             )
-    return tables
+    return tables if source.legacy else list(map(recognise_export, tables))

@@ -12,13 +12,16 @@ from labelspace.data.guessing import column_kind
 from labelspace.data.labels import natural_key
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Table
+from labelspace.data.text_folders import are_samples, read_text_folders, sample_files
+from labelspace.data.unread_formats import unread_format
 from labelspace.errors import InputError, LimitError
 
 ReadFile = Callable[[Path, str], list[Table]]
 
 _TABLE = re.compile(
-    r"(?i).*\.((csv|tsv|tab|txt|json|jsonl|ndjson|parquet|xlsx|npy|npz)(\.(gz|bz2|xz))?|zip)"
+    r"(?i).*\.((csv|tsv|tab|txt|json|jsonl|ndjson|parquet|xlsx|npy|npz|z?sav|dta|arff)(\.(gz|bz2|xz))?|zip)"
 )
+_COPY = re.compile(r"(?i).*\.(z?sav|dta|arff)(\.\w+)?")  # often shipped beside the same rows as CSV
 _ABOUT = re.compile(r"(?i)(.*/)?(readme|licen[cs]e|dataset_infos?|dataset-metadata|state)\b[^/]*")
 _METADATA = re.compile(r"(?i)(.*/)?(metadata|labels)\.[^/]*")
 _MOST_TRIED = 2000  # past it, they are notes on single images, not tables
@@ -28,7 +31,9 @@ def is_table_name(name: str) -> bool:
     return _TABLE.fullmatch(name) is not None
 
 
-def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -> list[Table]:
+def read_folder(
+    walk: Walk, name: str, options: ReaderOptions, read: ReadFile, *, legacy: bool
+) -> list[Table]:
     """`read` opens one file. Files that are not used are counted in `walk.ignored`."""
     images: dict[str, list[str]] = {}
     others = []
@@ -40,14 +45,20 @@ def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -
             others.append(file)
     others.sort(key=_in_order)
     tables = _corpus(walk.root, name, others, options)
+    texts: list[str] = []
     if not tables:
         files = [file for file in others if is_table_name(file) and not _ABOUT.fullmatch(file)]
+        if legacy or not all(_COPY.fullmatch(file) or _is_text(file) for file in files):
+            files = [file for file in files if not _COPY.fullmatch(file)]
+        # A picture or two beside the tables or texts is an illustration.
+        pictures = sum(map(len, images.values()))
+        if not legacy and pictures <= 2 and len(others) > 4 * pictures:
+            texts = _text_samples(others, files, options)
         if options.format == "folder":
             files = []
-        # A picture or two beside the tables is an illustration.
-        if len(images) > 1 or sum(map(len, images.values())) > 2 * any(
-            not file.endswith(".txt") for file in files
-        ):
+        if texts:
+            tables = [read_text_folders(walk.root, name, texts, options.encoding)]
+        elif len(images) > 1 or pictures > 2 * any(not file.endswith(".txt") for file in files):
             tables = _image_lists(walk.root, files, options, read)
             if len(images) > 1 and _only_folders_have_labels(tables, options):
                 tables = []
@@ -55,12 +66,14 @@ def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -
                 table.detected["layout"] = "table of images"
             tables = tables or [read_class_folders(walk.root, name, images)]
         else:
-            tables = _tables(walk.root, name, files, read)
+            tables = _tables(walk.root, name, files, read, others)
     read_from = {table.name.partition(", sheet ")[0] for table in tables}
     paths = {path for table in tables for path in table.files}
+    samples = set(texts)
     unused = [
         file
         for file in others
+        if file not in samples
         if file not in read_from and walk.root / file not in paths
         if not any(used.startswith(f"{file}/") for used in read_from)
     ]
@@ -68,7 +81,29 @@ def read_folder(walk: Walk, name: str, options: ReaderOptions, read: ReadFile) -
     if notable := [file for file in unused if not _ABOUT.fullmatch(file)]:
         more = f" and {len(notable) - 5:,} more" * (len(notable) > 5)
         tables[0].warnings.append(f"{name}: not read as rows: {', '.join(notable[:5])}{more}.")
+        if advice := _unread(notable):
+            tables[0].warnings.append(advice)
     return tables
+
+
+def _is_text(file: str) -> bool:
+    return file.lower().endswith(".txt")
+
+
+def _text_samples(files: list[str], tables: list[str], options: ReaderOptions) -> list[str]:
+    """The text files that are one sample each; none where the folder is one of tables."""
+    found = [file for file in sample_files(files) if "/" in file or not _ABOUT.fullmatch(file)]
+    if options.format:
+        return found if options.format == "folder" else []
+    own = set(map(column_key, options.named_columns())) <= {"file", "text", "label", "split"}
+    plain = own and not options.columns and all(map(_is_text, tables))
+    return found if plain and are_samples([f for f in found if not _ABOUT.fullmatch(f)]) else []
+
+
+def _unread(files: list[str]) -> str:
+    """How to convert the first of these whose format is known."""
+    known = (f"{file} is {found}." for file in files if (found := unread_format(name=file)))
+    return next(known, "")
 
 
 def _only_folders_have_labels(tables: list[Table], options: ReaderOptions) -> bool:
@@ -126,18 +161,20 @@ def _image_lists(
     return []
 
 
-def _tables(root: Path, name: str, files: list[str], read: ReadFile) -> list[Table]:
+def _tables(
+    root: Path, name: str, files: list[str], read: ReadFile, every: list[str]
+) -> list[Table]:
     plain = [file for file in files if not file.lower().endswith(".txt")]
     inner = [file.partition("/")[2] or file for file in files]  # a wrapper's name says nothing
     by_split = [file for file, tail in zip(files, inner, strict=True) if _split_of(tail)]
     by_split = by_split or [file for file in plain if _split_of(file)]
     rows = [file for file in plain if not file.lower().endswith(".json")]
     chosen = by_split or (rows if len(rows) == 1 else plain) or files[: len(files) == 1]
+    if not chosen and all(map(_split_of, files)):
+        chosen = files
     if not chosen:
-        raise InputError(
-            f"{name} holds no images and no table. Name a CSV, TSV, JSON, Parquet, xlsx or npz "
-            "file, or a folder of images."
-        )
+        usual = "Name a CSV, TSV, JSON, Parquet, xlsx or npz file, or a folder of images or texts."
+        raise InputError(f"{name} holds no images and no table. {_unread(every) or usual}")
     return _together([table for file in chosen for table in read(root / file, file)])
 
 

@@ -5,14 +5,16 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from labelspace.data.columns import as_text, column_key, is_split, match_column, split_name
 from labelspace.data.encoding import UNDECODED
+from labelspace.data.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
 from labelspace.data.grid import grid_table
 from labelspace.data.resolved import Resolved
+from labelspace.data.sheet_layout import SheetLayout, scan_sheet
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected, Row, Table
 from labelspace.errors import InputError, suggest
@@ -49,32 +51,62 @@ def _shown(cell: Any) -> str:
     return as_text(value)
 
 
-def _rows(path: Path, name: str, title: str) -> Iterator[Row | Rejected]:
+def _rows(path: Path, name: str, title: str, layout: SheetLayout) -> Iterator[Row | Rejected]:
+    """A cell that is merged downwards counts in each row that has anything else in it."""
+    merged: dict[int, tuple[int, str]] = {}  # by column: the last row, and the text
     with _workbook(path, name) as book:
         sheet = book[title]
         sheet.reset_dimensions()  # some programs state them wrongly
         for number, row in enumerate(sheet.iter_rows(), 1):
             cells = [_shown(cell) for cell in row]
+            for column in layout.uncalculated.get(number, ()):
+                _put(cells, column, UNCALCULATED)
+            if not any(map(str.strip, cells)):
+                continue
+            merged = {column: run for column, run in merged.items() if run[0] >= number}
+            for column, last in layout.merged.get(number, {}).items():
+                merged[column] = last, "".join(cells[column - 1 : column])
+            for column, (_, text) in merged.items():
+                _put(cells, column, text)
             while cells and not cells[-1]:
                 cells.pop()
-            if any(map(str.strip, cells)):
-                yield number, cells, sum(map(len, cells)) + 8 * len(cells)
+            yield number, cells, sum(map(len, cells)) + 8 * len(cells)
+
+
+def _put(cells: list[str], column: int, text: str) -> None:
+    cells += [""] * (column - len(cells))
+    cells[column - 1] = text
 
 
 def read_workbook(
-    path: Path, name: str, options: ReaderOptions, known: Sequence[Resolved]
+    path: Path, name: str, options: ReaderOptions, known: Sequence[Resolved], *, legacy: bool
 ) -> list[Table]:
     """The stated sheet; else the only one that fits, or one for each split."""
     with _workbook(path, name) as book:
         titles = [sheet.title for sheet in book.worksheets]
         visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
+    @cache
+    def layout(title: str) -> SheetLayout:
+        if legacy:
+            return SheetLayout()
+        with _workbook(path, name) as book:
+            return scan_sheet(book[title])
+
     def table(title: str) -> Table:
         where = f"{name}, sheet {title}" if len(titles) > 1 else name
         detected = {"format": "xlsx", "sheet": title}
         own = next((each for each in known if each.sheet == title), Resolved())
-        found = grid_table(where, partial(_rows, path, name, title), options, detected, own)
+        found = grid_table(
+            where, partial(_rows, path, name, title, layout(title)), options, detected, own
+        )
         found.resolved.sheet = title
+        if count := sum(map(len, layout(title).uncalculated.values())):
+            found.uncalculated = True
+            found.warn(
+                f"{count:,} of its formulas have no stored value, and are read as {UNCALCULATED}. "
+                f"{UNCALCULATED_ADVICE}."
+            )
         return found
 
     if options.sheet:
@@ -83,7 +115,7 @@ def read_workbook(
                 f"{name} has no sheet {options.sheet!r}. {suggest(options.sheet, titles)}"
             )
         return [table(title)]
-    used = [title for title in visible if next(_rows(path, name, title), None)]
+    used = [title for title in visible if next(_rows(path, name, title, SheetLayout()), None)]
     stored = [each.sheet for each in known if each.sheet]
     if len(splits := stored or [title for title in used if is_split(title)]) > 1:
         tables = [table(title) for title in splits]
