@@ -1,6 +1,9 @@
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 from labelspace.data.contact_sheet import write_contact_sheet
 from labelspace.data.inspection import inspect_dataset
@@ -8,6 +11,7 @@ from labelspace.data.source import ReaderOptions
 from labelspace.data.starter import write_project
 from labelspace.errors import ConflictError, InputError
 from labelspace.project import load_project
+from labelspace_service.cli.main import build
 
 SURVEY = """\
 Spring survey
@@ -122,3 +126,21 @@ def test_dates_and_countries_are_not_taken_for_labels(write, tmp_path):
     ]
     assert "# The labels of poll could also be in 'Welle'." in project.read_text()
     assert "were taken: Laune, Welle" in inspected[1][0].warnings[0]
+
+
+def test_a_table_with_no_sample_column_is_said_to_have_none(write):
+    path = write("a.csv", "id,label\nq,joy\nr,fear\n")
+    assert "a.csv has no sample column" in inspect_dataset(path).warnings[0]
+    assert "sample column" not in "".join(inspect_dataset(path, ReaderOptions(sample=[])).warnings)
+
+
+def test_labels_that_were_merged_cells_before_saving_are_pointed_out(write):
+    path = write("a.csv", "text,label\na a,joy\nb b,\nc c,fear\nd d,\n")
+    assert "If its cells were merged in a workbook" in inspect_dataset(path).warnings[0]
+
+
+def test_the_command_fails_when_no_row_is_accepted(write, tmp_path):
+    path, project = write("a.csv", "file,label\ngone.png,x\n"), tmp_path / "p.yaml"
+    result = CliRunner().invoke(build(), ["inspect", str(path), "-o", str(project), "--json"])
+    assert (result.exit_code, project.exists()) == (1, False)
+    assert "line 2: the image file 'gone.png' is missing" in json.loads(result.stdout)["error"]

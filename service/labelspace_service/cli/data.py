@@ -58,6 +58,8 @@ def inspect(
             inspect_dataset(path, flags.options(), progress=progress)
             for path, flags in zip(paths, _share_out(reading, paths), strict=True)
         ]
+    for path, inspection in zip(paths, found, strict=True):
+        _require_rows(path, inspection)
     if contact_sheet:
         from labelspace.data.contact_sheet import write_contact_sheet
 
@@ -73,6 +75,15 @@ def inspect(
         show_next(["fit", project] if project else ["inspect", *paths, "-o", "project.yaml"])
 
     return Reply(found[0] if len(found) == 1 else {"datasets": found}, show)
+
+
+def _require_rows(path: Path, found: "Inspection") -> None:
+    if not found.rows:
+        first = (f"{row.file}, line {row.line}: {row.reason}" for row in found.rejected_rows[:3])
+        raise InputError(
+            f"No row of {path.name} was accepted ({found.rejected:,} rejected). "
+            f"{'. '.join(first)}. Mend the file, or say how to read it: see `inspect --help`."
+        )
 
 
 def _share_out(reading: ReaderFlags, paths: list[Path]) -> list[ReaderFlags]:
