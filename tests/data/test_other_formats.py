@@ -55,8 +55,8 @@ def test_spss_codes_get_their_value_labels_and_missing_ones_none(read, tmp_path,
 
 @pytest.mark.parametrize("version", [114, 118])
 def test_stata_codes_get_their_value_labels(read, tmp_path, version):
-    SURVEY.to_stata(tmp_path / "a.dta", version=version, value_labels=NAMES, write_index=False)
-    found = read(tmp_path / "a.dta", "mood", unlabelled=["refused"])
+    SURVEY.to_stata(tmp_path / "upload", version=version, value_labels=NAMES, write_index=False)
+    found = read(tmp_path / "upload", "mood", unlabelled=["refused"])
     assert found.samples == list(SURVEY["answer"])
     assert found.labels == [("glad",), ("cross; tired",), ()]
 
@@ -84,7 +84,9 @@ def test_a_damaged_spss_header_does_not_end_the_process(read, write, tmp_path):
         read(write("b.sav", start + labelled + b"\xc3" + rest[1:]), "mood")
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("a.arff", "utf-16"), ("upload", "utf-8-sig")])
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("a.arff", "utf-16"), ("upload", "utf-8-sig"), ("upload", "utf-16")]
+)
 def test_arff_rows_are_read_and_a_broken_one_costs_only_itself(read, write, name, encoding):
     path = write(name, WEKA.replace("\n", "\r\n"), encoding)
     found = read(path, "kind")
@@ -92,6 +94,24 @@ def test_arff_rows_are_read_and_a_broken_one_costs_only_itself(read, write, name
     assert found.labels == [("joy",), ("mild fear",), ("joy",), ()]
     assert (found.rows[0]["size"], [row.line for row in found.rejected]) == ("1.5", [11, 13])
     assert inspect_dataset(path).label_columns == {"kind": "kind"}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "'a\t% b'\t2\tjoy",
+        "'a\t% b' ,\t2\t, joy",
+        "'a\t% b',2,joy % it's sure",
+        "'a\t% b',2,joy, {0.5}",
+        "{0\t'a\t% b', 1 2}, {3} % sparse",
+    ],
+)
+def test_arff_rows_may_have_tabs_remarks_and_weights(read, write, row):
+    header = "@relation r\n@attribute text string\n@attribute n real\n"
+    header += "@attribute label {joy, awe} % the class\n@data % one row\n"
+    found = read(write("a.arff", header + row))
+    assert found.rows == [{"text": "a\t% b", "n": "2", "label": "joy"}]
+    assert ("weights are not used" in found.warnings) == ("}" in row)
 
 
 def test_a_folder_is_read_as_its_csv_or_else_as_its_arff(read, write, tmp_path):

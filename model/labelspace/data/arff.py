@@ -29,6 +29,11 @@ _START = re.compile(rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s")
 _TYPED = re.compile(
     r"""(?i)(@attribute (?:'[^']*'|"[^"]*"|\S+))\s+(?:numeric|real|integer|string|date)\b.*"""
 )
+# Weka also takes remarks at a line's end, tabs between values, and a weight after them.
+_QUOTED = r"""(?<![^\s,{])(?P<quoted>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_REMARK = re.compile(rf"{_QUOTED}|(?<!\S)%.*")
+_TABS = re.compile(rf"{_QUOTED}|(?<![\s,])(?P<tabs> *+\t\s*+)(?!,)")
+_WEIGHT = re.compile(r",\s*\{\s*[\d.]+\s*\}$")
 _BROKEN = (arff.ArffException, ValueError, IndexError, csv.Error)
 _CAUSES = {
     arff.BadDataFormat: "it has too many or too few values",
@@ -39,7 +44,8 @@ _CAUSES = {
 
 
 def is_arff(start: bytes, suffix: str) -> bool:
-    return suffix == ".arff" or _START.match(start.removeprefix(b"\xef\xbb\xbf")) is not None
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    return suffix == ".arff" or _START.match(text) is not None
 
 
 def read_arff(path: Path, name: str, encoding: str | None) -> Table:
@@ -60,7 +66,10 @@ def read_arff(path: Path, name: str, encoding: str | None) -> Table:
             nonlocal number, text
             for number, text in enumerate(read_lines(path, used), 1):
                 if number > len(header):
-                    yield text.strip("\x1a")
+                    line, weighted = _WEIGHT.subn("", _without_remark(text))
+                    if weighted:
+                        table.warn("its rows' weights are not used: every row counts once.")
+                    yield _with_commas(line)
 
         rest = lines()
         while True:  # the library stops at a broken row, and is started again after it
@@ -91,11 +100,24 @@ def read_arff(path: Path, name: str, encoding: str | None) -> Table:
     return table
 
 
+def _without_remark(line: str) -> str:
+    if "%" in line:
+        line = _REMARK.sub(lambda found: found["quoted"] or "", line)
+    return line.strip().strip("\x1a")
+
+
+def _with_commas(line: str) -> str:
+    """In a sparse row, a tab may also stand between a position and its value, so it stays."""
+    if "\t" not in line or line.startswith("{"):
+        return line
+    return _TABS.sub(lambda found: found["quoted"] or ",", line)
+
+
 def _header(path: Path, name: str, encoding: str) -> list[str]:
     """Every line up to `@data`, in the form that the library takes."""
     lines, attributes, limits = [], 0, current_limits()
     for written in read_lines(path, encoding):
-        line = re.sub(r"^(@\w+)\s+", r"\1 ", UNDECODED.sub("\ufffd", written).strip())
+        line = re.sub(r"^(@\w+)\s+", r"\1 ", _without_remark(UNDECODED.sub("\ufffd", written)))
         typed = _TYPED.fullmatch(line)
         lines.append(f"{typed[1]} string" if typed else line if line.startswith("@") else "")
         if line.lower().startswith("@data"):

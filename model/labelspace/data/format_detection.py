@@ -60,7 +60,7 @@ def detect_format(path: Path, name: str, options: ReaderOptions, *, legacy: bool
 
 def _rarer_format(start: bytes, suffix: str, name: str, options: ReaderOptions) -> str | None:
     """One of those that would pass for a table of text. Raises for those that are not read."""
-    if survey := survey_format(start, suffix):
+    if survey := survey_format(start):
         return survey
     binary = b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff"))
     if options.format and not binary:

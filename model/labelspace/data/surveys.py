@@ -1,5 +1,6 @@
 """SPSS and Stata files. Cells keep their codes, and value labels name those."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,10 +20,10 @@ pyreadstat.read_sav(sys.argv[1], metadataonly=True, output_format="dict")
 """
 
 
-def survey_format(start: bytes, suffix: str) -> str | None:
+def survey_format(start: bytes) -> str | None:
     if start.startswith((b"$FL2@(#)", b"$FL3@(#)")):
         return "sav"
-    before_13 = suffix == ".dta" and start[1:3] in (b"\1\1", b"\2\1")  # a byte order, then a 1
+    before_13 = re.match(rb"[\x66-\x73][\x01\x02]\x01", start)  # version, byte order, then a 1
     return "dta" if start.startswith(b"<stata_dta>") or before_13 else None
 
 
