@@ -79,6 +79,13 @@ def test_numbers_that_could_be_codes_or_counts_are_asked_about(read, table):
     assert read(path, "p,q", label_layout="counts").labels == [("p", "p", "q"), ("q",)]
 
 
+def test_a_total_below_one_hot_columns_does_not_hide_them(write):
+    rows = "".join(f"{n},text number {n},{n % 2},{1 - n % 2}\n" for n in range(12))
+    found = inspect_dataset(write("a.csv", f"id,text,joy,fear\n{rows}Total,,6,6\n"))
+    assert (found.labels, found.rejected) == ({"label": {"fear": 6, "joy": 6}}, 1)
+    assert "line 14 looks like a total" in found.warnings[0]
+
+
 def test_shares_are_not_taken_for_labels(read, table):
     with pytest.raises(InputError, match="hold fractions"):
         read(table("joy,fear", "0.25,0.75"), "joy,fear")

@@ -94,7 +94,7 @@ def grid_table(
                     problem += f"Put quotes around a text that holds {separator!r}"
             yield Rejected(name, line, problem, content=printable((separator or "\t").join(cells)))
 
-        if _is_total(cells):
+        if is_total(cells):
             table.warn(f"line {line} looks like a total, but is read as a row. Delete it if it is.")
 
     build = partial(text_table, schema=schema)
@@ -124,7 +124,7 @@ def _filled(cells: Cells) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _is_total(cells: Cells) -> bool:
+def is_total(cells: Cells) -> bool:
     first, *rest = [cell for cell in cells if cell.strip()] or [""]
     summed = column_key(first).rstrip(":") in ("total", "totals", "grandtotal", "sum", "average")
     return summed and bool(rest) and all(map(looks_numeric, rest))

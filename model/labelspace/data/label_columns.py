@@ -4,8 +4,11 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+import pyarrow as pa
+
 from labelspace.data.columns import as_text, listed, texts, values
 from labelspace.data.error_cells import is_error_cell
+from labelspace.data.grid import is_total
 from labelspace.data.label_lists import NestedLabelsError, listed_labels
 from labelspace.data.labels import LabelParser, UnknownCodeError, fold
 from labelspace.data.source import LabelLayout
@@ -152,12 +155,21 @@ def _counted(
     return votes
 
 
+def _less_total(chunk: Chunk) -> pa.Table:
+    """Sums below columns of 0 and 1 say nothing of what those columns are."""
+    above = max(0, chunk.table.num_rows - 1)
+    last = chunk.table.slice(above).to_pylist()
+    summed = any(is_total(list(map(as_text, row.values()))) for row in last)
+    return chunk.table.slice(0, above) if summed else chunk.table
+
+
 def _likely_layout(table: Table, columns: list[str]) -> LabelLayout:
     if all(map(is_voter_name, columns)):
         return "votes"
     rows: list[tuple[str, ...]] = []
     for chunk in table.chunks(HEAD_ROWS):
-        cells = zip(*(texts(chunk.table, column) for column in columns), strict=True)
+        body = _less_total(chunk)
+        cells = zip(*(texts(body, column) for column in columns), strict=True)
         rows += (row for row in cells if any(map(str.strip, row)))
         if len(rows) >= HEAD_ROWS:
             break
