@@ -55,6 +55,20 @@ def test_a_number_may_have_a_per_cent_or_currency_sign(read, write, cell, number
     assert found.samples == [[1, number]]
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "mixed"),
+    [("8%", "8", True), ("$8", "8 €", True), ("8%", "0", False), ("$8", "($ 2)", False)],
+)
+def test_a_column_whose_signs_differ_is_pointed_out(read, write, first, last, mixed):
+    found = read(write("a.csv", "a,b,label\n" + f"1,{first},x\n" * 250 + f"1,{last},x"), size=100)
+    assert ("the numbers in 'b' differ in their per cent or currency" in found.warnings) == mixed
+
+
+def test_a_number_with_the_other_decimal_mark_is_rejected_for_that(read, write):
+    found = read(write("a.csv", "a;b;label\n1.5;2.5;x\n1.5;2,5;x\n1.5;high;x\n"))
+    assert ["'.' as the `decimal` mark" in row.reason for row in found.rejected] == [True, False]
+
+
 def test_a_column_that_is_left_out_of_a_vector_is_named(write):
     found = inspect_dataset(write("a.csv", "id,a,b,c,label\nq,1.5,2,3kg,x\nr,2.5,3,4kg,y\n"))
     assert "read from 'a', 'b', and not from 'c'" in found.warnings[0]

@@ -13,7 +13,7 @@ from labelspace.data.files import ImageFiles, is_image_name
 from labelspace.data.guessing import column_kind, holds_image_bytes
 from labelspace.data.table import CHUNK_BYTES, Chunk, Table
 from labelspace.data.texts import text_problem
-from labelspace.data.vectors import as_vector, decimal_mark, read_vectors
+from labelspace.data.vectors import as_vector, decimal_mark, read_vectors, units_in
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
 
@@ -140,6 +140,8 @@ class ImageReader:
 class VectorReader:
     def __init__(self, table: Table, columns: list[str], decimal: str | None) -> None:
         self._columns, self._units = columns, not table.legacy
+        self._table = table
+        self._signs: dict[str, set[str]] = {}  # of the columns whose first rows have any
         self._width: int | None = None
         self.decimal = "."
         if len(columns) == 1 and column_kind(table, columns[0]) is not None:
@@ -155,6 +157,8 @@ class VectorReader:
             self.decimal = decimal or _decimal_mark(table, columns)
             if self.decimal == ",":
                 table.detected["decimal"] = "comma"
+            if self._units:
+                self._signs = {name: set() for name in _with_units(table, columns)}
 
     def skip(self, chunk: Chunk) -> None:
         """Vectors do not depend on earlier rows."""
@@ -163,13 +167,32 @@ class VectorReader:
         vectors, problems = read_vectors(
             chunk.table, self._columns, self._width, self.decimal, units=self._units
         )
+        for column, signs in self._signs.items():
+            signs |= units_in(set(texts(chunk.table, column)))
+            if len(signs) > 1:
+                self._table.warn(
+                    f"the numbers in {column!r} differ in their per cent or currency sign. "
+                    "8% is read as 0.08, and no currency is converted. Write them all alike."
+                )
         yield Samples(vectors, None, problems)
+
+
+def _with_units(table: Table, columns: list[str]) -> Iterator[str]:
+    for name in _written(table, columns):
+        cells = table.head.table.column(name)
+        worded = cells.filter(pc.match_substring_regex(cells, r"[^-+\d.,\seE]"))
+        if units_in(worded.to_pylist()) - {""}:
+            yield name
+
+
+def _written(table: Table, columns: list[str]) -> list[str]:
+    """Those whose numbers are text."""
+    return sorted({field.name for field in table.schema if is_text(field.type)} & set(columns))
 
 
 def _decimal_mark(table: Table, columns: list[str]) -> str:
     """One mark for the whole table, from its first cells that have any."""
-    written = [field.name for field in table.schema if is_text(field.type)]
-    written = sorted(set(written) & set(columns))
+    written = _written(table, columns)
     marked: list[str] = []
     for chunk in table.chunks(1000) if written else ():
         for cells in map(chunk.table.column, written):

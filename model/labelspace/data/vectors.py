@@ -43,6 +43,13 @@ def looks_numeric(cell: str, *, units: bool = False) -> bool:
     return any(pattern.fullmatch(_tidy(cell, units)) for pattern in _NUMBERS.values())
 
 
+def units_in(cells: Iterable[str]) -> set[str]:
+    """The per cent and currency signs of these numbers, with "" for none. Zero needs no sign."""
+    tidied = (_tidy(cell, units=False) for cell in cells if looks_numeric(cell, units=True))
+    signs = (_UNIT.search(text) for text in tidied if re.search("[1-9]", text))
+    return {sign[0].strip() if sign else "" for sign in signs}
+
+
 def decimal_mark(
     cells: Iterable[str], where: str, separator: str | None = None, *, units: bool = True
 ) -> str:
@@ -108,6 +115,8 @@ def read_vectors(
         name = columns[int(np.argmin(np.abs(matrix[row]) <= np.finfo(np.float32).max))]
         cell = as_text(values(table.slice(row, 1), name)[0])
         problems[row] = f"column {name!r} holds {cell!r:.40}, which is not a finite number"
+        if looks_numeric(cell, units=units) and np.isnan(_number(cell, decimal, units)):
+            problems[row] += f" with {decimal!r} as the `decimal` mark. Use one mark in the file"
     return vectors, problems
 
 
