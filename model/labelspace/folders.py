@@ -1,12 +1,53 @@
-"""Folders that appear whole or not at all."""
+"""Files and folders that appear whole or not at all."""
 
+import secrets
 import shutil
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from labelspace.errors import ConflictError, InputError
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A hidden, empty folder beside `path`, in which to write what is then moved there.
+
+    It is locked for as long as it exists. So one that is not locked was left by a killed process,
+    and is removed by the next to write in the same place.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for other in list(path.parent.glob(".labelspace-*.partial")):
+        with suppress(OSError), _owning(other):  # a lock that is held raises TimeoutError
+            pass
+    scratch = path.parent / f".labelspace-{secrets.token_hex(6)}.partial"
+    with _owning(scratch):
+        scratch.mkdir()
+        yield scratch
+
+
+@contextmanager
+def _owning(scratch: Path) -> Iterator[None]:
+    """Hold the lock of `scratch`, and remove both afterwards."""
+    lock = scratch.with_suffix(".lock")
+    held = FileLock(lock, blocking=False, thread_local=False)
+    held.acquire()
+    try:
+        yield
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        held.release()
+        for file in (lock, scratch, scratch.with_suffix(".rejected")):  # 0.1 wrote plain files
+            with suppress(OSError):
+                file.unlink()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with scratch_beside(path) as scratch:
+        (scratch / "content").write_bytes(content)
+        (scratch / "content").replace(path)
 
 
 @contextmanager
@@ -15,17 +56,14 @@ def new_folder(folder: Path) -> Iterator[Path]:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ConflictError(f"{folder} already exists. Name a new or empty folder.")
     folder = folder.resolve()
-    scratch = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.partial")
-    try:
-        scratch.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"Cannot create {folder}: {error.strerror}. Name another.") from error
-    try:
+    with ExitStack() as held:
+        try:
+            scratch = held.enter_context(scratch_beside(folder))
+        except OSError as error:
+            raise InputError(f"Cannot create {folder}: {error.strerror}. Name another.") from error
         yield scratch
         if folder.exists():  # kept, not replaced: it may be someone's working directory
             for entry in list(scratch.iterdir()):
                 entry.rename(folder / entry.name)
         else:
             scratch.rename(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pyarrow as pa
@@ -75,6 +77,24 @@ def test_rejected_rows_go_beside_the_output_until_a_clean_run(tmp_path):
     ]
     written(writer.path)
     assert list(tmp_path.iterdir()) == [writer.path]
+
+
+def test_the_next_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp_path):
+    program = (
+        "from labelspace.data.output import RowWriter\n"
+        "with RowWriter('killed.csv'):\n"
+        "    input('writing\\n')"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, **pipes) as other:
+        assert other.stdout.readline() == b"writing\n"
+        under_way = set(tmp_path.iterdir())
+        output = written(tmp_path / "a.csv").path
+        assert under_way and set(tmp_path.iterdir()) == {*under_way, output}
+        other.kill()
+    (tmp_path / ".labelspace-0123456789ab.partial").write_text("as the first release left it")
+    written(output)
+    assert list(tmp_path.iterdir()) == [output]
 
 
 def test_an_unknown_ending_is_refused_before_any_work(tmp_path):

@@ -4,7 +4,6 @@ import codecs
 import csv
 import json
 import math
-import secrets
 import shutil
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 from labelspace.data.columns import as_text, is_list, is_number, is_text, python_values
 from labelspace.data.table import Rejected, printable, text_schema
 from labelspace.errors import InputError
+from labelspace.folders import scratch_beside
 
 OUTPUT_SUFFIXES = (".csv", ".jsonl", ".parquet")
 
@@ -156,18 +156,21 @@ def check_output(path: Path) -> None:
         raise InputError(f"{path} is a folder. Name a file to write.")
 
 
+def rejected_path(output: Path) -> Path:
+    return Path(f"{output}.rejected.csv")
+
+
 class RowWriter:
     """A context manager. `path` and `path.rejected.csv` appear only when its block succeeds."""
 
     def __init__(self, path: str | Path, *, exact: bool = False) -> None:
         self.path = Path(path)
         check_output(self.path)
-        self.rejected_path = self.path.with_name(self.path.name + ".rejected.csv")
+        self.rejected_path = rejected_path(self.path)
         self.written = self.rejected = 0
         self.first_rejected: Rejected | None = None
         self._exact, self._started = exact, False
-        self._partial = self.path.with_name(f".labelspace-{secrets.token_hex(6)}.partial")
-        self._partial_rejects = self._partial.with_suffix(".rejected")
+        self._cleanup = ExitStack()
         self._rows: _Csv | _JsonLines | _Parquet
         self._rejects: _Csv | None = None
 
@@ -178,12 +181,12 @@ class RowWriter:
 
     def __enter__(self) -> Self:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._partial.touch()
+            scratch = self._cleanup.enter_context(scratch_beside(self.path))
         except OSError as error:
             raise InputError(
                 f"Cannot write {self.path}: {error.strerror}. Choose another folder."
             ) from None
+        self._partial, self._partial_rejects = scratch / "rows", scratch / "rejected"
         if (suffix := self.path.suffix.lower()) == ".csv":
             self._rows = _Csv(self._partial, self._exact)
         else:
@@ -206,9 +209,7 @@ class RowWriter:
         self.first_rejected = self.first_rejected or rows[0]
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with ExitStack() as cleanup:
-            cleanup.callback(self._partial.unlink, missing_ok=True)
-            cleanup.callback(self._partial_rejects.unlink, missing_ok=True)
+        with self._cleanup:
             if not self._started and isinstance(self._rows, _Parquet):
                 self._rows.write(pa.table({}))
             for sink in filter(None, (self._rows, self._rejects)):
