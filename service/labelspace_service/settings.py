@@ -15,6 +15,8 @@ class Settings(BaseSettings):
     home: Path = Path(".labelspace")
     database_url: str | None = None
     api_key: SecretStr | None = None
+    allowed_hosts: str = ""
+    """More names, joined by commas, that a server with no key answers to."""
     allowed_paths: str = ""
     """Folders, joined as in PATH, inside which a request may name a file."""
     max_requests: PositiveInt = 256

@@ -1,4 +1,4 @@
-"""What every request passes through: its id, the API key, limits, errors, metrics and the log."""
+"""What every request passes through: its id, who may call, limits, errors, metrics and the log."""
 
 import hmac
 import logging
@@ -11,13 +11,15 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from labelspace.limits import current_limits
+from labelspace_service.api.hosts import Hosts
 from labelspace_service.api.metrics import Metrics
 from labelspace_service.api.problems import problem, problem_for
 from labelspace_service.logs import logger, request_id, write_line
 from labelspace_service.settings import Settings
 
 _GUARDED = ("/v1/", "/metrics")
-_PROBES = ("/healthz", "/readyz", "/metrics")
+_HEALTH = ("/healthz", "/readyz")  # a load balancer asks under any name, and learns nothing
+_PROBES = (*_HEALTH, "/metrics")
 _METHODS = frozenset(("GET", "HEAD", "POST", "DELETE"))
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
 
@@ -28,6 +30,7 @@ class Gate:
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
         self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None
+        self._hosts = Hosts(settings.allowed_hosts)
         self._most_requests, self._requests = settings.max_requests, 0
         self._limits = current_limits()
 
@@ -35,7 +38,9 @@ class Gate:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         start, status, received = time.perf_counter(), 0, 0
-        headers = dict(scope["headers"])
+        headers, method = dict(scope["headers"]), scope["method"]
+        if method == "HEAD":  # uvicorn sees HEAD in its own scope, and so sends no body
+            scope = {**scope, "method": "GET"}
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         given = headers.get(b"x-request-id")
         own_id = given if given and _REQUEST_ID.fullmatch(given) else b"%016x" % getrandbits(64)
@@ -67,7 +72,7 @@ class Gate:
 
         self._requests += 1
         try:
-            app = self._refusal(scope["method"], path, headers) or self._app
+            app = self._refusal(scope, path, headers) or self._app
             if app is self._app:
                 check_size(int(headers.get(b"content-length", 0)))
             await app(scope, receive_within_limit, send_with_id)
@@ -79,9 +84,12 @@ class Gate:
             await problem_for(error)(scope, receive, send_with_id)
         finally:
             self._requests -= 1
-            self._record(scope, path, status, time.perf_counter() - start)
+            self._record(scope, method, path, status, time.perf_counter() - start)
 
-    def _refusal(self, method: str, path: str, headers: dict[bytes, bytes]) -> Response | None:
+    def _refusal(self, scope: Scope, path: str, headers: dict[bytes, bytes]) -> Response | None:
+        keyless = self._key is None and path not in _HEALTH
+        if keyless and (objection := self._hosts.objection(scope, headers)):
+            return problem(403, objection)
         if not path.startswith(_GUARDED):
             return None
         if self._key is not None:
@@ -92,8 +100,6 @@ class Gate:
                     "The API key is missing or wrong. Send `Authorization: Bearer KEY`.",
                     {"WWW-Authenticate": "Bearer"},
                 )
-        elif method != "GET" and headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site"):
-            return problem(403, "A page of another site may not use a server that has no API key.")
         if self._requests > self._most_requests and path not in _PROBES:
             return problem(
                 429,
@@ -102,10 +108,10 @@ class Gate:
             )
         return None
 
-    def _record(self, scope: Scope, path: str, status: int, seconds: float) -> None:
+    def _record(self, scope: Scope, method: str, path: str, status: int, seconds: float) -> None:
         # Metrics are labelled by route and not by path, so that clients cannot add series.
         route = getattr(scope.get("route"), "path", "other")
-        method = scope["method"] if scope["method"] in _METHODS else "other"
+        method = method if method in _METHODS else "other"
         self._metrics.request_seconds(method, route, status).observe(seconds)
         if logger.isEnabledFor(logging.DEBUG if path in _PROBES else logging.INFO):
             write_line(

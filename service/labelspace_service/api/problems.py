@@ -9,6 +9,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
 from labelspace import errors
 from labelspace_service.errors import BusyError, StorageError, UnavailableError, explain
@@ -71,7 +72,19 @@ async def on_http_error(request: Request, error: HTTPException) -> Response:
     detail = str(error.detail)
     if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
         detail = f"There is no {request.method} {request.url.path}. /docs lists every route."
-    return problem(error.status_code, detail, error.headers)
+    headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+    return problem(error.status_code, detail, headers)
+
+
+def _allowed(request: Request) -> str:
+    """The methods of every route at this path. FastAPI names only those of the first."""
+    methods = []
+    for method, names in {"GET": "GET, HEAD", "POST": "POST", "DELETE": "DELETE"}.items():
+        scope = {key: request.scope[key] for key in ("type", "path", "root_path", "headers")}
+        scope["method"] = method
+        if any(route.matches(scope)[0] is Match.FULL for route in request.app.routes):
+            methods.append(names)
+    return ", ".join(methods)
 
 
 async def on_invalid_request(request: Request, error: RequestValidationError) -> Response:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_args
 
 import orjson
 from fastapi import Query, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -17,6 +18,7 @@ from labelspace.space.crosswalk import Crosswalk, crosswalk
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
 from labelspace_service.api.projector import Projector
+from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
 from labelspace_service.operations.projection import as_png, check_samples, decode
 from labelspace_service.operations.spaces import open_space
@@ -66,6 +68,7 @@ class Projected(BaseModel):
     version: int
     revision: int
     results: list[Result]
+    warnings: list[str] = Field([], description="If the query has an unknown parameter")
 
 
 def _parameter(name: str, place: str, description: str, **schema: object) -> dict[str, object]:
@@ -129,12 +132,15 @@ class Shortcut:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._route = next(each for each in router.routes if getattr(each, "name", "") == "project")
+        routes = (each for each in router.routes if isinstance(each, APIRoute))
+        self._route = next(each for each in routes if each.name == "project")
+        self._known = query_names(self._route)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") == "POST" and (found := _PATH.fullmatch(scope["path"])):
             scope["route"], scope["path_params"] = self._route, {"space": found[1]}
-            response = await project(Request(scope, receive))
+            request = Request(scope, receive)
+            response = name_unknown(request, self._known, await project(request))
             await response(scope, receive, send)
         else:
             await self._app(scope, receive, send)

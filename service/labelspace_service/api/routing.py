@@ -10,6 +10,7 @@ from fastapi.routing import APIRoute
 
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
+from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.operations.jobs import Job, Order, Submission, earlier_job, submit
 from labelspace_service.store.store import Store
 
@@ -30,10 +31,11 @@ class _StrictRequest(Request):
 
 class _StrictRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler = super().get_route_handler()
+        handler, known = super().get_route_handler(), query_names(self)
 
         async def strictly(request: Request) -> Response:
-            return await handler(_StrictRequest(request.scope, request.receive))
+            response = await handler(_StrictRequest(request.scope, request.receive))
+            return name_unknown(request, known, response)
 
         return strictly
 

@@ -1,7 +1,6 @@
 """Running the application under uvicorn, in one process or several."""
 
 import gc
-import ipaddress
 import os
 import signal
 import socket
@@ -17,6 +16,7 @@ from uvicorn.supervisors import Multiprocess
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.space.runtime import usable_cores
+from labelspace_service.api.hosts import is_loopback
 from labelspace_service.logs import configure_logs
 from labelspace_service.orphans import follow_parent
 from labelspace_service.settings import Settings
@@ -26,11 +26,7 @@ _DRAIN = 30  # seconds that requests under way get to finish at shutdown
 
 
 def check_exposure(host: str, settings: Settings) -> None:
-    try:
-        loopback = ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        loopback = host == "localhost"
-    if not loopback and settings.api_key is None:
+    if not is_loopback(host) and settings.api_key is None:
         raise InputError(
             f"Serving on {host or 'every address'} would let anyone who can reach this machine "
             "read and delete your data. Set LABELSPACE_API_KEY, or pass --allow-unauthenticated."

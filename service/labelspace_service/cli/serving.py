@@ -1,6 +1,7 @@
 """Commands that run until they are stopped."""
 
 import json
+import os
 import sys
 import threading
 from contextlib import nullcontext
@@ -35,6 +36,8 @@ def serve(
     settings = load_settings()
     if not allow_unauthenticated:
         check_exposure(host, settings)
+    elif host:  # a name to listen on is one of the server's own; each process reads it from here
+        os.environ["LABELSPACE_ALLOWED_HOSTS"] = f"{settings.allowed_hosts},{host}"
     open_store().close()  # migrated, or refused in plain words, before any process starts
     configure_logs(settings.log_level)
     with listening(host, port) as listener:
