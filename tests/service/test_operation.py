@@ -1,7 +1,11 @@
 """What an operator relies on: the key, limits, metrics, logs and a clean shutdown."""
 
 import json
+import os
+import signal
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,7 +32,7 @@ def image(sprites):
 def half_sent(server, body):
     """A request that stays under way until the function that this gives is called."""
     with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as connection:
-        head = f"POST {PROJECT} HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\n"
+        head = f"POST {PROJECT} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode())
         assert connection.recv(1000).startswith(b"HTTP/1.1 100")
         yield lambda: connection.sendall(body) or connection.recv(1000)
@@ -96,6 +100,33 @@ def test_a_request_under_way_is_finished_at_shutdown(fitted, image):
         assert finish().startswith(b"HTTP/1.1 200")
     assert server.popen.wait(60) == 0
     assert children and not any(child.is_running() for child in children)
+
+
+def test_stopping_a_servers_whole_group_logs_no_error(fitted, image):
+    server = fitted.serve()
+    eventually(lambda: "is ready" in server.log, "the server's own worker")
+    (worker,) = psutil.Process(server.popen.pid).children()
+    with half_sent(server, image) as finish:
+        os.killpg(server.popen.pid, signal.SIGTERM)
+        eventually(lambda: not worker.is_running(), "the worker to go first")
+        assert finish().startswith(b"HTTP/1.1 200")
+    assert server.popen.wait(60) == 0
+    assert {json.loads(line)["level"] for line in server.log.splitlines()} == {"info"}
+
+
+def test_a_child_follows_its_parent_without_reading_stdin():
+    """On Windows, NumPy cannot be imported while a thread waits on stdin."""
+    program = (
+        "import os, time\n"
+        "from labelspace_service.jobs.processes import when_parent_ends\n"
+        "when_parent_ends(lambda: os._exit(7))\n"
+        "print(os.path.samestat(os.fstat(0), os.stat(os.devnull)), flush=True)\n"
+        "time.sleep(60)"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as child:
+        assert (child.stdout.readline(), child.poll()) == (b"True\n", None)
+    assert child.returncode == 7
 
 
 def test_metrics_are_summed_over_processes_and_none_outlives_its_parent(fitted, image):

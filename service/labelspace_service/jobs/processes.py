@@ -7,8 +7,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from labelspace_service.logs import logger
+
+_TOLD_TO_STOP = (0, -signal.SIGTERM, -signal.SIGINT)  # exit statuses
 
 
 def start_child(*arguments: str) -> "subprocess.Popen[bytes]":
@@ -26,8 +29,13 @@ def yield_to_requests() -> None:
 
 
 def when_parent_ends(action: Callable[[], object]) -> None:
+    # On Windows, loading NumPy or torch touches stdin, and so hangs while a thread reads that.
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
     def watch() -> None:
-        os.read(0, 1)
+        os.read(pipe, 1)
         action()
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group: the parent acts
@@ -44,7 +52,8 @@ def supervised_worker(delay: float) -> Iterator[None]:
             with start_child("worker") as child:  # leaving closes its stdin, and waits
                 while child.poll() is None and not stop.wait(0.2):
                     pass
-            if not stop.is_set():
+            # A service manager signals the whole group, and the worker goes before the server.
+            if not stop.is_set() and child.returncode not in _TOLD_TO_STOP:
                 logger.error("The worker ended with status %s. Starting another.", child.returncode)
 
     thread = threading.Thread(target=supervise, daemon=True)
