@@ -51,6 +51,31 @@ def test_a_frames_columns_are_taken_by_name():
     assert space.merge(to="sizes").to_pandas()["size_label"].tolist() == frame["size"].tolist()
 
 
+def test_no_output_replaces_a_source_or_loses_a_row(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((200, 3)), columns=list("abc"))
+    frame["size"] = np.where(frame["a"] > 0.5, "large", "small")
+    frame.to_csv(source := tmp_path / "sizes.csv", index=False)
+    (other := tmp_path / "other.csv").write_text(frame[:99].to_csv(index=False) + "ragged\n")
+    (link := tmp_path / "link.csv").symlink_to(source)
+    dataset = {"name": "sizes", "path": source, "sample": list("abc"), "labels": {"size": "size"}}
+    project = {"modality": "vector", "datasets": [dataset]}
+    space = labelspace.fit(project, tmp_path / "space")
+    loaded, before = labelspace.load(tmp_path / "space"), (source.read_text(), other.read_text())
+    for write in (
+        lambda: space.merge(source),
+        lambda: loaded.merge(link, project=project),
+        lambda: space.relabel(other, link),
+        lambda: loaded.relabel(other, source),
+    ):
+        with pytest.raises(labelspace.ConflictError, match="source of"):
+            write()
+    with pytest.raises(labelspace.ConflictError, match="would lose a row"):
+        loaded.relabel(other, other)
+    assert (source.read_text(), other.read_text()) == before
+    assert space.merge(tmp_path / "out.csv").written == 200
+    assert space.relabel(other, tmp_path / "out.csv").written == 99
+
+
 def test_a_mistyped_option_suggests_the_right_one():
     with pytest.raises(labelspace.InputError, match="Did you mean 'sample'"):
         levels.space().relabel(levels.rows(3, ["a"], 0), sampel="vector")

@@ -17,6 +17,7 @@ from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
+from labelspace.overwriting import check_relabelling, check_replaceable, with_companions
 from labelspace.progress import progress_bar, silent
 from labelspace.project import Project, load_project, parse_project
 from labelspace.space import calibration, decoding, merging, registration, relabelling
@@ -129,7 +130,10 @@ class Space(FrozenSpace):
         )
         dataset = self.aligned(self._open(data, reader))
         if output is not None:
-            return relabelling.relabel(relabeller, dataset, output, exact=exact)
+            fitted = [member.dataset for member in self._members]
+            check_replaceable(with_companions(Path(output)), fitted, self)
+            check = check_relabelling(Path(output), dataset)
+            return relabelling.relabel(relabeller, dataset, output, exact=exact, on_chunk=check)
         return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))))
 
     @overload
@@ -151,6 +155,9 @@ class Space(FrozenSpace):
         members = self._members if project is None else _open_project(project)[1]
         if not members:
             raise InputError("A loaded space does not hold its datasets. Give `project`.")
+        if output:
+            sources = [member.dataset for member in (*members, *self._members)]
+            check_replaceable(with_companions(Path(output)), sources, self)
         chunks: list[Relabelled] = []
         with tempfile.TemporaryDirectory(prefix="labelspace-") as scratch:
             manifest = merging.merge(
@@ -182,6 +189,7 @@ class Space(FrozenSpace):
         """Write the report: one HTML file that needs nothing else."""
         from labelspace.report import write_report
 
+        check_replaceable([Path(path)], [member.dataset for member in self._members], self)
         write_report(self, Path(path))
 
     def _open(self, data: Any, reader: dict[str, Any]) -> Dataset:

@@ -1,5 +1,6 @@
 """The user's rules for translating labels, which beat the model."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ _HEADER = """\
 # The model decides for a label with no rule. A rule on the target taxonomy itself may
 # introduce a new name, and then applies to every row.
 """
+_CHECKSUM = "# `crosswalk` replaces this file only while it is as written. Checksum: "
 _PLAUSIBLE = 0.1  # a counterpart less probable than this is left out of a written rule
 
 
@@ -95,6 +97,15 @@ def rules_text(crosswalk: Crosswalk) -> str:
             else:
                 lines += [f"  # {note}", f"  {rule}"]
     return "\n".join(lines) + "\n"
+
+
+def with_checksum(text: str) -> str:
+    return f"{_CHECKSUM}{hashlib.sha256(text.encode()).hexdigest()[:16]}\n{text}"
+
+
+def has_own_checksum(text: str) -> bool:
+    """Whether `with_checksum` wrote `text`, and nobody has changed it since."""
+    return text == with_checksum(text.partition("\n")[2])
 
 
 def _flow(value: object) -> str:

@@ -6,10 +6,8 @@ import inspect
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -39,13 +37,6 @@ def open_store() -> "Store":
 
 def pins(space: "FrozenSpace") -> dict[str, object]:
     return {"space": space.name, "version": space.version, "revision": space.revision}
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".labelspace-", dir=path.parent) as scratch:
-        Path(scratch, path.name).write_bytes(content)
-        Path(scratch, path.name).replace(path)
 
 
 def command(function: Callable[..., Reply | None]) -> Callable[..., None]:

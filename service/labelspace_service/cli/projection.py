@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from labelspace.errors import InputError, SampleError
-from labelspace_service.cli.commands import Reply, open_store, pins, write_whole
+from labelspace_service.cli.commands import Reply, open_store, pins
 from labelspace_service.cli.flags import Prior, SpaceName, numbers, pairs
 from labelspace_service.cli.terminal import say, show_table
 
@@ -85,12 +85,13 @@ def crosswalk(
 ) -> Reply:
     """Show what each label of one taxonomy means in another."""
     from labelspace.space.crosswalk import crosswalk
-    from labelspace.space.rules import rules_text
+    from labelspace_service.operations.rules import write_rules
     from labelspace_service.operations.spaces import open_space
 
-    table = crosswalk(open_space(open_store(), space).space, source, target)
+    store = open_store()
+    table = crosswalk(open_space(store, space).space, source, target)
     if output:
-        write_whole(output, rules_text(table).encode())
+        write_rules(store, table, output)
 
     def show() -> None:
         for attribute, entries in table.attributes.items():
@@ -126,11 +127,18 @@ def decode(
     steps: Annotated[int, typer.Option(help="The pictures in a strip.")] = 9,
 ) -> Reply:
     """Draw the image at a point of an image space, or move an image there."""
+    from labelspace.folders import write_whole
+    from labelspace.overwriting import refusal
     from labelspace_service.operations import projection, spaces
+    from labelspace_service.operations.overwriting import check_outputs
 
     if output.suffix.lower() != ".png":
         raise InputError(f"Cannot write {output.name}. End its name in .png.")
-    opened = spaces.open_space(open_store(), space).space
+    if like and like.exists() and output.exists() and output.samefile(like):
+        raise refusal(output, "the image given as --like")
+    store = open_store()
+    opened = spaces.open_space(store, space).space
+    check_outputs(store, [output], opened)
     places: dict[str, float | list[float] | str] = {}
     for attribute, value in pairs("--at", at or []):
         is_label = taxonomy and opened.gaussians(taxonomy, attribute).find(value) is not None
@@ -150,8 +158,11 @@ def report(
 ) -> Reply:
     """Write one self-contained HTML file that shows a space and how far to trust it."""
     from labelspace.report import write_report
+    from labelspace_service.operations.overwriting import check_outputs
     from labelspace_service.operations.spaces import open_space
 
-    opened = open_space(open_store(), space).space
+    store = open_store()
+    opened = open_space(store, space).space
+    check_outputs(store, [output], opened)
     write_report(opened, output)
     return Reply(pins(opened) | {"output": str(output)}, lambda: say(f"Wrote {output}."))

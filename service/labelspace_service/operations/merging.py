@@ -5,6 +5,7 @@ from pathlib import Path
 from labelspace.data.documents import validate
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import ConflictError
+from labelspace.overwriting import with_companions
 from labelspace.progress import Progress
 from labelspace.space import merging
 from labelspace.space.relabelling import Relabeller
@@ -12,6 +13,7 @@ from labelspace_service.operations.datasets import open_stored
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.mappings import member_mappings
 from labelspace_service.operations.output import Format, Translation, by_name
+from labelspace_service.operations.overwriting import check_outputs
 from labelspace_service.operations.spaces import StoredSpace, open_ordered, open_space
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
@@ -25,6 +27,7 @@ class MergeRequest(Translation):
 def merge(
     store: Store, stored: StoredSpace, output: Path, translation: Translation, progress: Progress
 ) -> merging.MergeManifest:
+    check_outputs(store, with_companions(output), stored.space)
     return merging.merge(
         stored.space,
         _members(store, stored),

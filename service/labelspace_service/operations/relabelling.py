@@ -10,12 +10,14 @@ from pydantic import Field
 from labelspace.data.dataset import Batch
 from labelspace.data.documents import Text, validate
 from labelspace.data.source import ReaderOptions
+from labelspace.overwriting import check_relabelling, with_companions
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.relabelling import Relabelled, Relabeller, RelabelSummary, write_relabelled
 from labelspace_service.operations.datasets import Source, open_stored
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.mappings import add_mapping
 from labelspace_service.operations.output import Format, Translation, by_name
+from labelspace_service.operations.overwriting import check_outputs
 from labelspace_service.operations.spaces import StoredSpace, open_ordered, open_space
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
@@ -84,9 +86,19 @@ class Plan:
 def relabel(
     store: Store, plan: Plan, output: Path, runner: Runner, watcher: Watcher
 ) -> Relabelling:
-    chunks = runner(plan, plan.batches(store.settings.chunk_rows))
-    reading = Reading(plan.source.dataset.count(), lambda: plan.source.dataset.warnings)
-    return store_relabelled(store, plan, chunks, output, reading, watcher)
+    dataset = plan.source.dataset
+    check_outputs(store, with_companions(output), plan.stored.space)
+    check_chunk = check_relabelling(output, dataset)
+
+    def chunks() -> Iterator[Relabelled]:
+        for chunk in runner(plan, plan.batches(store.settings.chunk_rows)):
+            check_chunk(chunk)
+            yield chunk
+        # Now, because the output may be about to take the table's place.
+        plan.source = replace(plan.source, content_hash=dataset.content_hash())
+
+    reading = Reading(dataset.count(), lambda: dataset.warnings)
+    return store_relabelled(store, plan, chunks(), output, reading, watcher)
 
 
 def store_relabelled(

@@ -2,14 +2,15 @@
 
 import hashlib
 import shutil
-import tempfile
 import zipfile
 from pathlib import Path, PurePosixPath
 
 from labelspace.errors import InputError
-from labelspace.folders import new_folder
+from labelspace.folders import new_folder, scratch_beside
 from labelspace.limits import current_limits
+from labelspace.overwriting import refusal
 from labelspace.space.frozen import FrozenSpace
+from labelspace.space.integrity import check_files
 from labelspace.space.manifest import FILES, MANIFEST_FILE
 from labelspace_service.operations.projection import warm_up
 from labelspace_service.operations.spaces import SpaceSummary, add_version, check_name, open_space
@@ -33,10 +34,11 @@ def export_space(store: Store, reference: str, target: Path) -> FrozenSpace:
         with new_folder(target) as folder:
             write(folder)
         return space
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".labelspace-", dir=target.parent) as scratch:
-        write(Path(scratch, "space"))
-        packed = shutil.make_archive(str(Path(scratch, "packed")), "zip", Path(scratch, "space"))
+    if target.is_file() and target.stat().st_size and not _is_export(target):
+        raise refusal(target, "not an exported space")
+    with scratch_beside(target) as scratch:
+        write(scratch / "space")
+        packed = shutil.make_archive(str(scratch / "packed"), "zip", scratch / "space")
         Path(packed).replace(target)
     return space
 
@@ -59,9 +61,18 @@ def import_space(store: Store, source: Path, name: str | None = None) -> SpaceSu
         _verify(source, folder)
         space = FrozenSpace.load(folder)
         check_name(name := name or space.name)
+        check_files(space, source)
         warm_up(space)
         with change.commit() as connection:
             return add_version(connection, key, name, space)
+
+
+def _is_export(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {MANIFEST_FILE, _SUMS} <= set(archive.namelist())
+    except zipfile.BadZipFile:
+        return False
 
 
 def _digests(folder: Path) -> dict[str, str]:
