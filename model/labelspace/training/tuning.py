@@ -12,11 +12,13 @@ from labelspace.data.dataset import Dataset
 from labelspace.data.texts import prepare_texts
 from labelspace.progress import Progress
 from labelspace.project import Project
-from labelspace.space.manifest import TOKENIZER_FILE, Backbone
+from labelspace.space.manifest import Backbone
 from labelspace.space.preparation import CacheUse, Prepared, Samples
 from labelspace.space.targets import Indices
 from labelspace.space.texts import Tokens, pad
-from labelspace.training.backbones import TextBackbone, export_text, locate, save_tokenizer
+from labelspace.training.backbones.hub import locate
+from labelspace.training.backbones.install import describe
+from labelspace.training.backbones.text import TextBackbone, export_text, load_text
 from labelspace.training.material import Material, gather
 from labelspace.training.scouting import label_slots
 
@@ -40,12 +42,12 @@ def tune_backbone(
     folder: Path,
     seed: int,
     progress: Progress,
+    *,
+    prefix: str | None = None,
 ) -> Backbone:
     """Train on the fit's own train rows, and put the result in `folder` as an ONNX graph."""
-    source = locate(name)
-    network = TextBackbone(source)
-    save_tokenizer(name, source, folder)
-    tokenize = Tokens(folder / TOKENIZER_FILE, _TUNED_TOKENS)
+    network = load_text(name, locate(name), prefix)
+    tokenize = Tokens(network.save_tokenizer(folder), min(_TUNED_TOKENS, network.max_tokens))
 
     def prepare(samples: Samples, cache: CacheUse) -> Prepared:
         texts, problems = prepare_texts(list(samples))
@@ -55,7 +57,7 @@ def tune_backbone(
         return Prepared(rows, problems)
 
     _train(network, gather(project, datasets, prepare, seed, progress), seed, progress)
-    return export_text(name, source, network, folder).model_copy(update={"tuned": True})
+    return describe(name, folder, **export_text(network, folder), tuned=True)
 
 
 def _batches(material: Material, seed: int) -> list[Indices]:
@@ -75,21 +77,22 @@ def _batches(material: Material, seed: int) -> list[Indices]:
 def _top_layers(network: TextBackbone) -> list[list[nn.Parameter]]:
     """The parameters of each layer that is tuned, from the top down. All others are frozen."""
     layers: dict[int, list[nn.Parameter]] = {}
-    for name, parameter in network.named_parameters():
+    network.requires_grad_(False)
+    for name, parameter in network.transformer.named_parameters():
         found = re.search(r"\.(\d+)\.", name)
         layers.setdefault(int(found[1]) if found else -1, []).append(parameter)
     numbers = sorted(layers.keys() - {-1}, reverse=True)[: len(_LAYER_RATES)] or [-1]
-    for number in layers.keys() - numbers:
+    for number in numbers:
         for parameter in layers[number]:
-            parameter.requires_grad_(False)
+            parameter.requires_grad_(True)
     return [layers[number] for number in numbers]
 
 
 def _train(network: TextBackbone, material: Material, seed: int, progress: Progress) -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     slots = label_slots(material.targets, material.links)
-    half = network.width // 2  # the last layer's: a head that could read around it would spare it
-    head = nn.Linear(half, max(int(each.max()) for each in slots) + 1)
+    width = network.sentence_width  # a head that could read around the last layer would spare it
+    head = nn.Linear(width, max(int(each.max()) for each in slots) + 1)
     head.weight.data.zero_()
     counts = [each.take(material.train).counts() + 1 for each in material.targets]
     # Labels count by the root of their frequency, as they will in the fit.
@@ -112,7 +115,7 @@ def _train(network: TextBackbone, material: Material, seed: int, progress: Progr
     for step, rows in enumerate(batches):
         tokens, mask = pad([row[row >= 0].tolist() for row in material.values[rows]])
         embeddings = network(torch.from_numpy(tokens).to(device), torch.from_numpy(mask).to(device))
-        logits = head(_SCALE * embeddings[:, :half])
+        logits = head(_SCALE * embeddings[:, :width])
         loss = logits.new_zeros(())
         for layer, targets in enumerate(material.targets):
             own = logits[:, slots[layer].tolist()] + logits.new_tensor(np.log(priors[layer]))

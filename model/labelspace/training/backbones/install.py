@@ -1,0 +1,63 @@
+"""Putting a backbone's graph into a space, from a cache of exports."""
+
+import hashlib
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from labelspace.errors import ConflictError, InputError
+from labelspace.folders import new_folder
+from labelspace.space.embedding_cache import cache_folder
+from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE, Backbone
+from labelspace.training.backbones.hub import locate
+
+_EXPORT_VERSION = 3  # raise it when an export changes, so that cached ones are not reused
+
+
+def install_backbone(
+    name: str, modality: str, folder: Path, *, prefix: str | None = None
+) -> Backbone:
+    """Put a frozen backbone's graph in `folder`, exporting it only the first time.
+
+    `prefix` goes before every text. Left out, it is the model's default prompt, if it has one.
+    """
+    if prefix and modality != "text":
+        raise InputError("Only a text backbone takes a prefix. Remove `backbone_prefix`.")
+    source = locate(name)
+    files = sorted(path for path in source.rglob("*") if path.is_file())
+    stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime) for path in files]
+    key = hashlib.sha256(repr((_EXPORT_VERSION, modality, prefix, stamps)).encode())
+    cached = cache_folder() / "backbones" / key.hexdigest()[:32]
+    if not (cached / "backbone.json").exists():
+        # Another fit may export the same backbone at once; the first to finish is kept.
+        with suppress(ConflictError), new_folder(cached) as scratch:
+            backbone = _export(name, source, modality, prefix, scratch)
+            (scratch / "backbone.json").write_text(backbone.model_dump_json(), encoding="utf-8")
+    for file in (BACKBONE_FILE, TOKENIZER_FILE):
+        if (cached / file).exists():
+            shutil.copyfile(cached / file, folder / file)
+    return Backbone.model_validate_json((cached / "backbone.json").read_bytes())
+
+
+def describe(name: str, folder: Path, **sizes: Any) -> Backbone:
+    """The manifest's record of the export in `folder`."""
+    digest = hashlib.sha256()
+    for file in (BACKBONE_FILE, TOKENIZER_FILE):
+        if (folder / file).exists():
+            digest.update((folder / file).read_bytes())
+    shown = Path(name).name if Path(name).is_dir() else name
+    return Backbone(name=shown, digest=digest.hexdigest(), **sizes)
+
+
+def _export(name: str, source: Path, modality: str, prefix: str | None, folder: Path) -> Backbone:
+    import torch
+
+    with torch.random.fork_rng([]):  # a fit must not depend on whether the export was cached
+        if modality == "text":
+            from labelspace.training.backbones.text import export_text, load_text
+
+            return describe(name, folder, **export_text(load_text(name, source, prefix), folder))
+        from labelspace.training.backbones.image import export_image
+
+        return describe(name, folder, **export_image(name, source, folder))
