@@ -4,13 +4,23 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
-.PHONY: demo test lint paper emotions photographs streaming explorer speed install dev
+.PHONY: demo test test-lowest lint paper emotions photographs streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
 
 test: dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
+
+# The same tests in an environment of their own, with each dependency at its lower bound.
+LOWEST ?= $(VENV)/lowest
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	sed -En 's/^(  |ray = \[)"([a-z0-9_-]+)(\[[a-z]+\])?>=([0-9.]+).*/\2==\4/p' pyproject.toml \
+		> $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet $(PIP_ARGS) \
+		--constraint $(LOWEST)/constraints.txt --editable '.[dev]'
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

@@ -11,12 +11,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
 import httpx
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from tests.service.harness import Process, Server, Site
 
@@ -90,6 +92,18 @@ def test_a_server_from_a_git_url_creates_its_store(clone, sprites, tmp_path):
         server = site.serve("--no-worker")
         assert server.get("/v1/spaces").json()["total"] == 0
         assert server.upload(sprites.archive("squares"))
+
+
+def test_the_ranges_hold_the_pins_and_no_version_that_is_known_to_fail():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    ranges = {each.name: each.specifier for each in map(Requirement, listed)}
+    pins = dict(re.findall(r"(?m)^(\S+)==(\S+)", (ROOT / "constraints.txt").read_text().lower()))
+    pins = {name.replace("_", "-"): version for name, version in pins.items()}
+    for name, allowed in ranges.items():
+        assert pins[name.replace("_", "-")] in allowed, name
+    # Several processes cannot start; no backbone can be exported; AVIF cannot be read.
+    for name, version in {"uvicorn": "0.50.0", "onnxscript": "0.5.0", "pillow": "11.0.0"}.items():
+        assert version not in ranges[name], name
 
 
 def test_the_compose_file_is_valid_and_needs_its_secrets():
