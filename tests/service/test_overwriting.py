@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from labelspace.space.crosswalk import crosswalk
+from labelspace.space.translate.crosswalk import crosswalk
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.rules import rules_text
 from tests.service.harness import Site

@@ -84,7 +84,7 @@ def crosswalk(
     ] = None,
 ) -> Reply:
     """Show what each label of one taxonomy means in another."""
-    from labelspace.space.crosswalk import crosswalk
+    from labelspace.space.translate.crosswalk import crosswalk
     from labelspace_service.operations.rules import write_rules
     from labelspace_service.operations.spaces import open_space
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from labelspace.errors import LabelspaceError
 from labelspace.folders import write_whole
 from labelspace.overwriting import refusal
-from labelspace.space.crosswalk import Crosswalk, crosswalk
 from labelspace.space.rules import has_own_checksum, load_rules, rules_text, with_checksum
+from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
 from labelspace_service.operations.spaces import list_spaces, open_space
 from labelspace_service.store.store import Store
 
