@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from labelspace.config.declarations import Declared
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.documents import Document, Text, load_yaml, validate
 from labelspace.data.source import FileSpec, Modality, ReaderOptions
@@ -35,6 +36,8 @@ Files = Path | list[FileSpec]
 
 class AttributeSpec(Document):
     axes: int | Literal["auto"] = "auto"
+    circular: bool = False
+    period: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # 360, unless stated
 
     @field_validator("axes", mode="before")
     @classmethod
@@ -43,6 +46,19 @@ class AttributeSpec(Document):
         if text != "auto" and text not in map(str, range(1, _MOST_AXES + 1)):
             raise ValueError(f"axes is {value!r}. Give `auto`, or 1 to {_MOST_AXES}.")
         return text if text == "auto" else int(text)
+
+    @model_validator(mode="after")
+    def _a_circle(self) -> Self:
+        if self.period and not self.circular:
+            raise ValueError("only a circular attribute has a `period`. Add `circular: true`.")
+        if self.circular and self.axes == 1:
+            raise ValueError("a circle needs two axes. Remove `axes`.")
+        return self
+
+    @property
+    def turn(self) -> float | None:
+        """A circular attribute's period."""
+        return (self.period or 360.0) if self.circular else None
 
 
 class DatasetSpec(ReaderOptions):
@@ -98,23 +114,25 @@ class Project(Document):
     name: Name
     modality: Modality
     backbone: str | None = None
+    backbone_prefix: str | None = None
     tune_backbone: bool = False
     use_names: bool = True
     attributes: dict[Name, AttributeSpec] = Field(default_factory=dict)
     datasets: list[DatasetSpec] = Field(min_length=1)
     same: list[Same] = Field(default_factory=list)
+    taxonomies: dict[Text, dict[Text, Declared]] = Field(default_factory=dict)
 
     @field_validator("modality", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
 
-    @field_validator("attributes", "same", mode="before")
+    @field_validator("attributes", "same", "taxonomies", mode="before")
     @classmethod
     def _left_empty(cls, value: Any, field: Any) -> Any:
         if isinstance(value, Mapping):
             return {name: spec or {} for name, spec in value.items()}
-        return value or ({} if field.field_name == "attributes" else [])
+        return value or ([] if field.field_name == "same" else {})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -135,6 +153,18 @@ class Project(Document):
                 raise ValueError(
                     f"`same` names {taxonomy!r}, which is no taxonomy of {same.attribute!r}. "
                     + suggest(taxonomy, dict.fromkeys(labelled[same.attribute]))
+                )
+        for taxonomy, declared in self.taxonomies.items():
+            own = [attribute for attribute, users in labelled.items() if taxonomy in users]
+            if not own:
+                known = dict.fromkeys(spec.taxonomy for spec in self.datasets)
+                raise ValueError(
+                    f"`taxonomies` names {taxonomy!r}, which no dataset has. "
+                    + suggest(taxonomy, known)
+                )
+            for attribute in declared.keys() - own:
+                raise ValueError(
+                    f"{taxonomy!r} has no labels for {attribute!r}. {suggest(attribute, own)}"
                 )
         if self.backbone and self.modality == "vector":
             raise ValueError("vectors take no `backbone`. Remove it.")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from labelspace.config.declarations import Declared
 from labelspace.data.images import ImagePreprocessing
 from labelspace.errors import InputError, suggest
 
@@ -115,6 +116,7 @@ class Layer(Record):
     readout: Readout = Readout()
     scores: Scores | None = None
     offset: float = 0.0  # on an ordered axis, how far its rows lie above what their samples say
+    declared: Declared = Declared()
 
 
 class Link(Record):
@@ -160,7 +162,8 @@ class Translation(Record):
     score: TranslationScore
     labels: dict[str, Counterparts]
     blur: float = 0.0  # between bands: the sd of one taxonomy's place beside the other
-    stray: float = 0.0  # between bands: the share of rows whose own label says nothing
+    stray: float = 0.0  # the share of rows whose own label says nothing beside their sample
+    factors: dict[str, float] = {}  # on such a sample's probabilities, for its other domain
 
 
 class Taxonomy(Record):
@@ -222,6 +225,7 @@ class Attribute(Record):
     sd: list[float]  # of a typical sample's coordinate, on each axis
     shares: list[float] = []  # each axis's part of the variance between labels
     ordered: bool = False  # its labels cut one quantity into bands
+    period: float | None = None  # of a circular one, in the user's units
 
 
 class DatasetScores(Record):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from pydantic import Field
 
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.output import check_output
@@ -58,7 +59,7 @@ class MergeManifest(RelabelSummary):
     rules: list[Rule]
     datasets: list[MergedDataset]
     repeats: list[Repeat]
-    translations: list[TranslationScore] = []  # into `to`, as expected with no rules
+    translations: list[TranslationScore] = Field(default=[])  # into `to`, as expected with no rules
 
 
 def merge(

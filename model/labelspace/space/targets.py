@@ -1,11 +1,12 @@
 """Labelled rows as arrays: what fitting, registration and scoring all work on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from labelspace.config.declarations import Declared
 from labelspace.data.labels import fold, natural_order
 
 Floats = NDArray[np.float64]
@@ -21,6 +22,7 @@ class Targets:
     attribute: str
     names: list[str]
     codes: NDArray[np.int64]  # (rows, most labels on a row): positions in `names`, then -1
+    declared: Declared = field(default_factory=Declared)
 
     @classmethod
     def of(

@@ -18,8 +18,14 @@ from labelspace.space.preparation import Preparer
 from labelspace.space.translate.pairs import Hints
 from labelspace.training.assessment import Assessment
 from labelspace.training.kernel.pipeline import fit_kernels
-from labelspace.training.material import choose_inputs, declared_links, gather, layer_names
-from labelspace.training.taxonomies import describe_taxonomies, relate_taxonomies
+from labelspace.training.material import (
+    choose_inputs,
+    declarations,
+    declared_links,
+    gather,
+    layer_names,
+)
+from labelspace.training.taxonomies import declare, describe_taxonomies, relate_taxonomies
 from labelspace.training.trained import Start
 
 
@@ -42,7 +48,16 @@ def fit_space(
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a whole number from 0 to 2^63 - 1.")
     start, progress = start or ("random" if method == "baseline" else "ordered"), progress or silent
-    declared_links(project, layer_names(project, datasets))  # before a backbone is downloaded
+    names = layer_names(project, datasets)
+    for check in (declared_links, declarations):  # before a backbone is downloaded
+        check(project, names)
+    if method != "default" and (
+        project.taxonomies or any(a.turn for a in project.attributes.values())
+    ):
+        raise InputError(
+            f"The method {method!r} takes no `taxonomies` and nothing `circular`. Remove them, "
+            "or use the default method."
+        )
     with new_folder(Path(folder)) as scratch:
         backbone = _backbone(project, datasets, scratch, seed, progress)
         inputs = choose_inputs(project, datasets, backbone)
@@ -59,6 +74,7 @@ def fit_space(
             trained = fit_network(project, material, inputs, method, start, seed, scratch, progress)
         else:
             trained = fit_kernels(project, material, hints, seed, scratch, progress)
+        trained = declare(project, material, trained)
         progress("Judging the translations", 0, None)
         taxonomies = describe_taxonomies(material, trained)
         if method == "default":
@@ -100,9 +116,11 @@ def _backbone(
         return None
     progress("Preparing the backbone", 0, None)
     if not project.tune_backbone:
-        return install_backbone(name, project.modality, folder)
+        return install_backbone(name, project.modality, folder, prefix=project.backbone_prefix)
     from labelspace.training.network import seeded
     from labelspace.training.tuning import tune_backbone
 
     with seeded(seed):
-        return tune_backbone(name, project, datasets, folder, seed, progress)
+        return tune_backbone(
+            name, project, datasets, folder, seed, progress, prefix=project.backbone_prefix
+        )

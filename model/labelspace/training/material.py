@@ -3,13 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from labelspace.config.declarations import Declared
 from labelspace.data.cache import ArrayCache
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.duplicates import fingerprint
@@ -100,6 +101,17 @@ def declared_links(
     return links
 
 
+def declarations(
+    project: Project, names: Mapping[tuple[str, str], list[str]]
+) -> dict[tuple[str, str], Declared]:
+    return {
+        (taxonomy, attribute): project.taxonomies.get(taxonomy, {})
+        .get(attribute, Declared())
+        .checked(known, f"{taxonomy!r}, {attribute}", project.attributes[attribute].turn)
+        for (taxonomy, attribute), known in names.items()
+    }
+
+
 def choose_inputs(
     project: Project, datasets: Mapping[str, Dataset], backbone: Backbone | None
 ) -> Inputs:
@@ -154,7 +166,10 @@ def gather(
         values = cache.finish()
     sizes = [len(next(iter(labels.values()))) for labels in read.labels]
     source = np.repeat(np.arange(len(sizes)), sizes)
-    targets = [_targets(project, read, key, known) for key, known in names.items()]
+    targets = [
+        replace(_targets(project, read, key, names[key]), declared=declared)
+        for key, declared in declarations(project, names).items()
+    ]
     dev = np.zeros(len(source), bool) if seed is None else _dev_rows(read, source, targets, seed)
     for each in targets:
         counts = each.take(~dev).counts().tolist()

@@ -1,12 +1,15 @@
 """The fitted taxonomies: their layers, and the translations between them."""
 
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
+from labelspace.project import Project
 from labelspace.space.description import scarce_labels, with_examples
 from labelspace.space.kernels.ridge import some_of_each
+from labelspace.space.labels.declaring import unranged_labels, with_declared
 from labelspace.space.labels.layers import open_layer
 from labelspace.space.manifest import REFERENCE_FILE, Layer, Taxonomy, Translation
 from labelspace.space.reference import Placed, Reference
@@ -20,6 +23,18 @@ _MOST_ROWS = 20_000  # of a taxonomy, that its translations are estimated from
 _LEAST_ROWS = 20  # of a label: where fewer were held out, fitted rows make up the number
 _KEPT = 1500  # rows of a taxonomy, or 8 a label, that a space keeps for later registrations
 _MOST_LEFT_OUT = 2_000_000  # coordinates
+
+
+def declare(project: Project, material: Material, trained: Trained) -> Trained:
+    """Keep what the user declared with each attribute and layer."""
+    attributes = []
+    for axes in trained.attributes:
+        pairs = zip(axes.layers, axes.targets(material), strict=True)
+        layers = [with_declared(layer, targets.declared) for layer, targets in pairs]
+        period = project.attributes[axes.record.name].turn
+        record = axes.record.model_copy(update={"period": period})
+        attributes.append(replace(axes, layers=layers, record=record))
+    return replace(trained, attributes=attributes)
 
 
 def describe_taxonomies(material: Material, trained: Trained) -> list[Taxonomy]:
@@ -36,7 +51,11 @@ def describe_taxonomies(material: Material, trained: Trained) -> list[Taxonomy]:
             origin="fit",
             layers=own,
             links=material.links[name],
-            warnings=[warning for layer in own for warning in scarce_labels(layer)],
+            warnings=[
+                warning
+                for layer in own
+                for warning in scarce_labels(layer) + unranged_labels(layer)
+            ],
         )
         for name, own in layers.items()
     ]
@@ -54,7 +73,9 @@ def relate_taxonomies(
         layers = [open_layer(layer, axes.record) for layer in axes.layers]
         for a, b in combinations(range(len(sides)), 2):
             beside = axes.besides.get((a, b), Beside())
-            pair = translate_pair((sides[a], sides[b]), (layers[a], layers[b]), hints, beside)
+            pair = translate_pair(
+                (sides[a], sides[b]), (layers[a], layers[b]), hints, beside, axes.record.period
+            )
             found[every[b].taxonomy] += pair
         for side in sides:
             kept = side.some(max(_KEPT, 8 * len(side.targets.names)))

@@ -20,7 +20,10 @@ from labelspace.space.gaussians import Prior
 from labelspace_service.operations.spaces import StoredSpace, open_space
 from labelspace_service.store.store import Store
 
-_DATASETS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".npz", ".zip", ".gz")
+_DATASETS = (
+    *(".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".npz", ".zip", ".gz"),
+    *(".sav", ".zsav", ".dta", ".arff"),
+)
 
 
 def open_warm_space(store: Store, reference: str, known: StoredSpace | None) -> StoredSpace:

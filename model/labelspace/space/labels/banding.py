@@ -24,7 +24,7 @@ _TOLERANCE = 0.2  # of the classes' loss or gain, whichever is less: what bands 
 _UNSETTLED = 0.12  # the blur from which a translation is no longer good, in sds of the axis
 _APART = 2.0  # standard errors between neighbouring labels' rows
 _SHIFTS = np.linspace(-1.5, 1.5, 61)
-_DECLARE = "Name the labels by their ranges, such as `25 to 44`, or declare some the `same`."
+_DECLARE = "Declare the labels' `order` and `ranges`, or some the `same`, or `review` some rows."
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,17 @@ class Banded:
         cuts = bands.high[order][:-1]
         return cls(side, order, True, cuts, 1e-4 * np.eye(len(cuts)), Offset(), bands.layer)
 
+    @property
+    def declares_ranges(self) -> bool:
+        return len(self.side.targets.declared.ranges) == len(self.order)
+
     def ranges(self, use_names: bool) -> list[Range] | None:
         """From the lowest label to the highest."""
         if self.layer:
             known = [self.layer.labels[at].range for at in self.order]
-            return [each.bounds for each in known if each] or None
+            return [each.bounds for each in known if each] if all(known) else None
+        if self.declares_ranges:
+            return sorted(map(self.side.targets.declared.bounds, self.side.targets.names))
         found = stated_ranges(self.side.targets.names) if use_names and self.named else None
         ranked = found and [found[at] for at in self.order]
         return _joined(ranked) if ranked and ranked == sorted(ranked) else None
@@ -69,7 +75,9 @@ def place_bands(
         targets = each.side.targets
         names, ranges = [targets.names[at] for at in each.order], each.ranges(hints.use_names)
         known = each.cuts, each.covariance, each.offset, ranges
-        scales.append(Scale(targets.taxonomy, names, *known, fixed=each.layer is not None))
+        scales.append(
+            Scale(targets.taxonomy, names, *known, each.declares_ranges, each.layer is not None)
+        )
     pairs = list(combinations(range(len(scales)), 2))
     for a, b in pairs:
         named = ((scales[at].taxonomy, scales[at].names) for at in (a, b))

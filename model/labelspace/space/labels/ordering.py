@@ -39,12 +39,17 @@ def correlation(first: Floats, second: Floats) -> float:
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300))
 
 
-def named_order(targets: Targets, found: Indices, predicted: Floats) -> Indices | None:
-    """The order that the names state, unless the samples speak clearly for the one `found`.
+def named_order(
+    targets: Targets, found: Indices, predicted: Floats, *, use_names: bool
+) -> Indices | None:
+    """The declared order; or else the one that the names state, unless the samples speak clearly
+    for the one `found`.
 
     `predicted` holds each row's left-out probabilities of these labels, or one coordinate.
     """
-    if (named := stated_order(targets.names)) is None:
+    if declared := targets.declared.ranking(targets.names):
+        return np.array(declared)
+    if not use_names or (named := stated_order(targets.names)) is None:
         return None
 
     def explained(order: Indices) -> float:
@@ -55,6 +60,11 @@ def named_order(targets: Targets, found: Indices, predicted: Floats) -> Indices 
     needed = _RANGES_HOLD if stated_ranges(targets.names) else _WORDS_HOLD
     holds = explained(np.array(named)) >= needed * explained(found) - _CHANCE / len(predicted)
     return np.array(named) if holds else None
+
+
+def is_certain(targets: Targets, *, named: bool) -> bool:
+    """Whether the labels are bands whatever the samples say. `named` is that their order holds."""
+    return bool(targets.declared.ranking(targets.names) or (named and stated_ranges(targets.names)))
 
 
 def directions(evidence: Floats, first: Sequence[float]) -> Floats:

@@ -20,8 +20,12 @@ from labelspace.space.translate.sides import Side
 _ROWS = 1200  # of each side, or 8 a label, that the joint classifier is fitted on
 _MOST_ROWS = 2500
 _WIDTH, _PENALTY = 4.0, 0.05
-# The log odds of having no counterpart are these times `signs`.
-WEIGHTS = np.array([-6.0, -2.0, 3.0, 2.0, -3.0, 0.5])
+# The log odds of having no counterpart are these times `signs`. They are a logistic regression on
+# generated merges, which `python -m benchmarks.league.absence` repeats.
+WEIGHTS = np.array([-5.0, -0.85, 2.8, 1.0, -1.5, 0.0])
+# The variance of a log overlap: over a label's rows, always, and for each nat between the domains.
+_BY_ROWS, _ALWAYS, _BY_DOMAIN = 0.6, 0.03, 0.5
+_USUAL = 0.75  # the quantile of the overlaps that is taken for a label with a counterpart
 
 
 @dataclass(frozen=True)
@@ -85,24 +89,19 @@ def usual_overlap(first: Signs, second: Signs) -> float:
         for each in (first, second)
     ]
     logs, weights = (np.concatenate(each) for each in zip(*both, strict=True))
-    return float(min(1, np.exp(np.average(logs, weights=np.sqrt(weights) + 1e-9))))
+    usual = np.quantile(logs, _USUAL, weights=np.sqrt(weights) + 1e-9, method="inverted_cdf")
+    return float(min(1, np.exp(usual)))
 
 
-def signs(own: Signs, other: Signs, mixture: Floats, usual: float, skill: float) -> Floats:
-    """(labels, signs). `mixture` divides each label among the other's, and `skill` is the share
-    of the labels' entropy that samples remove: without it, no sign means much."""
+def signs(own: Signs, usual: float, skill: float) -> Floats:
+    """(labels, signs). `skill` is the share of the labels' entropy that samples remove."""
     support = np.minimum(np.log((own.drawn + 0.5) / (own.expected + 0.5)), 0)
-    overlap = np.clip(np.log(own.overlap / usual + 1e-3), -2.5, 0)
+    error = np.sqrt(_BY_ROWS / (own.rows + 0.1) + _ALWAYS - _BY_DOMAIN * np.log(usual))
+    apart = np.clip(np.log(usual / (own.overlap + 1e-3)) / error, 0, 8)
     enough = own.rows / (own.rows + 3)
+    ones = np.ones(len(support))
     return np.column_stack(
-        [
-            np.ones(len(support)),
-            skill * support,
-            own.unfamiliar,
-            own.unfamiliar * (mixture @ other.unfamiliar),
-            enough * overlap,
-            skill * enough,
-        ]
+        [ones, skill * support, own.unfamiliar, apart, skill * enough, skill * apart]
     )
 
 

@@ -12,6 +12,7 @@ from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians
 from labelspace.space.targets import Floats, Mask
 from labelspace.space.translate.conditionals import Conditional
+from labelspace.space.translate.constraints import open_to, possible
 from labelspace.space.translate.links import linked_labels
 
 _POINTS = 8000
@@ -42,9 +43,16 @@ def conditional(space: FrozenSpace, attribute: str, source: str, target: str) ->
     """The stored translation. A pair that has none is worked out from its Gaussians."""
     first, second = space.gaussians(source, attribute), space.gaussians(target, attribute)
     if stored := space.translations.get((source, target, attribute)):
-        return Conditional.of(stored, first, second)
+        return Conditional.of(stored, first, second, space.attribute(attribute).period)
     found = associate(space, attribute, source, target)
-    return Conditional(found.likelihood, found.table, np.zeros(len(first.names)), first, second)
+    allowed = possible(first.layer, second.layer, space.attribute(attribute).period)
+    pairs, missing = open_to(allowed), 1.0 * ~allowed.any(axis=1)
+    odds, table = (
+        each if pairs.all() else (each + 1e-12) * pairs for each in (found.likelihood, found.table)
+    )
+    return Conditional(
+        odds, table / table.sum(axis=1, keepdims=True), missing, first, second, pairs
+    )
 
 
 def associate(space: FrozenSpace, attribute: str, source: str, target: str) -> Association:

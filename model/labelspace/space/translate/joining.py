@@ -6,9 +6,10 @@ from labelspace.space.frozen import FrozenSpace
 from labelspace.space.labels.banding import Banded, bands_suffice, place_bands
 from labelspace.space.labels.bands import Bands
 from labelspace.space.labels.cuts import Graded, fit_cuts
+from labelspace.space.labels.declaring import with_declared
 from labelspace.space.labels.layers import open_layer
 from labelspace.space.labels.names import stated_ranges
-from labelspace.space.labels.ordering import correlation, named_order, normal_scores
+from labelspace.space.labels.ordering import correlation, is_certain, named_order, normal_scores
 from labelspace.space.labels.populations import Offset, expected_offset
 from labelspace.space.manifest import Layer, Link, Translation
 from labelspace.space.targets import Targets
@@ -34,10 +35,13 @@ def join_layer(
         old = {n: Banded.of_layer(known[n], e) for n, e in layers.items() if isinstance(e, Bands)}
         placed, found = place_bands([*old.values(), banded], hints)
         layer, besides = placed[-1], {name: found[at, len(old)] for at, name in enumerate(old)}
+    layer = with_declared(layer, side.targets.declared)
     opened, translations = open_layer(layer, attribute), []
     for name, other in known.items():
         both = space.gaussians(name, attribute.name), opened
-        translations += translate_pair((other, side), both, hints, besides.get(name, Beside()))
+        translations += translate_pair(
+            (other, side), both, hints, besides.get(name, Beside()), attribute.period
+        )
     return layer, translations
 
 
@@ -55,7 +59,10 @@ def known_sides(space: FrozenSpace, attribute: str) -> dict[str, Side]:
                     else None
                 )
                 sides[name] = Side(
-                    Targets(name, attribute, layer.names, codes), rows, scaled, embeddings
+                    Targets(name, attribute, layer.names, codes, layer.layer.declared),
+                    rows,
+                    scaled,
+                    embeddings,
                 )
             else:
                 sides[name] = Side.drawn(name, layer, space.attribute(attribute).sd)
@@ -66,14 +73,17 @@ def _banded(side: Side, layer: Layer, known: list[Side], use_names: bool) -> Ban
     """None if the labels are not bands of this axis."""
     targets, mean, sd = side.targets, side.rows.points[:, 0], side.rows.sd[:, 0]
     order = np.argsort([label.mean[0] for label in layer.labels], kind="stable")
-    named = named_order(targets, order, mean) if use_names else None
+    named = named_order(targets, order, mean, use_names=use_names)
     if named is not None:
         falls = (
             correlation(targets.shares() @ normal_scores(targets, named), mean) * len(mean) ** 0.5
             < -2
         )
+        # Ranges give the axis its units, so they cannot run against it.
+        if falls and (targets.declared.ranges or stated_ranges(targets.names)):
+            return None
         order = named[::-1] if falls else named
-    ranged = named is not None and stated_ranges(targets.names)
+    ranged = is_certain(targets, named=named is not None)
     cuts, scores = fit_cuts([Graded.of(targets, order)], mean, sd**2, terms=0), layer.scores
     if not ranged:
         if not (scores and targets.counts().all()):

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from labelspace.space.gaussians import Gaussians
+from labelspace.space.labels.declaring import described
 from labelspace.space.labels.names import Embed, name_likeness, same_names
 from labelspace.space.manifest import Counterparts, Doubt, Link, Translation, TranslationScore
 from labelspace.space.targets import Floats, Mask
 from labelspace.space.translate import doubts
 from labelspace.space.translate.conditionals import ABSTAIN_BELOW, Conditional
+from labelspace.space.translate.constraints import open_to, possible
 from labelspace.space.translate.links import linked_labels
 from labelspace.space.translate.sides import Side, shared_rows
 from labelspace.space.translate.tables import fit_tables
 
 _MOST_CELLS = 2_000_000  # rows times labels that a translation is scored on
 _MOST_KEPT, _LEAST_SHARE = 64, 1e-7  # of one label's counterparts
+_BALANCING = 10  # rounds: run to the end, it would force pairs on labels that are lumped
 _BLURS, _STRAYS = (0.0, 0.15, 0.3, 0.6), (0.0, 0.03, 0.1, 0.3, 0.6, 1.0)
 
 
@@ -37,24 +40,31 @@ class Hints:
     use_names: bool
     embed: Embed | None
 
+    def likeness(self, first: Gaussians, second: Gaussians) -> Floats:
+        """Of the labels' names and definitions, from 0 to 1."""
+        ours, theirs = (described(each.layer, use_names=self.use_names) for each in (first, second))
+        equal = same_names(first.names, second.names) & self.use_names
+        return np.asarray(np.maximum(name_likeness(ours, theirs, self.embed), equal))
+
 
 def translate_pair(
-    sides: tuple[Side, Side], layers: tuple[Gaussians, Gaussians], hints: Hints, beside: Beside
+    sides: tuple[Side, Side],
+    layers: tuple[Gaussians, Gaussians],
+    hints: Hints,
+    beside: Beside,
+    period: float | None = None,
 ) -> list[Translation]:
     """From the first to the second, and back."""
     named = [(side.targets.taxonomy, side.targets.names) for side in sides]
     linked = linked_labels(hints.links, sides[0].targets.attribute, *named)
-    tables = None
+    tables, allowed = None, possible(layers[0].layer, layers[1].layer, period)
     if all(layer.ordered for layer in layers):
-        both = _through_bands(sides, layers, beside)
+        both = _through_bands(sides, layers, beside, allowed)
     else:
-        likeness = np.zeros(linked.shape)
-        if hints.use_names:
-            likeness = name_likeness(layers[0].names, layers[1].names, hints.embed)
-        tables = fit_tables(sides, layers, likeness, linked)
+        tables = fit_tables(sides, layers, hints.likeness(*layers), linked, allowed)
         both = tables.forth, tables.back
     outcomes = [_Outcome(side, given) for side, given in zip(sides, both, strict=True)]
-    similarity = np.sqrt(outcomes[0].balanced() * outcomes[1].balanced().T)
+    similarity = _similarity(outcomes[0].shares, outcomes[1].shares, *layers, *both)
     found = list(beside.doubts)
     if tables:
         equal = same_names(layers[0].names, layers[1].names) & hints.use_names
@@ -68,17 +78,15 @@ def translate_pair(
 
 
 def _through_bands(
-    sides: tuple[Side, Side], layers: tuple[Gaussians, Gaussians], beside: Beside
+    sides: tuple[Side, Side], layers: tuple[Gaussians, Gaussians], beside: Beside, allowed: Mask
 ) -> tuple[Conditional, Conditional]:
     """Where samples have both labels, those say how far the bands may be trusted."""
-    possible = _possible(*layers)
 
     def through(possible: Mask, source: Gaussians, target: Gaussians) -> Conditional:
-        none = ~possible.any(axis=1)
-        odds = 1.0 * (possible | none[:, None])
-        return Conditional(odds, odds, 1.0 * none, source, target, beside.blur, beside.stray)
+        odds, none = 1.0 * open_to(possible), 1.0 * ~possible.any(axis=1)
+        return Conditional(odds, odds, none, source, target, odds > 0, beside.blur, beside.stray)
 
-    forth, back = through(possible, *layers), through(possible.T, *layers[::-1])
+    forth, back = through(allowed, *layers), through(allowed.T, *layers[::-1])
     ours, theirs = (
         side.take(rows[:2000]) for side, rows in zip(sides, shared_rows(*sides), strict=True)
     )
@@ -96,15 +104,24 @@ def _through_bands(
     return replace(forth, blur=blur, stray=stray), replace(back, blur=blur, stray=stray)
 
 
-def _possible(first: Gaussians, second: Gaussians) -> Mask:
-    """The pairs of labels whose stated ranges meet; all, unless both state them."""
-    ours, theirs = (
-        np.array([label.range.bounds for label in each.layer.labels if label.range])
-        for each in (first, second)
+def _similarity(
+    forth: Floats, back: Floats, first: Gaussians, second: Gaussians, *both: Conditional
+) -> Floats:
+    """The geometric mean of the chances that each label becomes the other.
+
+    A label is no closer in meaning for being common, so the table is first scaled until each
+    label is as common as the root of its frequency.
+    """
+    table = np.sqrt(forth * back.T) + 1e-12
+    rows, columns = (
+        np.sqrt(layer.prior) * (1.001 - given.missing)
+        for layer, given in zip((first, second), both, strict=True)
     )
-    if not (len(ours) and len(theirs)):
-        return np.ones((len(first.names), len(second.names)), dtype=bool)
-    return np.asarray((ours[:, :1] < theirs[:, 1]) & (theirs[:, 0] < ours[:, 1:]))
+    rows, columns = rows / rows.sum(), columns / columns.sum()
+    for _ in range(_BALANCING):
+        table *= (rows / table.sum(axis=1))[:, None]
+        table *= columns / table.sum(axis=0)
+    return np.asarray(table / np.sqrt(np.outer(table.sum(axis=1), columns)))
 
 
 class _Outcome:
@@ -127,12 +144,6 @@ class _Outcome:
         self.abstaining = float(np.average(abstains, weights=weights))
         self._accuracy = float(np.average(np.maximum(right, given.missing[code]), weights=weights))
 
-    def balanced(self) -> Floats:
-        """`shares`, were each target label as common as the root of its frequency: a label is no
-        closer in meaning for being common."""
-        odds = self.shares / np.sqrt(self._given.target.prior)
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-
     def record(
         self, target: str, similarity: Floats, linked: Mask, found: list[Doubt]
     ) -> Translation:
@@ -142,7 +153,7 @@ class _Outcome:
             shares, best = self.shares[at], int((similarity[at] + linked[at]).argmax())
             kept = np.sort(np.argsort(-shares)[:_MOST_KEPT])
             kept = kept[shares[kept] > _LEAST_SHARE]
-            open_to = (
+            listed = (
                 np.flatnonzero(given.odds[at])
                 if given.source.ordered and given.target.ordered
                 else kept
@@ -150,7 +161,7 @@ class _Outcome:
             placed = given.source.counts[at] or linked[at].any() or given.source.ordered
             labels[name] = Counterparts(
                 shares={names[each]: _short(shares[each]) for each in kept},
-                odds={names[each]: _short(given.odds[at, each]) for each in open_to},
+                odds={names[each]: _short(given.odds[at, each]) for each in listed},
                 best=names[best] if placed and given.missing[at] <= 0.5 else None,
                 similarity=_short(similarity[at, best] * (1 - given.missing[at])),
                 missing=round(float(given.missing[at]), 4),
@@ -163,7 +174,14 @@ class _Outcome:
             abstaining=round(self.abstaining, 4),
             doubts=found,
         )
-        return Translation(score=score, labels=labels, blur=given.blur, stray=given.stray)
+        factors = (
+            {}
+            if given.factors is None
+            else dict(zip(names, map(_short, given.factors), strict=True))
+        )
+        return Translation(
+            score=score, labels=labels, blur=given.blur, stray=given.stray, factors=factors
+        )
 
 
 def _short(value: float) -> float:

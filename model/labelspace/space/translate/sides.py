@@ -31,7 +31,9 @@ class Side:
         noise = rng.standard_normal((len(codes), len(sd))) @ np.linalg.cholesky(layer.correlation).T
         points = layer.means[codes] + layer.sds[codes] * noise
         prints = rng.integers(2**63, size=len(codes), dtype=np.uint64)
-        targets = Targets(taxonomy, layer.layer.attribute, layer.names, codes[:, None])
+        targets = Targets(
+            taxonomy, layer.layer.attribute, layer.names, codes[:, None], layer.layer.declared
+        )
         return cls(targets, Placed(prints, points, np.tile(sd, (len(codes), 1))), None)
 
     def __len__(self) -> int:

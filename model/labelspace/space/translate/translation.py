@@ -85,7 +85,10 @@ class Translator:
             ruled = rules_by_label(space, rules, source, attribute)
         else:
             even = np.ones((1, len(self._target.names)))
-            self._given, ruled = Conditional(even, even, np.zeros(1), *[self._target] * 2), {}
+            self._given, ruled = (
+                Conditional(even, even, np.zeros(1), self._target, self._target, even > 0),
+                {},
+            )
         self._allowed = np.ones_like(self._given.odds)  # (source labels, target labels)
         self._ruled = np.zeros(len(self._allowed), dtype=bool)
         for position, rule in ruled.items():

@@ -9,10 +9,11 @@ import numpy as np
 from labelspace.space.gaussians import softmax
 from labelspace.space.labels.banding import Banded, bands_suffice, place_bands
 from labelspace.space.labels.cuts import Graded, fit_cuts, noise_sd
-from labelspace.space.labels.names import same_names, stated_ranges
+from labelspace.space.labels.names import same_names
 from labelspace.space.labels.ordering import (
     correlation,
     directions,
+    is_certain,
     named_order,
     normal_scores,
     seriate,
@@ -44,16 +45,18 @@ def fit_one_axis(
     """None unless one axis of bands predicts left-out labels about as well as `classes` do."""
     layers, predicted = rows.layers, [softmax(each) for each in classes.split(classes.logits)]
     orders, named = _orders(layers, predicted, hints.use_names)
-    ranged = all(n and stated_ranges(t.names) for n, t in zip(named, layers, strict=True))
+    certain = [is_certain(t, named=n) for t, n in zip(layers, named, strict=True)]
     priors = [(t.counts() + 1) / (t.counts() + 1).sum() for t in layers]
     bases = [-(prior * np.log(prior)).sum() for prior in priors]
     losses = [link.loss for link in classes.links]
-    if not (ranged or _promising(layers, orders, predicted, np.mean(bases), np.mean(losses))):
+    if not (all(certain) or _promising(layers, orders, predicted, np.mean(bases), np.mean(losses))):
         return None
     evidence, weak = _agreement(rows, orders, named, predicted, hints)
     upwards = [
-        _BY_LINK * is_named + correlation(t.shares() @ normal_scores(t, order), rows.probe)
-        for t, order, is_named in zip(layers, orders, named, strict=True)
+        _BY_NAME * is_named
+        + _BY_LINK * sure
+        + correlation(t.shares() @ normal_scores(t, order), rows.probe)
+        for t, order, is_named, sure in zip(layers, orders, named, certain, strict=True)
     ]
     signs = directions(evidence, upwards)
     orders = [order[:: int(sign)] for order, sign in zip(orders, signs, strict=True)]
@@ -61,7 +64,7 @@ def fit_one_axis(
     ordinal = fit_ordinal(classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rng)
     mean, variance = ordinal.mean, ordinal.variance
     cuts = fit_cuts(graded, mean, variance, terms=3)
-    if not (ranged or all(map(bands_suffice, cuts.losses, losses, bases))):
+    if not np.logical_or(certain, list(map(bands_suffice, cuts.losses, losses, bases))).all():
         return None
     sd = np.sqrt(variance + noise_sd(cuts.noise, mean) ** 2)
     placed = Placed(rows.prints, mean[:, None], sd[:, None])
@@ -104,7 +107,7 @@ def _orders(
     for targets, own in zip(layers, predicted, strict=True):
         rows = targets.labelled
         found = np.argsort(seriate(targets.take(rows).shares(), every[rows]), kind="stable")
-        stated = named_order(targets.take(rows), found, own[rows]) if use_names else None
+        stated = named_order(targets.take(rows), found, own[rows], use_names=use_names)
         orders.append(found if stated is None else stated)
         named.append(stated is not None)
     return orders, named
@@ -167,12 +170,10 @@ def _agreement(
             (agree * linked_labels(hints.links, first.attribute, *names)).sum()
         )
         if named[a] and named[b]:
-            found += (
-                _BY_LINK if stated_ranges(first.names) and stated_ranges(second.names) else _BY_NAME
-            )
+            found += np.inf if all(is_certain(t, named=True) for t in (first, second)) else _BY_NAME
         elif hints.use_names:
             found += _BY_NAME * np.sign((agree * same_names(first.names, second.names)).sum())
-        evidence[a, b] = evidence[b, a] = found
+        evidence[a, b] = evidence[b, a] = min(found, 1e6)
     settled = np.linalg.matrix_power(
         np.eye(len(layers)) + (np.abs(evidence) >= _SETTLED), len(layers)
     )
