@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import sensors
 from tests.once import made_once, run_folder
 from tests.service.harness import Site
 
@@ -74,6 +75,12 @@ def sprites(tmp_path_factory):
     folder = made_once(tmp_path_factory, "sprites", _fit_sprites)
     fitted = json.loads((folder / "fitted.json").read_text())
     return Sprites(folder / "data", fitted, Site(folder).home, folder / "sprites.zip")
+
+
+@pytest.fixture(scope="session")
+def gauges(tmp_path_factory):
+    """The folder of a small space of vectors: its tables, its project file and its store."""
+    return made_once(tmp_path_factory, "gauges", sensors.fit_gauges)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,7 +4,6 @@ import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, overload
 
@@ -14,21 +13,22 @@ from PIL import Image
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.documents import validate
 from labelspace.data.source import ReaderOptions
-from labelspace.data.table import Rejected
-from labelspace.errors import InputError
+from labelspace.errors import InputError, NotFoundError
 from labelspace.limits import current_limits
 from labelspace.overwriting import check_relabelling, check_replaceable, with_companions
 from labelspace.progress import progress_bar, silent
 from labelspace.project import Project, load_project, parse_project
+from labelspace.results import Crosswalk, Projection, Rows, index_of
 from labelspace.space import calibration, decoding, merging, registration, relabelling
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.edits.stored_rules import with_stored
 from labelspace.space.gaussians import Prior
 from labelspace.space.manifest import Addition, Calibration, Method, Taxonomy
 from labelspace.space.merging import MergeManifest
-from labelspace.space.projection import Projection
+from labelspace.space.preparation import Samples
 from labelspace.space.relabelling import ABSTAIN_BELOW, Relabelled, RelabelSummary
 from labelspace.space.rules import Rules, load_rules, parse_rules
-from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
+from labelspace.space.translate.crosswalk import crosswalk
 
 __all__ = ["Projection", "Rows", "Space", "fit", "load"]
 
@@ -36,30 +36,28 @@ ProjectLike = str | Path | Mapping[str, Any]
 RulesLike = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Relabelled or merged rows in memory, and those that were rejected."""
-
-    table: pa.Table
-    rejected: list[Rejected]
-
-    def __len__(self) -> int:
-        return int(self.table.num_rows)
-
-    def __repr__(self) -> str:
-        columns = ", ".join(self.table.column_names)
-        return f"<Rows: {len(self):,} written, {len(self.rejected):,} rejected; {columns}>"
-
-    def to_pandas(self) -> Any:
-        return self.table.to_pandas()
-
-
-class Space(FrozenSpace):
+class Space(EditedSpace):
     """A fitted space. `data` is a path, a frame, an Arrow table, a Hugging Face dataset, an array
     or a list of samples; `reader` takes the keys of a dataset in the project file."""
 
     _members: Sequence[merging.Member] = ()  # known only to the process that fitted it
     _scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    def project(
+        self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
+    ) -> Projection:
+        """Coordinates of texts, vectors, or images (paths, bytes, Pillow images or arrays).
+
+        With `taxonomy`, also its label probabilities. All or nothing: a sample that cannot be
+        read raises `SampleError`.
+        """
+        found = super().project(samples, taxonomy=taxonomy, prior=prior)
+        return Projection(**vars(found), _index=index_of(samples))
+
+    def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
+        """Each label's own Gaussian: its mean as the coordinates, and its spread as the sd."""
+        found = super().project_labels(taxonomy, attribute, labels)
+        return Projection(**vars(found), _index=[labels] if isinstance(labels, str) else labels)
 
     def register(
         self,
@@ -98,7 +96,7 @@ class Space(FrozenSpace):
 
     def crosswalk(self, source: str, target: str) -> Crosswalk:
         """For each label of `source`, a distribution over `target`'s labels."""
-        return crosswalk(self, source, target)
+        return Crosswalk(**dict(crosswalk(self, source, target)))
 
     @overload
     def relabel(self, data: Any, output: None = None, **options: Any) -> Rows: ...
@@ -123,7 +121,7 @@ class Space(FrozenSpace):
             self,
             taxonomy=taxonomy,
             to=to,
-            rules=_rules(rules),
+            rules=with_stored(read_rules(rules), self.edits.rules, to),
             prefix=prefix,
             prior=prior,
             abstain_below=abstain_below,
@@ -134,7 +132,7 @@ class Space(FrozenSpace):
             check_replaceable(with_companions(Path(output)), fitted, self)
             check = check_relabelling(Path(output), dataset)
             return relabelling.relabel(relabeller, dataset, output, exact=exact, on_chunk=check)
-        return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))))
+        return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))), index_of(data))
 
     @overload
     def merge(self, output: None = None, **options: Any) -> Rows: ...
@@ -165,7 +163,7 @@ class Space(FrozenSpace):
                 members,
                 output or Path(scratch) / "merged.parquet",
                 to=to,
-                rules=_rules(rules),
+                rules=with_stored(read_rules(rules), self.edits.rules, to),
                 prior=prior,
                 abstain_below=abstain_below,
                 exact=exact,
@@ -205,6 +203,11 @@ class Space(FrozenSpace):
 
 def load(folder: str | Path) -> Space:
     """Open a saved space. It needs no database, and does not import torch."""
+    if not Path(folder).exists():
+        raise NotFoundError(
+            f"{Path(folder).absolute()} is not a space: there is no such folder. Name the folder "
+            "that a fit wrote, or open a stored space by its name with `labelspace_service.load`."
+        )
     return Space.load(folder)
 
 
@@ -235,7 +238,8 @@ def fit(
     return fitted
 
 
-def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
+def read_project(project: ProjectLike) -> tuple[Project, dict[int, Any]]:
+    """With the `data` of those datasets that hold it, by their position."""
     held: dict[int, Any] = {}
     if isinstance(project, Mapping):
         specs = project.get("datasets")
@@ -245,9 +249,12 @@ def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
                 if isinstance(spec, dict) and "data" in spec:
                     held[index], spec["dataset"] = spec.pop("data"), "in memory"
             project = {**project, "datasets": specs}
-        checked = parse_project({"name": "space", **project}, Path.cwd())
-    else:
-        checked = load_project(project)
+        return parse_project({"name": "space", **project}, Path.cwd()), held
+    return load_project(project), held
+
+
+def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
+    checked, held = read_project(project)
     members = []
     for index, each in enumerate(checked.datasets):
         if index in held:
@@ -258,14 +265,15 @@ def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
     return checked, members
 
 
-def _rules(rules: RulesLike) -> Rules:
+def read_rules(rules: RulesLike) -> Rules:
     return load_rules(rules) if isinstance(rules, str | Path) else parse_rules(rules)
 
 
-def _rows(chunks: list[Relabelled]) -> Rows:
+def _rows(chunks: list[Relabelled], index: Any = None) -> Rows:
     rows = Rows(
         pa.concat_tables(chunk.table for chunk in chunks),
         [row for chunk in chunks for row in chunk.rejected],
+        index,
     )
     if faulty := len(rows.rejected) - sum(chunk.dropped for chunk in chunks):
         first = str(rows.rejected[0])

@@ -45,3 +45,11 @@ def served(tmp_path_factory, sprites):
         shutil.copytree(sprites.home, site.home)
         site.server = site.serve()
         yield site
+
+
+@pytest.fixture
+def gauged(tmp_path, gauges):
+    """A copy of the SQLite store in which `gauges` was fitted."""
+    with Site(tmp_path) as site:
+        shutil.copytree(gauges / "home", site.home)
+        yield site

@@ -7,7 +7,17 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from labelspace_service import __version__
-from labelspace_service.api import datasets, health, jobs, mappings, problems, projection, spaces
+from labelspace_service.api import (
+    datasets,
+    health,
+    jobs,
+    mappings,
+    problems,
+    projection,
+    rules,
+    spaces,
+    versions,
+)
 from labelspace_service.api.gate import Gate
 from labelspace_service.api.metrics import Metrics
 from labelspace_service.api.projector import Projector
@@ -42,7 +52,7 @@ def create_app(store: Store) -> FastAPI:
     app.state.metrics = Metrics(store)
     app.add_middleware(projection.Shortcut)
     app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)  # the outermost
-    for module in (projection, spaces, datasets, mappings, jobs, health):
+    for module in (projection, spaces, versions, rules, datasets, mappings, jobs, health):
         app.include_router(module.router)
     app.include_router(web.router)
     return app

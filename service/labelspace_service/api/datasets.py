@@ -1,6 +1,6 @@
 """Routes for datasets."""
 
-from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -12,16 +12,19 @@ from labelspace.data.inspection import Inspection
 from labelspace.data.inspection import inspect_dataset as inspect
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
+from labelspace_service.api.files import received, takes_file, written
 from labelspace_service.api.routing import Paging, TheStore, binary, new_router
-from labelspace_service.operations import datasets
+from labelspace_service.operations import (
+    dataset_changes,
+    dataset_export,
+    dataset_names,
+    datasets,
+    dependents,
+)
+from labelspace_service.operations.dataset_names import ListedDataset
 from labelspace_service.operations.records import Page
 
 router = new_router("datasets")
-
-_BLOCK = 2**20
-_FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
-_UPLOAD = binary("A table or an archive", "application/octet-stream")
-_UPLOAD["content"]["multipart/form-data"] = {"schema": _FILE}
 
 
 class Upload(BaseModel):
@@ -32,57 +35,88 @@ class Upload(BaseModel):
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    replaces: str | None = Field(None, description="A dataset's id: take its place in the next fit")
+    extends: str | None = Field(None, description="The same, with its rows before the new ones")
 
 
-@router.post("/datasets", status_code=201, openapi_extra={"requestBody": _UPLOAD})
+@router.post("/datasets", status_code=201, openapi_extra=takes_file("A table or an archive"))
 async def upload_dataset(
     store: TheStore, request: Request, response: Response, query: Annotated[Upload, Query()]
-) -> datasets.StoredDataset:
+) -> ListedDataset:
     """Store a table or an archive. Its columns are chosen later, by whatever uses it."""
-    stated = query.model_dump(exclude={"name", "filename"}, exclude_none=True)
+    stated = query.model_dump(include=set(ReaderOptions.model_fields), exclude_none=True)
     if query.columns:
         stated["columns"] = query.columns.split(",")
     options = validate(ReaderOptions, stated, "The query")
 
-    async def receive(filename: str | None, blocks: AsyncIterator[bytes]) -> datasets.StoredDataset:
-        with store.artefacts.scratch() as folder:
-            path = folder / datasets.safe_filename(query.filename or filename, options)
-            with path.open("wb") as file:
-                async for block in blocks:
-                    await run_in_threadpool(file.write, block)
-            return await run_in_threadpool(datasets.add_upload, store, path, query.name, options)
+    if query.replaces and query.extends:
+        raise InputError("The query has both `replaces` and `extends`. Give one.")
 
-    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        async with request.form() as form:
-            files = [part for _, part in form.multi_items() if not isinstance(part, str)]
-            if len(files) != 1:
-                raise InputError(f"The form has {len(files)} files. Send one, or a zip of several.")
+    def name(of_form: str | None) -> str:
+        return datasets.safe_filename(query.filename or of_form, options)
 
-            async def blocks() -> AsyncIterator[bytes]:
-                while block := await files[0].read(_BLOCK):
-                    yield block
+    def keep(path: Path) -> str:
+        if old := query.replaces or query.extends:
+            rows = dataset_changes.NewRows(path, options, is_upload=True)
+            return dataset_changes.replace_dataset(
+                store, old, rows, keep_rows=not query.replaces
+            ).id
+        return datasets.add_upload(store, path, query.name, options).id
 
-            stored = await receive(files[0].filename, blocks())
-    else:
-        stored = await receive(None, request.stream())
+    async with received(store, request, name) as path:
+        key = await run_in_threadpool(keep, path)
+    stored = await run_in_threadpool(dataset_names.show_dataset, store, key)
     response.headers["Location"] = f"/v1/datasets/{stored.id}"
     return stored
 
 
 @router.get("/datasets")
-def list_datasets(store: TheStore, paging: Paging) -> Page[datasets.StoredDataset]:
-    return datasets.list_datasets(store, paging.offset, paging.limit)
+def list_datasets(store: TheStore, paging: Paging) -> Page[ListedDataset]:
+    return dataset_names.list_datasets(store, paging.offset, paging.limit)
 
 
 @router.get("/datasets/{id}")
-def get_dataset(store: TheStore, id: str) -> datasets.StoredDataset:
-    return datasets.show_dataset(store, id)
+def get_dataset(store: TheStore, id: str) -> ListedDataset:
+    return dataset_names.show_dataset(store, id)
 
 
 @router.get("/datasets/{id}/inspection")
 def inspect_dataset(store: TheStore, id: str) -> Inspection:
     """What is detected in a dataset: its likely sample and label columns, counts and faults."""
     return inspect(datasets.open_stored(store, id, ReaderOptions(), None).dataset)
+
+
+@router.post("/datasets/{id}/inspection")
+def inspect_dataset_as(store: TheStore, id: str, body: ReaderOptions) -> Inspection:
+    """The same, with some of what was detected corrected. Nothing is stored."""
+    return inspect(datasets.open_stored(store, id, body, None).dataset)
+
+
+@router.post("/datasets/{id}/rename")
+def rename_dataset(store: TheStore, id: str, body: dataset_changes.DatasetName) -> ListedDataset:
+    return dataset_changes.rename_dataset(store, id, body)
+
+
+@router.get(
+    "/datasets/{id}/export",
+    response_class=Response,
+    responses={200: binary("A table of the rows, and their images", "application/zip")},
+)
+def export_dataset(
+    store: TheStore, id: str, options: Annotated[dataset_export.ExportOptions, Query()]
+) -> Response:
+    name = datasets.safe_filename(f"{datasets.show_dataset(store, id).name}.zip", ReaderOptions())
+    return written(
+        store,
+        name if name.endswith(".zip") else "dataset.zip",
+        lambda path: dataset_export.export_dataset(store, id, path, options),
+    )
+
+
+@router.get("/datasets/{id}/dependents")
+def list_dataset_dependents(store: TheStore, id: str) -> dependents.Dependents:
+    """What deleting it with `mappings=true` would take along. 409 where a space needs it."""
+    return dependents.of_dataset(store, id)
 
 
 @router.delete("/datasets/{id}", status_code=204)

@@ -20,6 +20,7 @@ from labelspace_service.settings import Settings
 _GUARDED = ("/v1/", "/metrics")
 _HEALTH = ("/healthz", "/readyz")  # a load balancer asks under any name, and learns nothing
 _PROBES = (*_HEALTH, "/metrics")
+_UPLOADS = ("/v1/datasets", "/v1/imports")
 _METHODS = frozenset(("GET", "HEAD", "POST", "DELETE"))
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
 
@@ -45,7 +46,7 @@ class Gate:
         given = headers.get(b"x-request-id")
         own_id = given if given and _REQUEST_ID.fullmatch(given) else b"%016x" % getrandbits(64)
         request_id.set(own_id.decode())
-        limit = "upload_bytes" if path == "/v1/datasets" else "body_bytes"
+        limit = "upload_bytes" if path in _UPLOADS else "body_bytes"
 
         # Not FastAPI's `max_body_size`: its refusal is plain text, with no remedy.
         def check_size(size: int) -> None:

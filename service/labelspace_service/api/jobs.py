@@ -50,7 +50,7 @@ def delete_job(store: TheStore, id: str) -> None:
     responses={200: binary("The result", "application/json", *_MEDIA_TYPES.values())},
 )
 def get_result(store: TheStore, id: str) -> Response:
-    """The file of a relabelling or a merge. For other jobs, their `result` as JSON."""
+    """The job's file. For a fit or a registration, its `result` as JSON."""
     job = jobs.succeeded_job(store, id)
     if job.kind in ("fit", "registration"):
         return JSONResponse(job.result)

@@ -6,7 +6,7 @@ from fastapi import Query, Request
 
 from labelspace.project import Project
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, new_router
-from labelspace_service.operations import additions, fitting, spaces
+from labelspace_service.operations import additions, dependents, fitting, spaces, taxonomies
 from labelspace_service.operations.jobs import Job
 from labelspace_service.operations.records import Page
 
@@ -48,6 +48,14 @@ def delete_space(
     request.app.state.projector.forget()
 
 
+@router.get("/spaces/{space}/dependents")
+def list_space_dependents(
+    store: TheStore, space: SpaceName, every_version: Annotated[bool, Query(alias="all")] = False
+) -> dependents.Dependents:
+    """What deleting it would take along. 409 where it cannot be deleted."""
+    return dependents.of_space(store, space, every_version=every_version)
+
+
 @router.get("/spaces/{space}/taxonomies")
 def list_taxonomies(
     store: TheStore, space: SpaceName, paging: Paging
@@ -76,6 +84,29 @@ def register_taxonomy(
     registered = additions.register_request(store, spaces.open_space(store, space), body)
     request.app.state.projector.forget()
     return registered
+
+
+@router.get("/spaces/{space}/taxonomies/{name}/dependents")
+def list_taxonomy_dependents(store: TheStore, space: SpaceName, name: str) -> dependents.Dependents:
+    """What deleting it would take along. 409 where it cannot be deleted."""
+    return dependents.of_taxonomy(store, space, name)
+
+
+@router.delete("/spaces/{space}/taxonomies/{name}", status_code=204)
+def delete_taxonomy(store: TheStore, request: Request, space: SpaceName, name: str) -> None:
+    """Remove a registered taxonomy, its rules, and its rows from later merges."""
+    taxonomies.delete_taxonomy(store, space, name)
+    request.app.state.projector.forget()
+
+
+@router.post("/spaces/{space}/taxonomies/{name}/rename")
+def rename_taxonomy(
+    store: TheStore, request: Request, space: SpaceName, name: str, body: taxonomies.Renaming
+) -> spaces.SpaceSummary:
+    """Give a registered taxonomy another name. Links and rules follow it."""
+    renamed = taxonomies.rename_taxonomy(store, space, name, body)
+    request.app.state.projector.forget()
+    return renamed
 
 
 @router.post("/spaces/{space}/calibrations", status_code=201)

@@ -30,27 +30,30 @@ def add_taxonomy(
         Path | None,
         typer.Option(metavar="FILE", help="YAML: {ATTR: {LABEL: {mean: NUMBERS, sd: NUMBERS}}}"),
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="In place of the registered taxonomy of that name.")
+    ] = False,
 ) -> Reply:
     """Place a new taxonomy in a space: from examples, links to known labels, or Gaussians.
 
     No coordinate moves. Examples and links may be given together.
     """
-    from labelspace.data.dataset import open_dataset
     from labelspace.data.documents import load_yaml, validate
     from labelspace_service.operations import additions, spaces
-    from labelspace_service.operations.datasets import Source
+    from labelspace_service.operations.dataset_names import open_named
     from labelspace_service.operations.watcher import Watcher
 
     if bool(path or links) == bool(gaussians):
         raise InputError("Give a PATH of examples, --links, or both; or else --gaussians alone.")
     files = {"links": links, "gaussians": gaussians}
     stated = {key: load_yaml(file) for key, file in files.items() if file}
-    placing = validate(additions.Placing, {"name": name, **stated}, "The taxonomy")
+    placing = validate(
+        additions.Placing, {"name": name, "replace": replace, **stated}, "The taxonomy"
+    )
     store = open_store()
     stored, examples = spaces.open_space(store, space), None
     if path:
-        dataset = open_dataset(path, reading.options(), modality=stored.space.modality)
-        examples = Source(name, dataset)
+        examples = open_named(store, path, reading.options(), stored.space.modality, name)
     with progress_bars() as progress:
         done = additions.register(store, stored, placing, examples, Watcher(progress))
 
@@ -99,14 +102,15 @@ def calibrate(
     reading: ReaderFlags,
 ) -> Reply:
     """Learn from rated samples to give coordinates in named units, in every later output."""
-    from labelspace.data.dataset import open_dataset
     from labelspace_service.operations import additions, spaces
+    from labelspace_service.operations.dataset_names import open_named
 
     store = open_store()
     stored = spaces.open_space(store, space)
-    dataset = open_dataset(path, reading.options(), modality=stored.space.modality)
+    name = f"{attribute}-ratings"
+    rated = open_named(store, path, reading.options(), stored.space.modality, name)
     columns = [column.strip() for column in ratings.split(",")]
-    done = additions.calibrate(store, stored, dataset, attribute, columns)
+    done = additions.calibrate(store, stored, rated, attribute, columns)
 
     def show() -> None:
         say(f"Calibrated {done.space}@{done.version}, now at revision {done.revision}.")

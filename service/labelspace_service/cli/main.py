@@ -12,11 +12,14 @@ from labelspace_service import __version__
 from labelspace_service.cli import (
     additions,
     data,
+    dataset_changes,
     fitting,
     projection,
     relabelling,
     serving,
     stored,
+    taxonomy_changes,
+    versions,
 )
 from labelspace_service.cli.commands import Reply, command
 
@@ -47,27 +50,42 @@ _SECTIONS: dict[str, _Commands] = {
         "report": projection.report,
     },
     "Run the service": {"serve": serving.serve, "worker": serving.worker},
+    "Manage": {"clean": versions.clean},
 }
 _GROUPS: dict[tuple[str, str], _Commands] = {
     ("generate", "Draw synthetic datasets whose true factors are known."): {
         "sprites": data.sprites,
         "heads": data.heads,
     },
-    ("space", "List, show, export, import and delete spaces."): {
+    ("space", "List, show, refit, compare, move and delete spaces."): {
         "list": stored.list_spaces,
         "show": stored.show_space,
+        "refit": versions.refit,
+        "compare": versions.compare,
         "export": stored.export_space,
         "import": stored.import_space,
         "delete": stored.delete_space,
     },
-    ("taxonomy", "Add a taxonomy to a space, or list and show those that it has."): {
+    ("taxonomy", "Add, list, show, rename and delete a space's taxonomies."): {
         "add": additions.add_taxonomy,
         "list": additions.list_taxonomies,
         "show": additions.show_taxonomy,
+        "rename": taxonomy_changes.rename_taxonomy,
+        "delete": taxonomy_changes.delete_taxonomy,
     },
-    ("dataset", "List, show and delete stored datasets."): {
+    ("rule", "Correct a crosswalk, for every later merge."): {
+        "set": taxonomy_changes.set_rule,
+        "list": taxonomy_changes.list_rules,
+        "delete": taxonomy_changes.delete_rule,
+    },
+    ("dataset", "Store, change, export and delete datasets."): {
+        "add": dataset_changes.add_dataset,
         "list": stored.list_datasets,
         "show": stored.show_dataset,
+        "append": dataset_changes.append_rows,
+        "replace": dataset_changes.replace_dataset,
+        "rename": dataset_changes.rename_dataset,
+        "export": dataset_changes.export_dataset,
         "delete": stored.delete_dataset,
     },
     ("job", "List, show and cancel the service's jobs."): {

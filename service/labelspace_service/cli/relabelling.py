@@ -57,10 +57,9 @@ def relabel(
     ] = None,
 ) -> Reply:
     """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
-    from labelspace.data.dataset import open_dataset
     from labelspace.data.output import check_output
     from labelspace_service.operations import relabelling, spaces
-    from labelspace_service.operations.datasets import Source
+    from labelspace_service.operations.dataset_names import open_named
     from labelspace_service.operations.local_runner import on_this_machine
     from labelspace_service.operations.ray_runner import on_ray
     from labelspace_service.operations.watcher import Watcher
@@ -71,8 +70,8 @@ def relabel(
     options = relabelling.RelabelOptions(
         taxonomy=taxonomy, prefix=prefix, **dict(translating.translation())
     )
-    dataset = open_dataset(path, reading.options(), modality=stored.space.modality)
-    plan = relabelling.Plan(stored, Source(path.resolve().name, dataset), options)
+    source = open_named(store, path, reading.options(), stored.space.modality, path.resolve().name)
+    plan = relabelling.Plan(stored, source, options)
     runner = partial(on_ray, ray) if ray else on_this_machine
     with progress_bars() as progress:
         done = relabelling.relabel(store, plan, output, runner, Watcher(progress))

@@ -7,6 +7,7 @@ import typer
 
 from labelspace.errors import InputError
 from labelspace_service.cli.commands import Reply, open_store, pins
+from labelspace_service.cli.confirming import Consent
 from labelspace_service.cli.flags import SpaceName
 from labelspace_service.cli.scores import show_manifest
 from labelspace_service.cli.terminal import say, show_fields, show_table
@@ -14,13 +15,13 @@ from labelspace_service.cli.terminal import say, show_fields, show_table
 if TYPE_CHECKING:
     from labelspace_service.operations.records import Page
 
-_DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="Its id, or its name.")]
+DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="Its id, or its name.")]
 _JobId = Annotated[str, typer.Argument(metavar="JOB", help="Its id.")]
 
 
 def _listing(page: "Page[Any]", nothing: str, *columns: str) -> Reply:
     rows = [[getattr(item, column) for column in columns] for item in page.items]
-    header = [column.removesuffix("_at") for column in columns]
+    header = [column.removesuffix("_at").replace("_", " ") for column in columns]
     return Reply(page, lambda: show_table(header, rows) if rows else say(nothing))
 
 
@@ -78,46 +79,54 @@ def import_space(
 
 def delete_space(
     space: SpaceName,
+    consent: Consent,
     every_version: Annotated[bool, typer.Option("--all", help="Delete every version.")] = False,
 ) -> Reply:
     """Delete a version, with its registrations and mappings. Its datasets stay."""
-    from labelspace_service.operations import spaces
+    from labelspace_service.operations import dependents, spaces
 
-    deleted = spaces.delete_space(open_store(), space, every_version=every_version)
+    store = open_store()
+    consent.require(
+        f"every version of {space}" if every_version and "@" not in space else f"the space {space}",
+        lambda: dependents.of_space(store, space, every_version=every_version).dependents,
+    )
+    deleted = spaces.delete_space(store, space, every_version=every_version)
     return Reply({"deleted": deleted}, lambda: say(f"Deleted {', '.join(deleted)}."))
 
 
 def list_datasets() -> Reply:
     """List the datasets that were uploaded, fitted or registered."""
-    from labelspace_service.operations import datasets
+    from labelspace_service.operations import dataset_names
 
     return _listing(
-        datasets.list_datasets(open_store()),
+        dataset_names.list_datasets(open_store()),
         "There are no datasets yet. Fitting, registering and uploading each store one.",
-        *("id", "name", "rows", "columns", "created_at"),
+        *("id", "name", "rows", "columns", "created_at", "replaced_by"),
     )
 
 
-def show_dataset(dataset: _DatasetName) -> Reply:
+def show_dataset(dataset: DatasetName) -> Reply:
     """Show a stored dataset's size, columns and hash."""
-    from labelspace_service.operations import datasets
+    from labelspace_service.operations import dataset_names
 
     store = open_store()
-    found = datasets.show_dataset(store, datasets.id_for(store, dataset))
+    found = dataset_names.show_dataset(store, dataset_names.resolve(store, dataset))
     return Reply(found, lambda: show_fields(dict(found)))
 
 
 def delete_dataset(
-    dataset: _DatasetName,
+    dataset: DatasetName,
+    consent: Consent,
     mappings: Annotated[
         bool, typer.Option("--mappings", help="Delete its relabellings' mappings too.")
     ] = False,
 ) -> Reply:
     """Delete a dataset that no space, mapping or job depends on."""
-    from labelspace_service.operations import datasets
+    from labelspace_service.operations import datasets, dependents
 
     store = open_store()
-    key = datasets.id_for(store, dataset)
+    key = datasets.id_for(store, dataset)  # not `resolve`: a name that several have is too unsure
+    consent.require(f"the dataset {dataset}", lambda: dependents.of_dataset(store, key).dependents)
     datasets.delete_dataset(store, key, with_mappings=mappings)
     return Reply({"deleted": [key]}, lambda: say(f"Deleted dataset {key}."))
 

@@ -9,11 +9,24 @@ from labelspace.errors import FitError, LabelspaceError
 from labelspace_service.errors import JobEndedError, UnavailableError, explain
 from labelspace_service.jobs.processes import start_child
 from labelspace_service.logs import logger
-from labelspace_service.operations import additions, chunks, fitting, jobs, merging
+from labelspace_service.operations import (
+    additions,
+    chunks,
+    comparison,
+    fitting,
+    jobs,
+    merging,
+    refitting,
+)
 from labelspace_service.store.store import Store
 
 Result = TypeVar("Result")
 
+_RUN = {
+    "merge": merging.run_merge,
+    "registration": additions.run_registration,
+    "comparison": comparison.run_comparison,
+}
 _FIT_ATTEMPTS = 3
 _CHECK_EVERY = 0.25  # seconds between two looks at whether a job was cancelled
 
@@ -65,8 +78,7 @@ class Steps:
             elif order.kind == "relabelling":
                 self._chunks.join(job, order)
             else:
-                run = merging.run_merge if order.kind == "merge" else additions.run_registration
-                run(self._store, order, jobs.watch_job(self._store, job))
+                _RUN[order.kind](self._store, order, jobs.watch_job(self._store, job))
 
         self._attempt(job, work)
         self._store.artefacts.remove("chunks", job)
@@ -76,19 +88,20 @@ class Steps:
     def fit_here(self, job: str) -> None:
         def work() -> None:
             order = jobs.running_order(self._store, job)
-            fitting.run_fit(self._store, order, jobs.watch_job(self._store, job))
+            run = refitting.run_refit if order.space_id else fitting.run_fit
+            run(self._store, order, jobs.watch_job(self._store, job))
 
         self._attempt(job, work)
 
     def fail(self, job: str, error: Exception) -> None:
         """Record why, waiting if need be for a database that can take it."""
         known = explain(error)
-        message = str(known or "This is a bug in labelspace. The worker's log has the details.")
+        bug = LabelspaceError("This is a bug in labelspace. The worker's log has the details.")
         while True:
             with suppress(LabelspaceError):
-                if jobs.fail_job(self._store, job, message):
+                if jobs.fail_job(self._store, job, known or bug):
                     trace = None if known else error
-                    logger.error("Job %s failed: %s", job, message, exc_info=trace)
+                    logger.error("Job %s failed: %s", job, known or bug, exc_info=trace)
                 return self._store.artefacts.remove("chunks", job)
             time.sleep(1)
 

@@ -114,8 +114,10 @@ def _take_over(store: Store, heartbeat: Heartbeat) -> None:
             fail_job(
                 store,
                 flow.workflow_id.partition("-")[0],
-                "The job's workers kept failing. Check their logs, memory and disk, "
-                "and submit it again.",
+                LabelspaceError(
+                    "The job's workers kept failing. Check their logs, memory and disk, "
+                    "and submit it again."
+                ),
             )
             DBOS.delete_workflow(flow.workflow_id)
 

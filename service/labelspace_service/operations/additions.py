@@ -4,17 +4,25 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from labelspace.data.dataset import Dataset
 from labelspace.data.documents import Document, Text, validate
 from labelspace.data.source import ReaderOptions
 from labelspace.project import Name
+from labelspace.space.edits.taxonomies import edited, removal
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Calibration, Taxonomy
 from labelspace_service.operations import spaces
-from labelspace_service.operations.datasets import Source, keep_copy, open_stored, show_dataset
+from labelspace_service.operations.datasets import (
+    Source,
+    keep_copy,
+    open_stored,
+    record_copy,
+    show_dataset,
+)
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.members import map_member
 from labelspace_service.operations.records import Page
+from labelspace_service.operations.revisions import note_dataset
+from labelspace_service.operations.taxonomies import take_out
 from labelspace_service.operations.watcher import UNWATCHED, Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
@@ -24,6 +32,7 @@ _ByLabel = dict[Text, dict[Text, Any]]
 
 class Placing(Document):
     name: Name
+    replace: bool = Field(default=False, description="In place of the taxonomy of that name")
     links: _ByLabel | None = Field(
         default=None,
         description="{attribute: {new label: {taxonomy: label or labels}}}",
@@ -95,8 +104,7 @@ def register(
 ) -> StoredTaxonomy:
     from labelspace.space import registration  # SciPy, which a server need not hold until now
 
-    space, name, member = stored.space, placing.name, None
-    spaces.check_unregistered(name, list(space.taxonomies))
+    space, name, member, orphans = _with_room(stored.space, placing), placing.name, None, []
     with Change(store) as change:
         if examples:
             examples = keep_copy(change, examples, watcher.progress)
@@ -111,12 +119,28 @@ def register(
         else:
             taxonomy = registration.from_gaussians(space, name, placing.gaussians or {})
         with change.commit() as connection:
+            spaces.require_unedited(connection, stored)
+            if replacing := name in stored.space.taxonomies:
+                newest = spaces.open_locked(store, connection, f"{space.name}@{space.version}")
+                orphans = take_out(connection, newest, name)
             revision = spaces.add_revision(connection, stored.id, taxonomy)
             if member:
                 member.record(connection, change, stored.id, revision)
             registered = StoredTaxonomy.of(space, taxonomy, revision)
             watcher.commit(connection, registered, None)
+            if replacing:  # only now, when a job that does this has itself ended
+                spaces.require_idle(connection, [stored.id], space.name)
+    for key in orphans:
+        store.artefacts.remove("mappings", key)
     return registered
+
+
+def _with_room(space: FrozenSpace, placing: Placing) -> FrozenSpace:
+    """The space without the taxonomy that is to be replaced."""
+    if placing.replace and placing.name in space.taxonomies:
+        return edited(space, removal(space, placing.name))
+    spaces.check_unregistered(placing.name, list(space.taxonomies))
+    return space
 
 
 def register_request(
@@ -137,7 +161,7 @@ def takes_long(store: Store, request: RegistrationRequest) -> bool:
 
 def order_registration(store: Store, reference: str, request: RegistrationRequest) -> Order:
     stored = spaces.open_space(store, reference)
-    spaces.check_unregistered(request.name, list(stored.space.taxonomies))
+    _with_room(stored.space, request)
     dataset = _examples(store, stored.space, request).dataset
     next(dataset.batches(1), None)
     for attribute in dataset.attributes:
@@ -156,14 +180,18 @@ def _examples(store: Store, space: FrozenSpace, request: RegistrationRequest) ->
 
 
 def calibrate(
-    store: Store, stored: spaces.StoredSpace, dataset: Dataset, attribute: str, ratings: list[str]
+    store: Store, stored: spaces.StoredSpace, rated: Source, attribute: str, ratings: list[str]
 ) -> Calibrated:
     from labelspace.space.calibration import calibrate
 
     space = stored.space
-    calibration = calibrate(space, dataset, attribute, ratings)
-    with store.database.write() as connection:
-        revision = spaces.add_revision(connection, stored.id, calibration)
+    with Change(store) as change:
+        rated = keep_copy(change, rated)
+        calibration = calibrate(space, rated.dataset, attribute, ratings)
+        with change.commit() as connection:
+            revision = spaces.add_revision(connection, stored.id, calibration)
+            key = record_copy(connection, change, rated)
+            note_dataset(connection, stored.id, revision, key, rated.options)
     return Calibrated(
         space=space.name, version=space.version, revision=revision, **dict(calibration)
     )
@@ -174,4 +202,4 @@ def calibrate_request(
 ) -> Calibrated:
     options = ReaderOptions(**request.given())
     source = open_stored(store, request.dataset, options, stored.space.modality)
-    return calibrate(store, stored, source.dataset, request.attribute, request.ratings)
+    return calibrate(store, stored, source, request.attribute, request.ratings)

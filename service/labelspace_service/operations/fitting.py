@@ -9,7 +9,10 @@ from pydantic import BaseModel, Field
 from labelspace.data.documents import validate
 from labelspace.errors import InputError
 from labelspace.project import DatasetSpec, Project
+from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.manifest import DatasetRecord, Grade, Method
+from labelspace_service.operations.carrying import Carrier
+from labelspace_service.operations.dataset_names import resolve
 from labelspace_service.operations.datasets import Source, keep_copy, open_stored
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.members import map_member
@@ -44,6 +47,18 @@ def fit(
 ) -> Fitted:
     check_name(project.name)
     opened = [_open(store, project, spec, confine) for spec in project.datasets]
+    return fit_sources(store, project, opened, options, watcher)
+
+
+def fit_sources(
+    store: Store,
+    project: Project,
+    opened: list[Source],
+    options: FitOptions,
+    watcher: Watcher,
+    carrier: Carrier | None = None,
+) -> Fitted:
+    """`opened` holds each of the project's datasets."""
     with Change(store) as change:
         sources = [keep_copy(change, source, watcher.progress) for source in opened]
         from labelspace.training.fitting import fit_space  # torch, once the input is known to read
@@ -57,15 +72,21 @@ def fit(
             map_member(change, space, source, spec.taxonomy, "fit", watcher.progress)
             for source, spec in zip(sources, project.datasets, strict=True)
         ]
+        whole = EditedSpace(folder, space.manifest)
+        whole = carrier(change, whole) if carrier else whole
+        stated = project.model_dump(mode="json", exclude_unset=True, exclude={"datasets"})
         with change.commit() as connection:
-            summary = add_version(connection, key, project.name, space)
+            lost = carrier.lost_by_now(connection) if carrier else None
+            summary = add_version(connection, key, project.name, whole, stated, lost)
             for member in members:
-                member.record(connection, change, key, summary.revision)
+                member.record(connection, change, key, 0)
+            if carrier:
+                carrier.record(connection, change, key)
             fitted = Fitted(
                 space=summary.name,
                 reasons=space.verdict.reasons,
                 datasets=space.manifest.datasets,
-                warnings=space.manifest.findings.warnings,
+                warnings=[*space.manifest.findings.warnings, *(carrier.reasons if carrier else [])],
                 **summary.model_dump(include=set(Fitted.model_fields)),
             )
             watcher.commit(connection, fitted, None)
@@ -76,6 +97,11 @@ def order_fit(store: Store, project: Project, options: FitOptions) -> Order:
     """Check all that can be checked at once, so that a mistake is refused and not queued."""
     check_name(project.name)
     _check_paths(store, project)
+    by_id = [
+        spec.model_copy(update={"dataset": resolve(store, spec.dataset)}) if spec.dataset else spec
+        for spec in project.datasets
+    ]
+    project = project.model_copy(update={"datasets": by_id})
     for spec in project.datasets:
         next(_open(store, project, spec, confine=True).dataset.batches(1), None)
     return Order(
@@ -96,7 +122,8 @@ def run_fit(store: Store, order: Order, watcher: Watcher) -> None:
 
 def _open(store: Store, project: Project, spec: DatasetSpec, confine: bool) -> Source:
     if spec.dataset:
-        return open_stored(store, spec.dataset, spec.options, project.modality, name=spec.name)
+        key = resolve(store, spec.dataset)
+        return open_stored(store, key, spec.options, project.modality, name=spec.name)
     return Source(spec.name, spec.open(project.modality, confine=confine))
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from labelspace.errors import ConflictError, InputError, NotFoundError
+from labelspace.errors import ConflictError, InputError, LabelspaceError, NotFoundError
 from labelspace_service.errors import BusyError, JobEndedError, UnavailableError
 from labelspace_service.operations.records import Page, Time, find_row, read_page
 from labelspace_service.operations.watcher import Watcher
@@ -19,7 +19,7 @@ from labelspace_service.store.artefacts import new_id
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import jobs
 
-Kind = Literal["fit", "registration", "relabelling", "merge"]
+Kind = Literal["fit", "registration", "relabelling", "merge", "comparison"]
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 _UNFINISHED = jobs.c.state.in_(["queued", "running"])
@@ -39,6 +39,8 @@ class Job(BaseModel):
     revision: int | None
     result: dict[str, Any] | None
     error: str | None
+    error_type: str | None
+    """The name of its class in the library, such as `InputError`."""
     created_at: Time
     finished_at: Time | None
 
@@ -219,10 +221,11 @@ def watch_job(store: Store, key: str, start: float = 0.0) -> Watcher:
     return Watcher(progress, commit)
 
 
-def fail_job(store: Store, key: str, error: str) -> bool:
+def fail_job(store: Store, key: str, error: LabelspaceError) -> bool:
     """False if the job had ended already."""
+    name = type(error).__name__
     with store.database.write() as connection:
-        return _end(connection, key, state="failed", error=error)
+        return _end(connection, key, state="failed", error=str(error), error_type=name)
 
 
 def _earlier(connection: sa.Connection, submission: Submission) -> Job | None:

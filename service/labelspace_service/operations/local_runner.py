@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from labelspace.data.dataset import Batch
 from labelspace.errors import LabelspaceError
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.relabelling import Relabelled, Relabeller
 from labelspace.space.runtime import usable_cores
 from labelspace_service.orphans import follow_parent
@@ -35,7 +35,8 @@ def on_this_machine(plan: "Plan", batches: Iterable[Batch]) -> Iterator[Relabell
         are_many_files = len(first) > _FEW_CHUNKS and isinstance(first[0].samples, list)
         rest = chain((first.popleft() for _ in range(len(first))), rest)
         if are_many_files:
-            relabeller = plan.options.relabeller(FrozenSpace(space.folder, space.manifest, 1))
+            one_thread = EditedSpace(space.folder, space.manifest, 1).with_edits(space.edits)
+            relabeller = plan.options.relabeller(one_thread)
             return _in_processes(relabeller, rest, processes)
     return map(plan.relabeller, rest)
 

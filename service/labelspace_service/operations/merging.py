@@ -30,18 +30,19 @@ def merge(
     check_outputs(store, with_companions(output), stored.space)
     return merging.merge(
         stored.space,
-        _members(store, stored),
+        open_members(store, stored),
         output,
         exact=translation.exact,
         progress=progress,
-        **translation.arguments(),
+        **translation.with_rules_of(stored.space).arguments(),
     )
 
 
 def order_merge(store: Store, reference: str, request: MergeRequest) -> Order:
     stored = open_space(store, reference)
-    for member in _members(store, stored):  # which checks the target and the rules
-        Relabeller(stored.space, taxonomy=member.taxonomy, **request.arguments())
+    arguments = request.with_rules_of(stored.space).arguments()
+    for member in open_members(store, stored):  # which checks the target and the rules
+        Relabeller(stored.space, taxonomy=member.taxonomy, **arguments)
     return stored.order("merge", request, [])
 
 
@@ -56,7 +57,7 @@ def run_merge(store: Store, order: Order, watcher: Watcher) -> None:
             watcher.commit(connection, by_name(manifest), key)
 
 
-def _members(store: Store, stored: StoredSpace) -> list[merging.Member]:
+def open_members(store: Store, stored: StoredSpace) -> list[merging.Member]:
     space, members = stored.space, dict[str, merging.Member]()
     for row in member_mappings(store, stored.id, space.revision):
         source = open_stored(store, row["dataset"], ReaderOptions(**row["options"]), space.modality)

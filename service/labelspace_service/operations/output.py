@@ -1,11 +1,13 @@
 """What relabellings and merges share: how to translate labels, and how to write the rows."""
 
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator
 
 from labelspace.data.documents import Document, Text
+from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.edits.stored_rules import with_stored
 from labelspace.space.gaussians import Prior
 from labelspace.space.relabelling import RelabelSummary
 from labelspace.space.rules import Rules, parse_rules
@@ -16,7 +18,7 @@ Summary = TypeVar("Summary", bound=RelabelSummary)
 
 class Translation(Document):
     to: Text | None = Field(default=None, description="Give every row a label of this taxonomy")
-    rules: Rules | None = Field(default=None, description="They beat the model")
+    rules: Rules | None = Field(default=None, description="They beat the model, and stored rules")
     abstain_below: float | None = Field(
         default=None, ge=0, le=1, description="Give no label that is less probable"
     )
@@ -27,6 +29,10 @@ class Translation(Document):
     @classmethod
     def _a_list_will_do(cls, value: object) -> object:
         return parse_rules(value) if isinstance(value, list) else value
+
+    def with_rules_of(self, space: EditedSpace) -> Self:
+        rules = with_stored(self.rules, space.edits.rules, self.to)
+        return self.model_copy(update={"rules": rules})
 
     def arguments(self) -> dict[str, Any]:
         """For the library's relabelling and merging, which have the defaults."""

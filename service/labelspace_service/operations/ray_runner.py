@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from labelspace.data.dataset import Batch
 from labelspace.errors import InputError, LabelspaceError
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
 from labelspace.space.manifest import FILES, MANIFEST_FILE
 from labelspace.space.relabelling import Relabelled
 from labelspace_service.operations.local_runner import without_samples
@@ -23,7 +23,7 @@ from labelspace_service.operations.relabelling import Plan, RelabelOptions
 
 _CHUNKS_A_CORE = 8  # sent at once, which bounds memory however large the dataset is
 
-_loaded: dict[str, tuple[FrozenSpace, Any]] = {}  # in a Ray worker: its space, and its folder
+_loaded: dict[str, tuple[EditedSpace, Any]] = {}  # in a Ray worker: its space, and its folder
 
 
 def on_ray(address: str, plan: Plan, batches: Iterable[Batch]) -> Iterator[Relabelled]:
@@ -32,6 +32,7 @@ def on_ray(address: str, plan: Plan, batches: Iterable[Batch]) -> Iterator[Relab
         paths = [space.folder / name for name in FILES]
         files = {path.name: path.read_bytes() for path in paths if path.exists()}
         files[MANIFEST_FILE] = space.manifest.model_dump_json().encode()
+        files[EDITS_FILE] = space.edits.model_dump_json().encode()
         arguments = f"{plan.stored.id}.{space.revision}", [ray.put(files)], plan.options
         context = ray.data.DataContext.get_current()
         context.execution_options.preserve_order = True
@@ -72,7 +73,7 @@ def _relabel_block(
         folder = tempfile.TemporaryDirectory(prefix="labelspace-")
         for name, content in ray.get(files[0]).items():
             Path(folder.name, name).write_bytes(content)
-        _loaded[key] = FrozenSpace.load(folder.name, threads=1), folder
+        _loaded[key] = EditedSpace.load(folder.name, threads=1), folder
     relabeller = options.relabeller(_loaded[key][0])
     for batch in _contents(block):
         try:

@@ -60,8 +60,8 @@ class Plan:
     """All that is fixed about one relabelling, before any row is read."""
 
     def __init__(self, stored: StoredSpace, source: Source, options: RelabelOptions) -> None:
-        self.stored, self.source, self.options = stored, source, options
-        self.relabeller = options.relabeller(stored.space)
+        self.stored, self.source, self.options = stored, source, options.with_rules_of(stored.space)
+        self.relabeller = self.options.relabeller(stored.space)
 
     def batches(self, size: int) -> Iterator[Batch]:
         """A stored dataset remembers its label columns. They count only with a taxonomy."""

@@ -9,6 +9,7 @@ from labelspace.errors import InputError
 from labelspace.folders import new_folder, scratch_beside
 from labelspace.limits import current_limits
 from labelspace.overwriting import refusal
+from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.integrity import check_files
 from labelspace.space.manifest import FILES, MANIFEST_FILE
@@ -18,7 +19,7 @@ from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
 _SUMS = "SHA256SUMS"  # as `sha256sum --check` reads it
-_MEMBERS = (MANIFEST_FILE, *FILES, _SUMS)
+_MEMBERS = (MANIFEST_FILE, *FILES, EDITS_FILE, _SUMS)
 
 
 def export_space(store: Store, reference: str, target: Path) -> FrozenSpace:
@@ -43,8 +44,14 @@ def export_space(store: Store, reference: str, target: Path) -> FrozenSpace:
     return space
 
 
-def import_space(store: Store, source: Path, name: str | None = None) -> SpaceSummary:
-    """Store an export, or a folder that the library wrote, as the next version of its name."""
+def import_space(
+    store: Store, source: Path, name: str | None = None, called: str | None = None
+) -> SpaceSummary:
+    """Store an export, or a folder that the library wrote, as the next version of its name.
+
+    Messages say `called` for its path, where that is no business of the caller's.
+    """
+    shown = Path(called or source)
     with Change(store) as change:
         key, folder = change.folder("spaces")
         if source.is_dir():
@@ -52,16 +59,16 @@ def import_space(store: Store, source: Path, name: str | None = None) -> SpaceSu
                 if (source / member).is_file():
                     shutil.copyfile(source / member, folder / member)
         else:
-            _unpack(source, folder)
+            _unpack(source, folder, shown)
         if not (folder / MANIFEST_FILE).exists():
             raise InputError(
-                f"{source} is not a space: it has no {MANIFEST_FILE}. "
+                f"{shown} is not a space: it has no {MANIFEST_FILE}. "
                 "Give what `labelspace space export` wrote."
             )
-        _verify(source, folder)
-        space = FrozenSpace.load(folder)
+        _verify(shown, folder, is_packed=not source.is_dir())
+        space = EditedSpace.load(folder)
         check_name(name := name or space.name)
-        check_files(space, source)
+        check_files(space, shown)
         warm_up(space)
         with change.commit() as connection:
             return add_version(connection, key, name, space)
@@ -83,7 +90,7 @@ def _digests(folder: Path) -> dict[str, str]:
     return digests
 
 
-def _unpack(source: Path, folder: Path) -> None:
+def _unpack(source: Path, folder: Path, shown: Path) -> None:
     """Only a space's own files are taken, and by their last name, so no path can lead outside."""
     try:
         with zipfile.ZipFile(source) as archive:
@@ -97,13 +104,13 @@ def _unpack(source: Path, folder: Path) -> None:
     except (InputError, OSError):
         raise
     except Exception as error:  # zipfile and its codecs raise many types for damaged data
-        raise InputError(f"{source} is no zip, or is damaged ({error}). Export it again.") from None
+        raise InputError(f"{shown} is no zip, or is damaged ({error}). Export it again.") from None
 
 
-def _verify(source: Path, folder: Path) -> None:
+def _verify(source: Path, folder: Path, *, is_packed: bool) -> None:
     sums = folder / _SUMS
     if not sums.exists():
-        if source.is_dir():
+        if not is_packed:
             return
         raise InputError(f"{source} has no {_SUMS}. Make it with `labelspace space export`.")
     lines = sums.read_text(errors="replace").splitlines()

@@ -44,6 +44,7 @@ class Artefacts:
         """Make a scratch folder an artefact, durably. Of two with one key, the first stays."""
         target = self.path(kind, key)
         target.parent.mkdir(exist_ok=True)
+        os.utime(folder)  # its age tells a clearing-up that a row may be about to name it
         _flush_all(folder)
         try:
             folder.rename(target)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from labelspace.errors import InputError
 from labelspace_service.errors import StorageError, UnavailableError
 
-HEAD = "0001"
+HEAD = "0002"
 """The newest revision. A store that has it opens without importing Alembic, which is slow."""
 
 _WRITE_LOCK = 0x6C6162656C  # "label", as the key of a PostgreSQL advisory lock

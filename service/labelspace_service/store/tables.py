@@ -45,17 +45,22 @@ spaces = sa.Table(
     sa.Column("axes", sa.JSON, nullable=False),
     sa.Column("taxonomies", sa.JSON, nullable=False),
     sa.Column("not_carried_over", sa.JSON, nullable=False),
+    sa.Column("project", sa.JSON),  # without its datasets. Null if imported, or fitted by 0.1
     _created_at(),
     sa.UniqueConstraint("name", "version"),
 )
 
-# Registered taxonomies, with their Gaussians, and calibrations. Revision n is the first n.
+# Registered taxonomies, calibrations and rules. Revision n is those up to n. Removing or renaming
+# a taxonomy rewrites them, and takes a number that has no row.
 additions = sa.Table(
     "additions",
     metadata,
     sa.Column("space_id", sa.ForeignKey("spaces.id"), primary_key=True),
     sa.Column("revision", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("document", sa.JSON, nullable=False),
+    # A calibration's rated dataset, which may since have been deleted, and how it was read.
+    sa.Column("dataset", sa.Text),
+    sa.Column("options", sa.JSON),
     _created_at(),
 )
 
@@ -71,6 +76,14 @@ datasets = sa.Table(
     sa.Column("content_hash", sa.Text, nullable=False),
     sa.Column("options", sa.JSON, nullable=False),
     _created_at(),
+)
+
+# The dataset that a new fit takes in another's place. Always the newest, so there are no chains.
+replacements = sa.Table(
+    "replacements",
+    metadata,
+    sa.Column("dataset", sa.ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("replaced_by", sa.ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False),
 )
 
 # Each row's coordinates lie in a Parquet file that bears the mapping's id.
@@ -111,6 +124,7 @@ jobs = sa.Table(
     sa.Column("result", sa.JSON, nullable=False),
     sa.Column("files", sa.Text),  # the key of its artefact among the results
     sa.Column("error", sa.JSON, nullable=False),
+    sa.Column("error_type", sa.Text),
     _created_at(),
     sa.Column("finished_at", sa.DateTime(timezone=True)),
 )

@@ -1,0 +1,96 @@
+"""A dataset as one zip: a table of its rows, and the images that the table lists."""
+
+import io
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from PIL import Image
+
+from labelspace.data.dataset import Batch, Dataset
+from labelspace.data.images import open_image
+from labelspace.data.output import RowWriter
+from labelspace.data.table import Rejected
+from labelspace.errors import InputError
+from labelspace.folders import scratch_beside
+from labelspace.limits import current_limits
+from labelspace.overwriting import refusal
+
+FILE_OPTIONS = frozenset(
+    ("format", "columns", "encoding", "separator", "quoting", "decimal", "sheet", "images")
+)
+"""The reader options that say how one file is written. The others say what its columns mean."""
+
+_MARK = b"A dataset exported by labelspace"  # the zip's comment, by which it may be replaced
+
+
+def pack_dataset(
+    dataset: Dataset,
+    target: Path,
+    format: str,
+    *,
+    exact: bool = False,
+    on_rejected: Callable[[list[Rejected]], None] | None = None,
+) -> tuple[int, int]:
+    """Returns how many rows were written, and how many rejected."""
+    if target.suffix.lower() != ".zip":
+        raise InputError(f"Cannot write {target.name}. End its name in .zip.")
+    if target.exists() and not _is_packed(target):
+        raise refusal(target, "not an exported dataset")
+    with scratch_beside(target) as scratch:
+        with zipfile.ZipFile(scratch / "packed", "w") as archive:
+            archive.comment = _MARK
+            with RowWriter(scratch / f"rows.{format}", exact=exact) as rows:
+                for batch in dataset.batches():
+                    rows.write(_table(dataset, batch, archive, rows.written))
+                    (on_rejected or rows.reject)(batch.rejected)
+            archive.write(rows.path, rows.path.name, zipfile.ZIP_DEFLATED)
+            if rows.rejected:  # under an ending that no reader takes for more of the rows
+                archive.write(rows.rejected_path, "rejected.log", zipfile.ZIP_DEFLATED)
+        (scratch / "packed").replace(target)
+    return rows.written, rows.rejected
+
+
+def names_column(dataset: Dataset, attribute: str) -> str | None:
+    """Where an attribute's labels are codes, the column that is added for their names."""
+    coded = any(source.options.names_for(attribute) for source in dataset.sources)
+    return f"{attribute}_names" if coded else None
+
+
+def _table(dataset: Dataset, batch: Batch, archive: zipfile.ZipFile, first: int) -> pa.Table:
+    """The user's columns, and what the files' names or the reader's options had added to them."""
+    columns = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
+    if dataset.modality == "image" and dataset.has_samples:
+        paths = []
+        for number, sample in enumerate(batch.samples, first):
+            content, suffix = image_file(sample)
+            paths.append(f"images/{number}.{suffix}")
+            archive.writestr(paths[-1], content)
+        columns[dataset.parts[0].sample[0]] = pa.array(paths, pa.string())
+    if any(part.source.split or part.table.split for part in dataset.parts):
+        columns.setdefault("split", pa.array(batch.splits, pa.string()))
+    for attribute, labels in batch.labels.items():
+        if name := names_column(dataset, attribute):
+            columns.setdefault(name, pa.array(labels, pa.list_(pa.string())))
+    return pa.table(columns)
+
+
+def image_file(sample: Any) -> tuple[bytes, str]:
+    """A file's bytes as they are, or any other image as a PNG, with the ending for its name."""
+    if not isinstance(sample, bytes):
+        open_image(sample, current_limits()).save(file := io.BytesIO(), "PNG")
+        return file.getvalue(), "png"
+    try:
+        with Image.open(io.BytesIO(sample)) as image:
+            return sample, (image.format or "png").lower().replace("mpo", "jpeg")
+    except (OSError, Image.DecompressionBombError):  # it is the user's file all the same
+        return sample, "png"
+
+
+def _is_packed(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return archive.comment == _MARK

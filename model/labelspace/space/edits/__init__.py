@@ -1,0 +1,1 @@
+"""Changes that append nothing to a space: removing or renaming a taxonomy, and stored rules."""
