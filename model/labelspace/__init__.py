@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. Every submodule is private.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from labelspace.errors import (
@@ -17,6 +18,8 @@ from labelspace.errors import (
 
 if TYPE_CHECKING:
     from labelspace.api import Projection, Rows, Space, fit, load
+    from labelspace.client import connect
+    from labelspace.transformer import SpaceTransformer
 
 __all__ = [
     "ConflictError",
@@ -29,18 +32,19 @@ __all__ = [
     "Rows",
     "SampleError",
     "Space",
+    "SpaceTransformer",
+    "connect",
     "fit",
     "load",
 ]
+_MODULES = {"connect": "client", "SpaceTransformer": "transformer"}
 
 
 def __getattr__(name: str) -> Any:
     """NumPy and Arrow load on first use, so that `labelspace --help` is quick."""
     if name not in __all__:
         raise AttributeError(f"module 'labelspace' has no attribute {name!r}")
-    from labelspace import api
-
-    return getattr(api, name)
+    return getattr(import_module(f"labelspace.{_MODULES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,0 +1,73 @@
+"""The rows that a job wrote, brought into memory or into a file."""
+
+import csv
+import tempfile
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from labelspace.client.connection import Connection
+from labelspace.data.output import rejected_path
+from labelspace.data.table import Rejected
+from labelspace.results import Rows
+from labelspace.space.merging import MergeManifest
+from labelspace.space.relabelling import RelabelSummary
+
+Summary = TypeVar("Summary", bound=RelabelSummary)
+
+
+def collect(
+    connection: Connection,
+    job: dict[str, Any],
+    output: str | Path | None,
+    kind: type[Summary],
+    unsent: Sequence[Rejected] = (),
+    index: Any = None,
+) -> Rows | Summary:
+    """The job is deleted once its files are here. `unsent` were rejected before the upload."""
+    summary, route = kind.model_validate(job["result"]), f"jobs/{job['id']}"
+    with tempfile.TemporaryDirectory(prefix="labelspace-") as scratch:
+        path = Path(scratch, "rows.parquet") if output is None else Path(output)
+        connection.download(f"{route}/result", path)
+        rejects = rejected_path(path)
+        rejects.unlink(missing_ok=True)  # an earlier run's would mislead
+        if summary.rejected:
+            connection.download(f"{route}/rejected", rejects)
+        connection.request("DELETE", route)
+        if output is None:
+            rejected = _read_rejected(rejects) if summary.rejected else []
+            rows = Rows(pq.read_table(path), _with_unsent(rejected, unsent), index)
+            if faulty := len(rows.rejected) - summary.dropped:
+                message = f"{faulty:,} rows were rejected; see `.rejected`. {rows.rejected[0]}"
+                warnings.warn(message, stacklevel=3)
+            return rows
+    if unsent:
+        warnings.warn(f"{len(unsent):,} rows could not be sent. {unsent[0]}", stacklevel=3)
+    paths = {"output": str(path), "rejected_file": str(rejects) if summary.rejected else None}
+    summary = summary.model_copy(update=paths)
+    if isinstance(summary, MergeManifest):
+        Path(f"{path}.manifest.json").write_text(summary.model_dump_json(indent=2), "utf-8")
+    return summary
+
+
+def _read_rejected(path: Path) -> list[Rejected]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [
+            Rejected(row["file"], int(row["line"]), row["reason"], row["id"], row["content"])
+            for row in csv.DictReader(file)
+        ]
+
+
+def _with_unsent(rejected: list[Rejected], unsent: Sequence[Rejected]) -> list[Rejected]:
+    """The service counts only the rows that it was sent."""
+    if not unsent:
+        return rejected
+    last = len(unsent) + max((row.line for row in rejected), default=0)
+    sent = np.setdiff1d(np.arange(1, last + 1), [row.line for row in unsent])
+    moved = [replace(row, line=int(sent[row.line - 1])) for row in rejected]
+    return sorted([*moved, *unsent], key=lambda row: row.line)

@@ -1,0 +1,265 @@
+"""One version of a space on a service, with the methods of a `Space`."""
+
+import base64
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, cast
+from urllib.parse import quote
+
+from labelspace.api import RulesLike, read_rules
+from labelspace.client.connection import Connection
+from labelspace.client.job_results import collect
+from labelspace.client.uploads import RemoteDataset, upload
+from labelspace.data.documents import validate
+from labelspace.data.output import check_output
+from labelspace.data.source import Modality, ReaderOptions
+from labelspace.errors import InputError, SampleError
+from labelspace.overwriting import check_replaceable, refusal, with_companions
+from labelspace.packing import image_file
+from labelspace.results import Crosswalk, Projection, Rows, index_of
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.gaussians import Prior
+from labelspace.space.manifest import Calibration, Manifest, Method, Taxonomy, Verdict
+from labelspace.space.merging import MergeManifest
+from labelspace.space.relabelling import RelabelSummary
+
+_AT_ONCE = {"image": 8, "text": 128, "vector": 256}  # samples in one request
+
+
+class RemoteSpace:
+    name: str
+    version: int
+    revision: int
+    modality: Modality
+    axes: dict[str, int]
+    taxonomies: dict[str, Taxonomy]
+    verdict: Verdict
+    manifest: Manifest
+
+    def __init__(self, connection: Connection, reference: str) -> None:
+        self._connection, self._path = connection, f"spaces/{quote(reference, safe='')}"
+        self._refresh()
+
+    @classmethod
+    def _fitted(cls, connection: Connection, job: dict[str, Any]) -> Self:
+        result = connection.wait(job)["result"]
+        space = cls(connection, f"{result['space']}@{result['version']}")
+        if space.verdict.grade != "good":
+            warnings.warn(f"{space.verdict.grade}: {space.verdict.reasons[0]}", stacklevel=3)
+        if lost := result["not_carried_over"]:
+            warnings.warn(f"Not carried over: {', '.join(lost)}.", stacklevel=3)
+        return space
+
+    def _refresh(self) -> None:
+        found = self._connection.request("GET", self._path)
+        self.name, self.version, self.revision = found["name"], found["version"], found["revision"]
+        self.manifest = manifest = Manifest.model_validate(found["manifest"])
+        self.modality, self.axes, self.verdict = manifest.modality, found["axes"], manifest.verdict
+        every = (*manifest.taxonomies, *manifest.additions)
+        self.taxonomies = {each.name: each for each in every if isinstance(each, Taxonomy)}
+        self._path = f"spaces/{quote(self.name, safe='')}@{self.version}"
+
+    def __repr__(self) -> str:
+        return (
+            f"<Space {self.name}@{self.version} at {self._connection.url}, {self.verdict.grade}: "
+            f"axes {self.axes}, taxonomies {list(self.taxonomies)}>"
+        )
+
+    def project(
+        self, samples: Any, *, taxonomy: str | None = None, prior: Prior = "observed"
+    ) -> Projection:
+        every = FrozenSpace._as_batch(cast(FrozenSpace, self), samples)
+        size, results = _AT_ONCE[self.modality], []
+        for start in range(0, len(every) or 1, size):
+            try:
+                some = [self._as_json(at, each) for at, each in enumerate(every[start:][:size])]
+                body = {f"{self.modality}s": some}
+                reply = self._ask("POST", "project", body, taxonomy=taxonomy, prior=prior)
+            except SampleError as error:
+                raise SampleError(start + error.index, error.reason) from None
+            results += reply["results"]
+        return Projection._from_json(reply | {"results": results}, index_of(samples))
+
+    def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
+        names = [labels] if isinstance(labels, str) else list(labels)
+        body = {"taxonomy": taxonomy, "attribute": attribute, "labels": names}
+        return Projection._from_json(self._ask("POST", "project-labels", body), names)
+
+    def crosswalk(self, source: str, target: str) -> Crosswalk:
+        query = {"from": source, "to": target}
+        return Crosswalk.model_validate(self._ask("GET", "crosswalk", None, **query))
+
+    def register(
+        self,
+        name: str,
+        data: Any = None,
+        *,
+        links: Mapping[str, Any] | None = None,
+        gaussians: Mapping[str, Any] | None = None,
+        replace: bool = False,
+        **reader: Any,
+    ) -> Taxonomy:
+        body = {"name": name, "links": links, "gaussians": gaussians, "replace": replace}
+        examples = {} if data is None else self._upload(data, name, reader)._request()
+        reply = self._ask("POST", "taxonomies", body | examples)
+        reply = self._connection.wait(reply)["result"] if "state" in reply else reply
+        return Taxonomy.model_validate(self._added(reply))
+
+    def calibrate(
+        self, data: Any, *, attribute: str, ratings: str | Sequence[str], **reader: Any
+    ) -> Calibration:
+        body = {
+            "attribute": attribute,
+            "ratings": [ratings] if isinstance(ratings, str) else ratings,
+        }
+        rated = self._upload(data, f"{attribute}-ratings", reader)._request()
+        return Calibration.model_validate(
+            self._added(self._ask("POST", "calibrations", body | rated))
+        )
+
+    def relabel(
+        self,
+        data: Any,
+        output: str | Path | None = None,
+        *,
+        taxonomy: str | None = None,
+        to: str | None = None,
+        rules: RulesLike = None,
+        prefix: str = "",
+        prior: Prior = "observed",
+        abstain_below: float | None = None,
+        exact: bool = False,
+        **reader: Any,
+    ) -> Rows | RelabelSummary:
+        """Data that is uploaded for it is deleted from the service afterwards."""
+        asked = self._translation(output, to, rules, prior, abstain_below, exact)
+        if (
+            output
+            and isinstance(data, str | Path)
+            and Path(output).resolve() == Path(data).resolve()
+        ):
+            raise refusal(Path(output), "the source of a dataset")
+        sent = self._upload(data, None, reader)
+        try:
+            reading = sent._request()
+            if taxonomy is None and "labels" not in reader:  # those that it was uploaded with
+                reading.pop("labels", None)
+            body = {"taxonomy": taxonomy, "prefix": prefix, **reading, **asked}
+            job = self._connection.wait(self._ask("POST", "relabellings", body))
+            return collect(
+                self._connection, job, output, RelabelSummary, sent._unsent, index_of(data)
+            )
+        finally:
+            if not isinstance(data, RemoteDataset):
+                self._connection.request("DELETE", f"datasets/{sent.id}", mappings=True)
+
+    def merge(
+        self,
+        output: str | Path | None = None,
+        *,
+        to: str | None = None,
+        rules: RulesLike = None,
+        prior: Prior = "observed",
+        abstain_below: float | None = None,
+        exact: bool = False,
+    ) -> Rows | MergeManifest:
+        asked = self._translation(output, to, rules, prior, abstain_below, exact)
+        job = self._connection.wait(self._ask("POST", "merges", asked))
+        return collect(self._connection, job, output, MergeManifest)
+
+    def set_rule(
+        self,
+        source: str,
+        target: str,
+        label: str,
+        becomes: str | Sequence[str] | None,
+        *,
+        attribute: str | None = None,
+    ) -> None:
+        """Say what a label becomes in every later merge. None lets the model decide again."""
+        named = {"from": source, "to": target, "label": label, "attribute": attribute}
+        if becomes is None:
+            self._ask("DELETE", "rules", None, **named)
+        else:
+            names = [becomes] if isinstance(becomes, str) else list(becomes)
+            self._ask("POST", "rules", {**named, "becomes": names})
+        self._refresh()
+
+    def rename_taxonomy(self, name: str, new: str) -> None:
+        self._ask("POST", f"taxonomies/{quote(name, safe='')}/rename", {"name": new})
+        self._refresh()
+
+    def delete_taxonomy(self, name: str) -> None:
+        self._ask("DELETE", f"taxonomies/{quote(name, safe='')}", None)
+        self._refresh()
+
+    def refit(
+        self,
+        *,
+        without: Sequence[str] = (),
+        rename: Mapping[str, str] | None = None,
+        seed: int | None = None,
+        method: Method | None = None,
+    ) -> Self:
+        """A new version from the stored datasets, with what was added to this one."""
+        left_out = [without] if isinstance(without, str) else list(without)
+        body = {"without": left_out, "rename": dict(rename or {}), "seed": seed, "method": method}
+        return self._fitted(self._connection, self._ask("POST", "fits", body))
+
+    def report(self, path: str | Path) -> None:
+        self._download("report", Path(path), ".html")
+
+    def export(self, path: str | Path) -> None:
+        """Write the space as a zip, for `import_space`."""
+        if Path(path).exists():
+            raise refusal(Path(path), "there already")
+        self._download("export", Path(path), ".zip")
+
+    def _download(self, route: str, path: Path, suffix: str) -> None:
+        if path.suffix.lower() != suffix:
+            raise InputError(f"Cannot write {path.name}. End its name in {suffix}.")
+        self._connection.download(f"{self._path}/{route}", path)
+
+    def _ask(self, method: str, route: str, body: object, /, **query: object) -> Any:
+        return self._connection.request(method, f"{self._path}/{route}", body, **query)
+
+    def _upload(self, data: Any, name: str | None, reader: dict[str, Any]) -> RemoteDataset:
+        options = validate(ReaderOptions, reader, "The options")
+        return upload(self._connection, data, name, options, self.modality)
+
+    def _added(self, reply: dict[str, Any]) -> dict[str, Any]:
+        for warning in reply["warnings"]:
+            warnings.warn(warning, stacklevel=3)
+        self._refresh()
+        return reply
+
+    def _as_json(self, index: int, sample: Any) -> Any:
+        if self.modality != "image":
+            return sample
+        try:
+            content = Path(sample).read_bytes() if isinstance(sample, str | Path) else sample
+            return base64.b64encode(image_file(content)[0]).decode()
+        except (OSError, InputError) as error:
+            raise SampleError(index, str(error)) from None
+
+    def _translation(
+        self,
+        output: str | Path | None,
+        to: str | None,
+        rules: RulesLike,
+        prior: Prior,
+        abstain_below: float | None,
+        exact: bool,
+    ) -> dict[str, Any]:
+        if output is not None:
+            check_output(Path(output))
+            check_replaceable(with_companions(Path(output)), space=cast(FrozenSpace, self))
+        return {
+            "to": to,
+            "rules": read_rules(rules).model_dump(mode="json", exclude_unset=True),
+            "prior": prior,
+            "abstain_below": abstain_below,
+            "exact": exact or output is None,
+            "format": "parquet" if output is None else Path(output).suffix.lower()[1:],
+        }
