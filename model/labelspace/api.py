@@ -5,11 +5,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import pyarrow as pa
 from PIL import Image
 
+from labelspace.config.declarations import Declarations
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.documents import validate
 from labelspace.data.source import ReaderOptions
@@ -19,16 +20,22 @@ from labelspace.overwriting import check_relabelling, check_replaceable, with_co
 from labelspace.progress import progress_bar, silent
 from labelspace.project import Project, load_project, parse_project
 from labelspace.results import Crosswalk, Projection, Rows, index_of
-from labelspace.space import calibration, decoding, merging, registration, relabelling
+from labelspace.space import calibration, decoding, merging, placing, relabelling
 from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.edits.stored_rules import with_stored
+from labelspace.space.edits.stored_rules import by_target, with_stored
+from labelspace.space.edits.taxonomies import edited, removal
+from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
-from labelspace.space.manifest import Addition, Calibration, Method, Taxonomy
+from labelspace.space.manifest import Addition, Calibration, Method, Review, Taxonomy
 from labelspace.space.merging import MergeManifest
 from labelspace.space.preparation import Samples
 from labelspace.space.relabelling import ABSTAIN_BELOW, Relabelled, RelabelSummary
+from labelspace.space.review.applying import apply_answers
+from labelspace.space.review.choosing import choose
+from labelspace.space.review.sheet import read_sheet
 from labelspace.space.rules import Rules, load_rules, parse_rules
 from labelspace.space.translate.crosswalk import crosswalk
+from labelspace.space.translate.union import union_of
 
 __all__ = ["Projection", "Rows", "Space", "fit", "load"]
 
@@ -66,23 +73,31 @@ class Space(EditedSpace):
         *,
         links: Mapping[str, Any] | None = None,
         gaussians: Mapping[str, Any] | None = None,
+        definitions: Mapping[str, Any] | None = None,
+        order: Mapping[str, Sequence[str]] | None = None,
+        ranges: Mapping[str, Any] | None = None,
+        parents: Mapping[str, Any] | None = None,
         **reader: Any,
     ) -> Taxonomy:
-        """Add a taxonomy from labelled examples, from links, or from stated Gaussians."""
-        if (data is None and links is None) == (gaussians is None):
-            raise InputError("Give labelled `data`, `links`, or both; or else `gaussians` alone.")
-        if gaussians is not None:
-            taxonomy = registration.from_gaussians(self, name, gaussians)
-        elif data is None:
-            taxonomy = registration.from_links(self, name, links or {})
-        else:
-            examples = self._open(data, reader)
-            taxonomy = registration.from_examples(self, name, examples, links=links)
-            if self._members:
-                self._members = [
-                    *self._members,
-                    merging.Member(taxonomy.name, taxonomy.name, examples),
-                ]
+        """Add a taxonomy from labelled examples, links, stated Gaussians, or what is declared."""
+        stated = {"definitions": definitions, "order": order, "ranges": ranges, "parents": parents}
+        examples = None if data is None else self._open(data, reader)
+        space, before = cast(FrozenSpace, self), {}
+        if examples is not None and placing.is_unverified(self, name):
+            space, before = (
+                edited(self, removal(self, name)),
+                placing.declared_of(self.taxonomy(name)),
+            )
+        declared = validate(Declarations, stated, "The taxonomy").declared(before)
+        taxonomy = placing.place_taxonomy(
+            space, name, examples, links=links, gaussians=gaussians, declared=declared
+        )
+        if space is not self:  # what went still counts among the revisions
+            gone = len(self.manifest.additions) - len(space.manifest.additions)
+            self.edits = self.edits.model_copy(update={"count": self.edits.count + gone})
+            self._adopt(space.manifest)
+        if examples is not None and self._members:
+            self._members = [*self._members, merging.Member(taxonomy.name, taxonomy.name, examples)]
         self._append(taxonomy)
         return taxonomy
 
@@ -144,15 +159,24 @@ class Space(EditedSpace):
         *,
         project: ProjectLike | None = None,
         to: str | None = None,
+        union: bool = False,
         rules: RulesLike = None,
         prior: Prior = "observed",
         abstain_below: float = ABSTAIN_BELOW,
         exact: bool = False,
     ) -> Rows | MergeManifest:
         """The datasets of `project`, or else those fitted and registered, as one table."""
-        members = self._members if project is None else _open_project(project)[1]
-        if not members:
-            raise InputError("A loaded space does not hold its datasets. Give `project`.")
+        members = self._datasets(project)
+        if union and to:
+            raise InputError(
+                "A merge goes into one taxonomy or into the union. Ask for one of them."
+            )
+        if union:
+            joined = union_of(
+                self, [each.taxonomy for each in members], by_target(self.edits.rules)
+            )
+            if (to := joined.name) not in self.taxonomies:
+                self._append(joined)
         if output:
             sources = [member.dataset for member in (*members, *self._members)]
             check_replaceable(with_companions(Path(output)), sources, self)
@@ -170,6 +194,18 @@ class Space(EditedSpace):
                 on_chunk=None if output else chunks.append,
             )
         return manifest if output else _rows(chunks)
+
+    def review(
+        self, to: str, rows: int = 100, *, project: ProjectLike | None = None, seed: int = 0
+    ) -> Rows:
+        """The rows that are most worth labelling by hand in `to`, with an empty `answer`."""
+        return Rows(choose(self, self._datasets(project), to, rows, seed=seed), [])
+
+    def apply_review(self, to: str, answers: Any, *, project: ProjectLike | None = None) -> Review:
+        """Learn from those rows, as a frame or a file, once they have answers."""
+        review = apply_answers(self, self._datasets(project), to, read_sheet(answers))
+        self._append(review)
+        return review
 
     def decode(
         self, at: Mapping[str, decoding.Place], *, like: Any = None, taxonomy: str | None = None
@@ -189,6 +225,12 @@ class Space(EditedSpace):
 
         check_replaceable([Path(path)], [member.dataset for member in self._members], self)
         write_report(self, Path(path))
+
+    def _datasets(self, project: ProjectLike | None) -> Sequence[merging.Member]:
+        members = self._members if project is None else _open_project(project)[1]
+        if not members:
+            raise InputError("A loaded space does not hold its datasets. Give `project`.")
+        return members
 
     def _open(self, data: Any, reader: dict[str, Any]) -> Dataset:
         options = validate(ReaderOptions, reader, "The options")

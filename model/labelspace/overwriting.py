@@ -8,11 +8,12 @@ from pathlib import Path
 from labelspace.data.dataset import Dataset
 from labelspace.data.documents import load_yaml
 from labelspace.data.files import is_image_name
-from labelspace.data.output import rejected_path
+from labelspace.data.output import OUTPUT_SUFFIXES, rejected_path
 from labelspace.errors import ConflictError, InputError
 from labelspace.project import parse_project
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.relabelling import Relabelled
+from labelspace.space.review.sheet import has_answers
 from labelspace.space.rules import parse_rules
 
 _DOCUMENTS = (".yaml", ".yml", ".json")
@@ -104,6 +105,8 @@ def _fitted_as(space: FrozenSpace, path: Path) -> str | None:
 
 
 def _kind_of_document(path: Path) -> str | None:
+    if path.suffix.lower() in OUTPUT_SUFFIXES and has_answers(path):
+        return "a review with answers"
     if path.resolve().suffix.lower() in _DOCUMENTS:
         with suppress(InputError):
             document = load_yaml(path)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, Self, cast
 from urllib.parse import quote
 
+import pyarrow as pa
+
 from labelspace.api import RulesLike, read_rules
 from labelspace.client.connection import Connection
 from labelspace.client.job_results import collect
@@ -20,9 +22,10 @@ from labelspace.packing import image_file
 from labelspace.results import Crosswalk, Projection, Rows, index_of
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
-from labelspace.space.manifest import Calibration, Manifest, Method, Taxonomy, Verdict
+from labelspace.space.manifest import Calibration, Manifest, Method, Review, Taxonomy, Verdict
 from labelspace.space.merging import MergeManifest
 from labelspace.space.relabelling import RelabelSummary
+from labelspace.space.review.sheet import SCHEMA, read_sheet
 
 _AT_ONCE = {"image": 8, "text": 128, "vector": 256}  # samples in one request
 
@@ -97,10 +100,15 @@ class RemoteSpace:
         *,
         links: Mapping[str, Any] | None = None,
         gaussians: Mapping[str, Any] | None = None,
+        definitions: Mapping[str, Any] | None = None,
+        order: Mapping[str, Sequence[str]] | None = None,
+        ranges: Mapping[str, Any] | None = None,
+        parents: Mapping[str, Any] | None = None,
         replace: bool = False,
         **reader: Any,
     ) -> Taxonomy:
         body = {"name": name, "links": links, "gaussians": gaussians, "replace": replace}
+        body |= {"definitions": definitions, "order": order, "ranges": ranges, "parents": parents}
         examples = {} if data is None else self._upload(data, name, reader)._request()
         reply = self._ask("POST", "taxonomies", body | examples)
         reply = self._connection.wait(reply)["result"] if "state" in reply else reply
@@ -159,14 +167,25 @@ class RemoteSpace:
         output: str | Path | None = None,
         *,
         to: str | None = None,
+        union: bool = False,
         rules: RulesLike = None,
         prior: Prior = "observed",
         abstain_below: float | None = None,
         exact: bool = False,
     ) -> Rows | MergeManifest:
         asked = self._translation(output, to, rules, prior, abstain_below, exact)
-        job = self._connection.wait(self._ask("POST", "merges", asked))
+        job = self._connection.wait(self._ask("POST", "merges", asked | {"union": union}))
+        self._refresh()
         return collect(self._connection, job, output, MergeManifest)
+
+    def review(self, to: str, rows: int = 100, *, seed: int = 0) -> Rows:
+        found = self._ask("GET", "review", None, to=to, rows=rows, seed=seed)["rows"]
+        return Rows(pa.Table.from_pylist(found, SCHEMA), [])
+
+    def apply_review(self, to: str, answers: Any) -> Review:
+        body = {"to": to, "rows": [each.model_dump() for each in read_sheet(answers)]}
+        self._added(self._ask("POST", "review", body))
+        return next(each for each in self.manifest.additions[::-1] if isinstance(each, Review))
 
     def set_rule(
         self,

@@ -127,6 +127,36 @@ class Declared(Document):
                 )
 
 
+class Declarations(Document):
+    """The same for a taxonomy that is being registered. Each is by attribute."""
+
+    definitions: dict[Text, dict[Text, Text | None] | list[Text]] | None = Field(
+        default=None,
+        description="{attribute: {label: definition}}, or a list of names",
+        examples=[
+            {"topic": {"billing": "Invoices and refunds", "delivery": "Late or lost parcels"}}
+        ],
+    )
+    order: dict[Text, list[Text]] | None = Field(default=None, description="{attribute: labels}")
+    ranges: dict[Text, dict[Text, _Bounds]] | None = Field(
+        default=None, description="{attribute: {label: [from, up to]}}"
+    )
+    parents: dict[Text, dict[Text, Text]] | None = Field(
+        default=None, description="{attribute: {label: parent}}"
+    )
+
+    def declared(self, before: Mapping[str, Declared] | None = None) -> dict[str, Declared]:
+        """By attribute. What is not stated here stays as it was `before`."""
+        found = {attribute: dict(each) for attribute, each in (before or {}).items()}
+        for key in Declared.model_fields:
+            for attribute, stated in (getattr(self, key) or {}).items():
+                if key == "definitions":
+                    pairs = stated if isinstance(stated, dict) else dict.fromkeys(stated)
+                    stated = {label: text or "" for label, text in pairs.items()}
+                found.setdefault(attribute, {})[key] = stated
+        return {attribute: Declared(**each) for attribute, each in found.items()}
+
+
 def shared_length(
     first: tuple[float, float], second: tuple[float, float], period: float | None = None
 ) -> float:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -34,16 +34,20 @@ class Batch:
         """This batch, with the rows at these indices moved to `rejected`."""
         if not reasons:
             return self
-        kept = [at for at in range(len(self)) if at not in reasons]
         lines = self.lines or range(1, len(self) + 1)
-
-        def rest(cells: Any) -> Any:
-            return cells[kept] if isinstance(cells, np.ndarray) else [cells[at] for at in kept]
-
         rejected = [
             Rejected(self.file, lines[at], self._about(at, reason), self.ids[at], self._content(at))
             for at, reason in reasons.items()
         ]
+        return replace(
+            self.take([at for at in range(len(self)) if at not in reasons]),
+            rejected=sorted([*self.rejected, *rejected], key=lambda row: row.line),
+        )
+
+    def take(self, kept: list[int]) -> "Batch":
+        def rest(cells: Any) -> Any:
+            return cells[kept] if isinstance(cells, np.ndarray) else [cells[at] for at in kept]
+
         return Batch(
             self.table.take(pa.array(kept, pa.int64())) if self.table.num_columns else self.table,
             rest(self.ids),
@@ -51,9 +55,9 @@ class Batch:
             None if self.samples is None else rest(self.samples),
             rest(self.names),
             {attribute: rest(cells) for attribute, cells in self.labels.items()},
-            sorted([*self.rejected, *rejected], key=lambda row: row.line),
+            self.rejected,
             self.file,
-            rest(lines),
+            rest(self.lines or range(1, len(self) + 1)),
         )
 
     def _about(self, at: int, reason: str) -> str:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians, softmax
-from labelspace.space.manifest import Layer
+from labelspace.space.manifest import Layer, Translation
 from labelspace.space.placement import within_covariance
 from labelspace.space.targets import Floats
+from labelspace.space.translate.conditionals import Conditional, normalised
 
 _LEAST_LABELS = 3
 _LARGEST_QUOTA = 100  # a larger even set is taken to be the data itself, balanced by design
@@ -23,7 +25,7 @@ def by_quota(layer: Layer) -> bool:
 
 
 def with_frequencies(layer: Layer, known: Sequence[Layer]) -> Layer:
-    """Each `known` label hands its frequency to the labels of `layer` that lie nearest to it."""
+    """For format 1. Each `known` label hands its frequency to the labels of `layer` that lie nearest to it."""
     # By the new labels' own spread: where they overlap, none is much nearer than another.
     whitener = np.linalg.inv(np.linalg.cholesky(within_covariance([layer]))).T
 
@@ -42,6 +44,38 @@ def with_frequencies(layer: Layer, known: Sequence[Layer]) -> Layer:
         for label, share in zip(layer.labels, odds / odds.sum(), strict=True)
     ]
     return layer.model_copy(update={"labels": labels})
+
+
+def with_handed_frequencies(
+    space: FrozenSpace, layer: Layer, translations: list[Translation]
+) -> tuple[Layer, list[Translation]]:
+    """Each label is as common as the known datasets' rows that a merge would give it.
+
+    `translations` lead in turn to the layer and back. A label that has no counterpart stays as
+    common as its examples make it.
+    """
+    even, handed = Gaussians(layer), []
+    for forth, back in zip(translations[::2], translations[1::2], strict=True):
+        known = space.gaussians(forth.score.source, layer.attribute)
+        given = Conditional.of(forth, known, even, None)
+        own = (known.prior * (1.001 - given.missing)) @ given.alone
+        missing = np.array([back.labels[name].missing for name in even.names])
+        handed.append(missing * even.prior + (1 - missing) * own / own.sum())
+    # As if one more dataset had them all equally common: the new one may be unlike any known.
+    shares = normalised(np.sum([*handed, even.prior], axis=0))
+    labels = [
+        label.model_copy(update={"frequency": float(share)})
+        for label, share in zip(layer.labels, shares, strict=True)
+    ]
+    # A translation has said already how each label divides, so the new prior must not count again.
+    undone, revised = dict(zip(even.names, even.prior / shares, strict=True)), list(translations)
+    for at, forth in list(enumerate(translations))[::2]:
+        counterparts = {
+            name: each.model_copy(update={"odds": {n: v * undone[n] for n, v in each.odds.items()}})
+            for name, each in forth.labels.items()
+        }
+        revised[at] = forth.model_copy(update={"labels": counterparts})
+    return layer.model_copy(update={"labels": labels}), revised
 
 
 def quota_warning(layer: Layer) -> str:

@@ -17,6 +17,7 @@ from labelspace.data.source import Modality
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
 from labelspace.folders import new_folder
 from labelspace.space.gaussians import Embeddings, Gaussians, Prior, check_prior
+from labelspace.space.labels.cells import Cells
 from labelspace.space.labels.layers import open_layer
 from labelspace.space.manifest import (
     DECODER_FILE,
@@ -27,8 +28,10 @@ from labelspace.space.manifest import (
     REFERENCE_FILE,
     Addition,
     Attribute,
+    Calibration,
     Manifest,
     Rating,
+    Review,
     Taxonomy,
     Translation,
     Verdict,
@@ -77,16 +80,17 @@ class FrozenSpace:
         self.taxonomies = {taxonomy.name: taxonomy for taxonomy in manifest.taxonomies}
         self._ratings: dict[str, dict[str, Rating]] = {}
         self._gaussians: dict[tuple[str, str], Gaussians] = {}
+        self.reviews = [each for each in manifest.additions if isinstance(each, Review)]
         for addition in manifest.additions:
             if isinstance(addition, Taxonomy):
                 self.taxonomies[addition.name] = addition
-            else:
+            elif isinstance(addition, Calibration):
                 ratings = self._ratings.setdefault(addition.attribute, {})
                 ratings.update({rating.name: rating for rating in addition.ratings})
         self.translations: dict[tuple[str, str, str], Translation] = {
             (each.score.source, each.score.target, each.score.attribute): each
-            for taxonomy in self.taxonomies.values()
-            for each in taxonomy.translations
+            for owner in (*self.taxonomies.values(), *self.reviews)
+            for each in owner.translations
         }
 
     @classmethod
@@ -127,6 +131,10 @@ class FrozenSpace:
         changes = {"name": name, "version": version, "additions": list(additions)}
         view._adopt(self.manifest.model_copy(update=changes))
         return view
+
+    def with_addition(self, addition: Addition) -> Self:
+        additions = [*self.manifest.additions, addition]
+        return self.pinned(name=self.name, version=self.version, additions=additions)
 
     @property
     def name(self) -> str:
@@ -179,8 +187,12 @@ class FrozenSpace:
 
     def gaussians(self, taxonomy: str, attribute: str) -> Gaussians:
         if (taxonomy, attribute) not in self._gaussians:
-            layer = self.taxonomy(taxonomy).layer(attribute)
-            self._gaussians[taxonomy, attribute] = open_layer(layer, self.attribute(attribute))
+            owner = self.taxonomy(taxonomy)
+            layer = open_layer(owner.layer(attribute), self.attribute(attribute))
+            if owner.origin == "union" and not layer.ordered:
+                members = owner.members(attribute).items()
+                layer = Cells(layer.layer, [(self.gaussians(t, attribute), n) for t, n in members])
+            self._gaussians[taxonomy, attribute] = layer
         return self._gaussians[taxonomy, attribute]
 
     def rate(self, attribute: str, coordinates: Floats) -> dict[str, Floats]:

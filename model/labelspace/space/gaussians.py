@@ -30,6 +30,7 @@ def check_prior(prior: str) -> None:
 
 class Gaussians:
     ordered = False  # whether its labels are bands of one axis
+    voices = 1  # the taxonomies that its probabilities are a mean of. Given a label, each counts.
 
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
@@ -41,6 +42,12 @@ class Gaussians:
         odds = np.array([label.frequency or label.count + 1 for label in layer.labels])
         self.prior: Floats = odds / odds.sum()
         self.find = LabelFinder(self.names)
+
+    @property
+    def skill(self) -> float:
+        """The share of the labels' entropy that samples remove. Stated labels have no doubt."""
+        scores = self.layer.scores
+        return max(0.0, 1 - scores.log_loss / max(scores.base_log_loss, 1e-9)) if scores else 1.0
 
     def position(self, name: str, taxonomy: str) -> int:
         if (position := self.find(name)) is None:

@@ -164,12 +164,16 @@ class Translation(Record):
     blur: float = 0.0  # between bands: the sd of one taxonomy's place beside the other
     stray: float = 0.0  # the share of rows whose own label says nothing beside their sample
     factors: dict[str, float] = {}  # on such a sample's probabilities, for its other domain
+    # Between bands, from a review: a factor on each sample's sd, and how far each of the target's
+    # cuts lies from its place, for the source's rows.
+    stretch: float = 1.0
+    shifts: list[float] = []
 
 
 class Taxonomy(Record):
     kind: Literal["taxonomy"] = "taxonomy"
     name: str
-    origin: Literal["fit", "examples", "links", "gaussians"]
+    origin: Literal["fit", "examples", "links", "gaussians", "names", "union"]
     layers: list[Layer]
     links: list[Link] = []
     warnings: list[str] = []
@@ -178,6 +182,14 @@ class Taxonomy(Record):
     @property
     def attributes(self) -> list[str]:
         return [layer.attribute for layer in self.layers]
+
+    def members(self, attribute: str) -> dict[str, list[str | None]]:
+        """Of a union: for each taxonomy that it joins, that one's label for each of its own."""
+        linked: dict[str, dict[str, str]] = {}
+        for link in (each for each in self.links if each.attribute == attribute):
+            linked.setdefault(link.taxonomy, {})[link.label] = link.same_as
+        labels = self.layer(attribute).labels
+        return {name: [own.get(label.name) for label in labels] for name, own in linked.items()}
 
     def layer(self, attribute: str) -> Layer:
         for layer in self.layers:
@@ -207,7 +219,43 @@ class Calibration(Record):
     warnings: list[str] = []
 
 
-Addition = Annotated[Taxonomy | Calibration, Field(discriminator="kind")]
+class Answer(Record):
+    """The label that a person gave one row, in a review's target taxonomy."""
+
+    dataset: str
+    taxonomy: str  # of the row's own labels
+    row: int  # its place in the dataset, from 1
+    id: str
+    split: str | None = None
+    fingerprint: str  # of its sample
+    attribute: str
+    label: str | None  # None says that the target has no label for it
+    random: bool  # it was picked at random, and so measures the error
+
+
+class Measured(Record):
+    """The share of randomly picked rows that a merge gets right, with its 95% interval."""
+
+    attribute: str
+    rows: int
+    before: float  # with no review
+    accuracy: float  # each row judged by what the other answers taught
+    low: float
+    high: float
+
+
+class Review(Record):
+    """`translations` and `measured` rest on all the answers so far, into this taxonomy."""
+
+    kind: Literal["review"] = "review"
+    to: str
+    answers: list[Answer]
+    translations: list[Translation]
+    measured: list[Measured]
+    warnings: list[str] = []
+
+
+Addition = Annotated[Taxonomy | Calibration | Review, Field(discriminator="kind")]
 
 
 class UnusedAxis(Record):

@@ -1,11 +1,13 @@
 """A new taxonomy on a frozen space: from examples, from links, or from stated Gaussians."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from labelspace.config.declarations import Declared
 from labelspace.data.dataset import Dataset
 from labelspace.data.documents import Document, Text, validate
 from labelspace.errors import ConflictError, InputError
@@ -14,9 +16,15 @@ from labelspace.progress import Progress
 from labelspace.project import Name
 from labelspace.space.description import confused_labels, scarce_labels, with_examples
 from labelspace.space.examples import Projected, project_examples
-from labelspace.space.frequencies import by_quota, quota_warning, with_frequencies
+from labelspace.space.frequencies import (
+    by_quota,
+    quota_warning,
+    with_frequencies,
+    with_handed_frequencies,
+)
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians, rows_of
+from labelspace.space.labels.declaring import unranged_labels, with_declared
 from labelspace.space.manifest import Label, Layer, Link, Taxonomy
 from labelspace.space.placement import MIN_SD, fit_readout, place, within_covariance
 from labelspace.space.precedent import Precedent
@@ -57,28 +65,37 @@ def from_examples(
     dataset: Dataset,
     *,
     links: Mapping[str, Any] | None = None,
+    declared: Mapping[str, Declared] | None = None,
     progress: Progress | None = None,
 ) -> Taxonomy:
     """Place each label among its examples. `links`, as in `from_links`, guide translation."""
-    name = _free_name(space, name)
+    name = free_name(space, name)
     if not dataset.attributes:
         raise InputError(
             f"The examples have no labels. Give `--label {next(iter(space.axes))}=COLUMN`."
         )
     for attribute, found in dataset.label_counts().items():
         require_labels(name, space.attribute(attribute).name, found)
-    declared = _checked_links(space, links) if links else []
-    for link in declared:
-        if link.attribute not in dataset.attributes:
-            raise InputError(f"The links name {link.attribute!r}, which the examples do not label.")
+    stated = _checked_links(space, links) if links else []
+    for attribute in {*(link.attribute for link in stated), *(declared or ())} - {
+        *dataset.attributes
+    }:
+        raise InputError(
+            f"The links or declarations name {attribute!r}, which the examples do not label."
+        )
     projected = project_examples(space, name, dataset, progress=progress)
     layers, warnings, linked, translations = [], list(projected.warnings), [], []
     embeddings = projected.values if space.manifest.inputs.backbone else None
     for attribute, rows in projected.labels.items():
         names = list(dataset.label_counts()[attribute])
-        own = [_spelt_as(link, names) for link in declared if link.attribute == attribute]
+        own = [_spelt_as(link, names) for link in stated if link.attribute == attribute]
         # A linked label that no example has is placed by its links alone.
         targets = Targets.of(name, attribute, rows, [*names, *(link.label for link in own)])
+        known = (declared or {}).get(attribute, Declared())
+        period = space.attribute(attribute).period
+        targets = replace(
+            targets, declared=known.checked(targets.names, f"{name!r}, {attribute}", period)
+        )
         side = _side(space, projected, targets) if space.manifest.format_version > 1 else None
         points = side.rows.points if side else projected.coordinates[attribute]
         used = np.flatnonzero(targets.labelled & projected.usable)
@@ -93,11 +110,15 @@ def from_examples(
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
         if side:
             layer, found = join_layer(space, side.take(used), layer, own)
+            if space.modality == "text" and by_quota(layer) and not layer.labels[0].band:
+                layer, found = with_handed_frequencies(space, layer, found)
             translations += found
         elif space.modality == "text" and by_quota(layer):
             layer = with_frequencies(layer, list(_fitted(space, attribute).values()))
         if layer.labels[0].frequency:
             warnings.append(quota_warning(layer))
+        layer = with_declared(layer, targets.declared)
+        warnings += unranged_labels(layer)
         layers.append(with_examples(layer, targets, points, used, projected.rows))
         linked += own
     return Taxonomy(
@@ -128,7 +149,7 @@ def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxon
 
     A new label is the mixture of the labels that it names, weighted by their frequency.
     """
-    name = _free_name(space, name)
+    name = free_name(space, name)
     declared = _checked_links(space, links)
     layers = [
         _linked_layer(space, attribute, [link for link in declared if link.attribute == attribute])
@@ -139,7 +160,7 @@ def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxon
 
 def from_gaussians(space: FrozenSpace, name: str, gaussians: Mapping[str, Any]) -> Taxonomy:
     """`gaussians` is {attribute: {label: {mean, sd}}}; one sd may stand for every axis."""
-    name = _free_name(space, name)
+    name = free_name(space, name)
     stated = validate(_Gaussians, {"gaussians": gaussians}, "The taxonomy").gaussians
     layers = []
     for attribute, entries in stated.items():
@@ -155,6 +176,18 @@ def from_gaussians(space: FrozenSpace, name: str, gaussians: Mapping[str, Any]) 
     return _stated(name, "gaussians", layers, [])
 
 
+def with_declarations(
+    space: FrozenSpace, taxonomy: Taxonomy, declared: Mapping[str, Declared]
+) -> Taxonomy:
+    """For one that links or Gaussians have placed."""
+    layers = {layer.attribute: layer for layer in taxonomy.layers}
+    for attribute, known in declared.items():
+        layer, period = taxonomy.layer(attribute), space.attribute(attribute).period
+        names, where = [label.name for label in layer.labels], f"{taxonomy.name!r}, {attribute}"
+        layers[attribute] = with_declared(layer, known.checked(names, where, period))
+    return taxonomy.model_copy(update={"layers": list(layers.values())})
+
+
 def require_labels(taxonomy: str, attribute: str, counts: Mapping[str, int]) -> None:
     """Refuse a layer with nothing to tell apart, or with more labels than the limit."""
     used = [f"{name!r} ({count:,} rows)" for name, count in counts.items() if count]
@@ -164,16 +197,16 @@ def require_labels(taxonomy: str, attribute: str, counts: Mapping[str, int]) -> 
             f"Taxonomy {taxonomy!r} has {found} to learn {attribute!r} from. It needs at least "
             "two labels outside its test split: check the label column."
         )
-    _check_label_count(taxonomy, len(counts))
+    check_label_count(taxonomy, len(counts))
 
 
-def _check_label_count(name: str, labels: int) -> None:
+def check_label_count(name: str, labels: int) -> None:
     limits = current_limits()
     if labels > limits.labels_per_taxonomy:
         raise limits.exceeded("labels_per_taxonomy", f"Taxonomy {name!r} has {labels:,} labels")
 
 
-def _free_name(space: FrozenSpace, name: str) -> str:
+def free_name(space: FrozenSpace, name: str) -> str:
     name = validate(_Named, {"name": name}, "The taxonomy").name
     if name in space.taxonomies:
         raise ConflictError(f"Space {space.name!r} already has a taxonomy {name!r}. Name another.")
@@ -185,7 +218,7 @@ def _stated(name: str, origin: Any, layers: list[Layer], links: list[Link]) -> T
     if not layers or not all(layer.labels for layer in layers):
         raise InputError(f"Taxonomy {name!r} has no labels (0). Give them under their attribute.")
     for layer in layers:
-        _check_label_count(name, len(layer.labels))
+        check_label_count(name, len(layer.labels))
         if not all(label.name.strip() for label in layer.labels):
             raise InputError(f"A label of {name!r} has an empty name. Name it.")
         if len(layer.labels) == 1:
@@ -240,7 +273,7 @@ def _spelt_as(link: Link, names: list[str]) -> Link:
 
 def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Layer:
     names = list(dict.fromkeys(link.label for link in links))
-    _check_label_count("new", len(names))
+    check_label_count("new", len(names))
     sources = {link.taxonomy: space.gaussians(link.taxonomy, attribute) for link in links}
     members = {name: np.zeros((len(names), len(each.names))) for name, each in sources.items()}
     for link in links:

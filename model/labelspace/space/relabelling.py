@@ -16,8 +16,10 @@ from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior, check_prior, rows_of
+from labelspace.space.labels.layers import units_of
 from labelspace.space.manifest import Record
 from labelspace.space.reference import Prints, fingerprints
+from labelspace.space.review.answers import Answers
 from labelspace.space.rules import Rules
 from labelspace.space.targets import Floats, Mask, pack
 from labelspace.space.translate.conditionals import ABSTAIN_BELOW
@@ -31,6 +33,7 @@ from labelspace.space.translate.translation import (
 
 BATCH_ROWS = 2048
 _SOURCES = (None, "sample", "label", "both")
+_IN_UNITS = ("estimate", "low", "high")
 
 Codes = NDArray[np.int64]  # as in `Targets`
 Columns = list[tuple[str, pa.Array]]
@@ -59,6 +62,17 @@ class Relabelled:
         return pa.Table.from_arrays(
             [*theirs.columns, *ours.columns], schema=pa.schema([*theirs.schema, *ours.schema])
         )
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A batch's accepted rows, with what their samples and labels say of each attribute."""
+
+    batch: Batch
+    attributes: dict[str, tuple[Sampled | None, Codes]]
+    outlier: Mask
+    truncated: int
+    dropped: int
 
 
 class RelabelSummary(Record):
@@ -106,8 +120,10 @@ class Relabeller:
             for attribute in (space.taxonomy(self.to).attributes if self.to is not None else ())
             if self.to is not None
         }
+        self._answers = Answers(space, taxonomy, self.to)
+        self._units = {attribute: units_of(space, attribute) for attribute in space.axes}
 
-    def __call__(self, batch: Batch) -> Relabelled:
+    def place(self, batch: Batch) -> Placement:
         self._check(batch)
         problems: dict[int, str] = {}
         drops: dict[int, str] = {}
@@ -125,7 +141,7 @@ class Relabeller:
         # Only a row with a label can have been fitted on, and would have that label count twice.
         fitted = encoded and codes and self.space.manifest.format_version > 1
         prints = fingerprints(batch.samples)[kept] if fitted else None
-        columns: Columns = []
+        attributes = {}
         for attribute in self.space.axes:
             if encoded or attribute in codes:
                 own = codes[attribute][kept] if attribute in codes else np.full((rows, 1), -1)
@@ -135,21 +151,23 @@ class Relabeller:
                     samples = Sampled(*placed, embeddings, outlier.copy())
                 if samples and prints is not None:
                     self._leave_out(attribute, samples, prints, own[:, 0] >= 0)
-                columns += self._attribute_columns(attribute, samples, own)
+                attributes[attribute] = samples, own
+        truncated, dropped = encoded.truncated if encoded else 0, len(reasons) - len(problems)
+        return Placement(batch.without(reasons), attributes, outlier, truncated, dropped)
+
+    def __call__(self, batch: Batch) -> Relabelled:
+        placed, columns = self.place(batch), Columns()
+        for attribute, (samples, codes) in placed.attributes.items():
+            columns += self._attribute_columns(attribute, samples, codes, placed.batch)
         columns += [
-            ("outlier", pa.array(outlier)),
-            ("space_version", pa.array(np.full(rows, self.space.version))),
-            ("space_revision", pa.array(np.full(rows, self.space.revision))),
+            ("outlier", pa.array(placed.outlier)),
+            ("space_version", pa.array(np.full(len(placed.batch), self.space.version))),
+            ("space_revision", pa.array(np.full(len(placed.batch), self.space.revision))),
         ]
         added = pa.Table.from_arrays(
             [column for _, column in columns], [self.prefix + name for name, _ in columns]
         )
-        return Relabelled(
-            batch.without(reasons) if reasons else batch,
-            added,
-            truncated=encoded.truncated if encoded else 0,
-            dropped=len(reasons) - len(problems),
-        )
+        return Relabelled(placed.batch, added, placed.truncated, placed.dropped)
 
     def _leave_out(self, attribute: str, samples: Sampled, prints: Prints, labelled: Mask) -> None:
         rows = np.flatnonzero(labelled)
@@ -199,12 +217,15 @@ class Relabeller:
                 drops.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), reason))
         return pack(positions)[which]
 
-    def _attribute_columns(self, attribute: str, samples: Sampled | None, codes: Codes) -> Columns:
+    def _attribute_columns(
+        self, attribute: str, samples: Sampled | None, codes: Codes, batch: Batch
+    ) -> Columns:
         labelled = codes[:, 0] >= 0
         shape = len(codes), self.space.axes[attribute]
         mean, sd = (
             np.zeros((2, *shape)) if samples is None else np.stack([samples.points, samples.sd])
         )
+        layer = None
         if labelled.any():
             layer, own = self.space.gaussians(self.taxonomy or "", attribute), codes[labelled]
             both = (
@@ -221,9 +242,17 @@ class Relabeller:
         sources = pa.array(_SOURCES).take(2 * labelled + (samples is not None))
         columns.append((f"{attribute}_source", sources))
         if translator := self._translators.get(attribute):
-            translated = translator(samples, codes)
+            translated = translator(samples, codes, self._answers.of(attribute, batch))
             columns += _label_columns(attribute, translator.names, translated)
-        for name, values in self.space.rate(attribute, mean).items():
+            if self.space.taxonomy(self.to or "").origin == "union":
+                allowed = _lists(translator.names, translator.permitted(codes))
+                columns.append((f"{attribute}_allowed", allowed))
+        numbers = {}
+        if units := self._units[attribute]:
+            # With no sample, a row is one of all that the axis was fitted on.
+            seen = (samples.points, samples.sd) if samples else (np.zeros(shape), np.ones(shape))
+            numbers = dict(zip(_IN_UNITS, units.estimate(layer, *seen, codes), strict=True))
+        for name, values in (numbers | self.space.rate(attribute, mean)).items():
             columns.append((f"{attribute}_{name}", _numbers(values, unknown)))
         return columns
 
@@ -231,6 +260,11 @@ class Relabeller:
 def _numbers(values: Floats, unknown: Mask | None = None) -> pa.Array:
     """Rounded to what the encoder's float32 can mean, which also keeps text files short."""
     return pa.array(values.round(6), mask=unknown)
+
+
+def _lists(names: list[str], members: Mask) -> pa.Array:
+    offsets = np.append(0, members.sum(axis=1).cumsum()).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.array(names).take(np.nonzero(members)[1]))
 
 
 def _label_columns(attribute: str, names: list[str], translated: Translated) -> Columns:

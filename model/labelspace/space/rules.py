@@ -10,18 +10,20 @@ from pydantic import Field, model_validator
 
 from labelspace.data.documents import Document, Text, load_yaml, validate
 from labelspace.space.translate.crosswalk import Crosswalk
+from labelspace.space.translate.sssom import is_sssom, sssom_rules
 
 _HEADER = """\
 # Rules for `--rules`. Each names a taxonomy's `label` (or `labels`) and one action:
 #   rename: NAME       the label always becomes NAME
 #   group: NAME        the same, for several labels
 #   restrict: [A, B]   the model chooses among these only
+#   abstain: true      rows with this label get none
 #   drop: true         rows with only this label go to the rejected file
 # The model decides for a label with no rule. A rule on the target taxonomy itself may
 # introduce a new name, and then applies to every row.
 """
 _CHECKSUM = "# `crosswalk` replaces this file only while it is as written. Checksum: "
-_PLAUSIBLE = 0.1  # a counterpart less probable than this is left out of a written rule
+PLAUSIBLE = 0.1  # a counterpart less probable than this is left out of a written rule
 
 
 class Rule(Document):
@@ -33,15 +35,16 @@ class Rule(Document):
     group: Text | None = None
     restrict: list[Text] | None = Field(default=None, min_length=1)
     drop: bool = False
+    abstain: bool = False
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if not self.names:
             raise ValueError("the rule names no label. Add `label` or `labels`.")
-        if sum(map(bool, (self.rename, self.group, self.restrict, self.drop))) != 1:
+        if sum(map(bool, (self.rename, self.group, self.restrict, self.drop, self.abstain))) != 1:
             raise ValueError(
                 f"the rule for {self.names[0]!r} needs exactly one of `rename`, `group`, "
-                "`restrict` and `drop`."
+                "`restrict`, `abstain` and `drop`."
             )
         return self
 
@@ -51,7 +54,7 @@ class Rule(Document):
 
     @property
     def allowed(self) -> list[str]:
-        """The target labels that it leaves open; none for a drop."""
+        """The target labels that it leaves open; none if it drops or abstains."""
         fixed = self.rename or self.group
         return [fixed] if fixed else self.restrict or []
 
@@ -73,29 +76,35 @@ def parse_rules(document: object, name: str = "The rules") -> Rules:
 
 
 def load_rules(path: str | Path) -> Rules:
-    return parse_rules(load_yaml(path), Path(path).name)
+    """From YAML, or from a mapping in SSSOM's TSV."""
+    path = Path(path)
+    return parse_rules(sssom_rules(path) if is_sssom(path) else load_yaml(path), path.name)
 
 
 def rules_text(crosswalk: Crosswalk) -> str:
-    """A crosswalk as a rules file to edit: each label restricted to its plausible counterparts."""
+    """A crosswalk as a rules file to edit. Only labels that are the same are renamed."""
     lines = [_HEADER + f"to: {_flow(crosswalk.target)}", "rules:"]
     for attribute, entries in crosswalk.attributes.items():
         for label, entry in entries.items():
             ranked = sorted(entry.probabilities.items(), key=lambda item: -item[1])
-            note = ", ".join(f"{_flow(name)} {p:.0%}" for name, p in ranked[:4] if p >= 0.01)
-            likely = [name for name, p in ranked if p >= _PLAUSIBLE and name != entry.best]
-            allowed = [entry.best or ranked[0][0], *(likely if entry.best else likely[1:])]
-            action = (
-                f"restrict: {_flow(allowed)}" if allowed[1:] else f"rename: {_flow(allowed[0])}"
+            note = ", ".join(
+                f"{_flow(name)} {p:.0%}"
+                + f" ({entry.relations.get(name)})" * (name in entry.relations)
+                for name, p in ranked[:4]
+                if p >= 0.01
             )
-            rule = (
-                f"- {{taxonomy: {_flow(crosswalk.source)}, attribute: {_flow(attribute)}, "
-                f"label: {_flow(label)}, {action}}}"
-            )
-            if entry.best is None:
-                lines += [f"  # No counterpart, so the model decides. {note}", f"  # {rule}"]
+            allowed = [name for name, p in ranked if p >= PLAUSIBLE or name in entry.relations]
+            if not entry.relations:
+                note, action = f"No counterpart. The nearest: {note}", "abstain: true"
+            elif [entry.relations.get(name) for name in allowed] == ["same"]:
+                action = f"rename: {_flow(allowed[0])}"
             else:
-                lines += [f"  # {note}", f"  {rule}"]
+                action = f"restrict: {_flow(allowed)}"
+            lines += [
+                f"  # {note}",
+                f"  - {{taxonomy: {_flow(crosswalk.source)}, attribute: {_flow(attribute)}, "
+                f"label: {_flow(label)}, {action}}}",
+            ]
     return "\n".join(lines) + "\n"
 
 

@@ -14,6 +14,7 @@ from labelspace_service.api import (
     mappings,
     problems,
     projection,
+    reviews,
     rules,
     spaces,
     versions,
@@ -52,7 +53,7 @@ def create_app(store: Store) -> FastAPI:
     app.state.metrics = Metrics(store)
     app.add_middleware(projection.Shortcut)
     app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)  # the outermost
-    for module in (projection, spaces, versions, rules, datasets, mappings, jobs, health):
+    for module in (projection, spaces, versions, rules, reviews, datasets, mappings, jobs, health):
         app.include_router(module.router)
     app.include_router(web.router)
     return app

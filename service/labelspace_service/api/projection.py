@@ -17,6 +17,7 @@ from labelspace.limits import current_limits
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
 from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
+from labelspace.space.translate.sssom import sssom_text
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
@@ -203,6 +204,19 @@ def get_crosswalk(
 ) -> Crosswalk:
     """For each label of one taxonomy, a distribution over another's labels."""
     return crosswalk(open_space(store, space).space, source, to)
+
+
+@router.get(
+    "/spaces/{space}/crosswalk.sssom.tsv",
+    response_class=Response,
+    responses={200: binary("The mapping set", "text/tab-separated-values")},
+)
+def get_sssom(
+    store: TheStore, space: SpaceName, source: Annotated[str, Query(alias="from")], to: str
+) -> Response:
+    """The crosswalk's relations, in the exchange format for mappings."""
+    text = sssom_text(crosswalk(open_space(store, space).space, source, to))
+    return Response(text, media_type="text/tab-separated-values")
 
 
 @router.post(

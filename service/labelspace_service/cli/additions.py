@@ -30,22 +30,39 @@ def add_taxonomy(
         Path | None,
         typer.Option(metavar="FILE", help="YAML: {ATTR: {LABEL: {mean: NUMBERS, sd: NUMBERS}}}"),
     ] = None,
+    definitions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="YAML: {ATTR: {LABEL: DEFINITION}}")
+    ] = None,
+    order: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="YAML: {ATTR: [LOWEST, ..., HIGHEST]}")
+    ] = None,
+    ranges: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="YAML: {ATTR: {LABEL: [FROM, UP TO]}}")
+    ] = None,
+    parents: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="YAML: {ATTR: {LABEL: PARENT}}")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="In place of the registered taxonomy of that name.")
     ] = False,
 ) -> Reply:
     """Place a new taxonomy in a space: from examples, links to known labels, or Gaussians.
 
-    No coordinate moves. Examples and links may be given together.
+    No coordinate moves. Examples and links may be given together. Definitions or ranges alone
+    give a taxonomy that is unverified, until it is added again with examples.
     """
     from labelspace.data.documents import load_yaml, validate
     from labelspace_service.operations import additions, spaces
     from labelspace_service.operations.dataset_names import open_named
     from labelspace_service.operations.watcher import Watcher
 
-    if bool(path or links) == bool(gaussians):
-        raise InputError("Give a PATH of examples, --links, or both; or else --gaussians alone.")
-    files = {"links": links, "gaussians": gaussians}
+    files = {"definitions": definitions, "order": order, "ranges": ranges, "parents": parents}
+    if bool(path or links) == bool(gaussians) and (gaussians or not any(files.values())):
+        raise InputError(
+            "Give a PATH of examples, --links, or both; or else --gaussians alone. With none of "
+            "those, give --definitions or --ranges."
+        )
+    files |= {"links": links, "gaussians": gaussians}
     stated = {key: load_yaml(file) for key, file in files.items() if file}
     placing = validate(
         additions.Placing, {"name": name, "replace": replace, **stated}, "The taxonomy"
@@ -75,7 +92,12 @@ def list_taxonomies(
     page = additions.list_taxonomies(open_store(), space)
     rows = [
         [
-            *(f"{each.space}@{each.version}", each.name, each.origin, layer.attribute),
+            *(
+                f"{each.space}@{each.version}",
+                each.name,
+                "names (unverified)" if each.origin == "names" else each.origin,
+                layer.attribute,
+            ),
             [label.name for label in layer.labels],
         ]
         for each in page.items

@@ -11,6 +11,12 @@ from labelspace_service.cli.flags import Prior, SpaceName, numbers, pairs
 from labelspace_service.cli.terminal import say, show_table
 
 _RUNNERS_UP = 4
+_RELATIONS = {
+    "same": "same as",
+    "broader": "broader than",
+    "narrower": "narrower than",
+    "overlaps": "overlaps",
+}
 
 
 def project(
@@ -80,7 +86,9 @@ def crosswalk(
     target: Annotated[str, typer.Argument(metavar="TO", help="Another taxonomy.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="RULES.yaml", help="Write it as rules to edit."),
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="Rules to edit (.yaml), or SSSOM (.sssom.tsv)."
+        ),
     ] = None,
 ) -> Reply:
     """Show what each label of one taxonomy means in another."""
@@ -99,8 +107,13 @@ def crosswalk(
             for name, entry in entries.items():
                 ranked = sorted(entry.probabilities.items(), key=lambda item: -item[1])
                 likely = [f"{each} {p:.0%}" for each, p in ranked[:_RUNNERS_UP] if p >= 0.01]
-                rows.append([name, entry.count, entry.best or "(none)", likely])
-            show_table([source, "rows", f"closest in {target}", "distribution"], rows, attribute)
+                related = "\n".join(
+                    f"{_RELATIONS[relation]} {other} ({entry.evidence[other].confidence:.0%} sure)"
+                    for other, relation in entry.relations.items()
+                )
+                none = f"(none) ({entry.missing:.0%} sure)"
+                rows.append([name, entry.count, related or none, likely if related else ""])
+            show_table([source, "rows", f"in {target}", "distribution"], rows, attribute)
         if output:
             say(f"\nWrote {output}. Edit it, and give it to `merge` or `relabel` as --rules.")
 

@@ -14,14 +14,23 @@ if TYPE_CHECKING:
     from labelspace.space.relabelling import RelabelSummary
 
 
-def merge(space: SpaceName, output: Rows, translating: TranslationFlags) -> Reply:
+def merge(
+    space: SpaceName,
+    output: Rows,
+    translating: TranslationFlags,
+    union: Annotated[
+        bool, typer.Option("--union", help="Label rows in the finest scheme that all support.")
+    ] = False,
+) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
     from labelspace_service.operations import merging, spaces
 
     store = open_store()
     stored = spaces.open_space(store, space)
     with progress_bars() as progress:
-        done = merging.merge(store, stored, output, translating.translation(), progress)
+        done = merging.merge(
+            store, stored, output, translating.translation(), progress, union=union
+        )
     _warn_of_verdict(stored.space)
 
     def show() -> None:
@@ -35,6 +44,11 @@ def merge(space: SpaceName, output: Rows, translating: TranslationFlags) -> Repl
         )
         say()
         _show_summary(done)
+        for each in done.translations:
+            share = f"{each.expected_accuracy:.0%}"
+            say(f"From {each.source}, expect {share} of {each.attribute} labels right.")
+        if union:
+            say(f"The union is the taxonomy {done.to!r}, which `--to` and `crosswalk` take too.")
         say(f"Its manifest is {done.output}.manifest.json.")
         warn(f"{r.samples:,} samples are in both {r.first} and {r.second}." for r in done.repeats)
 

@@ -57,19 +57,27 @@ def set_rule(
     target: _To,
     label: _Label,
     becomes: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(metavar="BECOMES...", help="Labels of TO. The model chooses among several."),
-    ],
+    ] = None,
+    abstain: Annotated[bool, typer.Option("--abstain", help="Give its rows no label.")] = False,
     attribute: _Attribute = None,
 ) -> Reply:
     """Say what a label becomes, in every later merge and relabelling."""
     from labelspace_service.operations import stored_rules
 
     request = stored_rules.RuleRequest(
-        source=source, target=target, label=label, becomes=becomes, attribute=attribute
+        source=source,
+        target=target,
+        label=label,
+        becomes=becomes or [],
+        abstain=abstain,
+        attribute=attribute,
     )
     done = stored_rules.set_rule(open_store(), space, request)
-    return Reply(done, lambda: say(f"{done.label} now becomes {' or '.join(done.becomes)}."))
+    return Reply(
+        done, lambda: say(f"{done.label} now becomes {' or '.join(done.becomes) or 'no label'}.")
+    )
 
 
 def list_rules(space: SpaceName) -> Reply:
@@ -77,7 +85,7 @@ def list_rules(space: SpaceName) -> Reply:
     from labelspace_service.operations import stored_rules
 
     page = stored_rules.list_rules(open_store(), space)
-    rows = [[*rule.key, rule.becomes] for rule in page.items]
+    rows = [[*rule.key, rule.becomes or "(none)"] for rule in page.items]
     header = ["from", "to", "attribute", "label", "becomes"]
     return Reply(page, lambda: show_table(header, rows) if rows else say("There are none yet."))
 

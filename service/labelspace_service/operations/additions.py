@@ -4,7 +4,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from labelspace.data.documents import Document, Text, validate
+from labelspace.config.declarations import Declarations
+from labelspace.data.documents import Text, validate
 from labelspace.data.source import ReaderOptions
 from labelspace.project import Name
 from labelspace.space.edits.taxonomies import edited, removal
@@ -30,7 +31,7 @@ from labelspace_service.store.store import Store
 _ByLabel = dict[Text, dict[Text, Any]]
 
 
-class Placing(Document):
+class Placing(Declarations):
     name: Name
     replace: bool = Field(default=False, description="In place of the taxonomy of that name")
     links: _ByLabel | None = Field(
@@ -50,8 +51,15 @@ class RegistrationRequest(ReaderOptions, Placing):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if (self.dataset is not None or self.links is not None) == (self.gaussians is not None):
-            raise ValueError("give a `dataset`, `links`, or both; or else `gaussians` alone.")
+        placed, stated = (
+            self.dataset is not None or self.links is not None,
+            self.gaussians is not None,
+        )
+        if placed == stated and (placed or not self.declared()):
+            raise ValueError(
+                "give a `dataset`, `links`, or both; or else `gaussians` alone. With none of "
+                "those, give `definitions` or `ranges`."
+            )
         return self
 
 
@@ -102,22 +110,26 @@ def register(
     examples: Source | None,
     watcher: Watcher = UNWATCHED,
 ) -> StoredTaxonomy:
-    from labelspace.space import registration  # SciPy, which a server need not hold until now
+    from labelspace.space import placing as placed  # SciPy, which a server need not hold until now
 
-    space, name, member, orphans = _with_room(stored.space, placing), placing.name, None, []
+    name, member, orphans, before = placing.name, None, [], {}
+    space = _with_room(stored.space, placing, verifying=examples is not None)
+    if placed.is_unverified(stored.space, name) and not placing.replace:
+        before = placed.declared_of(stored.space.taxonomy(name))
     with Change(store) as change:
+        examples = examples and keep_copy(change, examples, watcher.progress)
+        taxonomy = placed.place_taxonomy(
+            space,
+            name,
+            examples.dataset if examples else None,
+            links=placing.links,
+            gaussians=placing.gaussians,
+            declared=placing.declared(before),
+            progress=watcher.progress,
+        )
         if examples:
-            examples = keep_copy(change, examples, watcher.progress)
-            taxonomy = registration.from_examples(
-                space, name, examples.dataset, links=placing.links, progress=watcher.progress
-            )
-            additions = [*space.manifest.additions, taxonomy]
-            grown = space.pinned(name=space.name, version=space.version, additions=additions)
+            grown = space.with_addition(taxonomy)
             member = map_member(change, grown, examples, name, "registration", watcher.progress)
-        elif placing.links is not None:
-            taxonomy = registration.from_links(space, name, placing.links)
-        else:
-            taxonomy = registration.from_gaussians(space, name, placing.gaussians or {})
         with change.commit() as connection:
             spaces.require_unedited(connection, stored)
             if replacing := name in stored.space.taxonomies:
@@ -135,9 +147,10 @@ def register(
     return registered
 
 
-def _with_room(space: FrozenSpace, placing: Placing) -> FrozenSpace:
+def _with_room(space: FrozenSpace, placing: Placing, *, verifying: bool) -> FrozenSpace:
     """The space without the taxonomy that is to be replaced."""
-    if placing.replace and placing.name in space.taxonomies:
+    known = space.taxonomies.get(placing.name)
+    if known and (placing.replace or (verifying and known.origin == "names")):
         return edited(space, removal(space, placing.name))
     spaces.check_unregistered(placing.name, list(space.taxonomies))
     return space
@@ -161,7 +174,7 @@ def takes_long(store: Store, request: RegistrationRequest) -> bool:
 
 def order_registration(store: Store, reference: str, request: RegistrationRequest) -> Order:
     stored = spaces.open_space(store, reference)
-    _with_room(stored.space, request)
+    _with_room(stored.space, request, verifying=True)
     dataset = _examples(store, stored.space, request).dataset
     next(dataset.batches(1), None)
     for attribute in dataset.attributes:

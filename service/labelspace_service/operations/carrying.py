@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from labelspace.errors import ConflictError, InputError, NotFoundError
 from labelspace.progress import Progress
 from labelspace.space.edits.edited_space import EditedSpace, Edits
-from labelspace.space.edits.stored_rules import StoredRule, checked_rule
+from labelspace.space.edits.stored_rules import StoredRule, by_target, checked_rule
 from labelspace.space.edits.taxonomies import Entry, renaming
-from labelspace.space.manifest import Addition, Calibration, Taxonomy
+from labelspace.space.manifest import Calibration, Review, Taxonomy
+from labelspace.space.merging import Member
 from labelspace_service.operations.dataset_names import open_newest
 from labelspace_service.operations.datasets import Source
 from labelspace_service.operations.mappings import member_mappings
@@ -35,9 +36,11 @@ class Carrier:
     lost: list[str] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
     _members: dict[int, MappedMember] = field(default_factory=dict)  # by their new revision
+    _merged: list[Member] = field(default_factory=list)  # the datasets that answers are about
     _rated: dict[int, Source] = field(default_factory=dict)
 
-    def __call__(self, change: Change, space: EditedSpace) -> EditedSpace:
+    def __call__(self, change: Change, space: EditedSpace, fitted: list[Member]) -> EditedSpace:
+        self._merged = list(fitted)
         with self.store.database.read() as connection:
             entries = read_entries(connection, self.old.id, self.old.space.revision)
         added = [(at, each) for at, each in entries.items() if not isinstance(each, StoredRule)]
@@ -77,6 +80,13 @@ class Carrier:
         if isinstance(entry, StoredRule):
             rules = [*space.edits.rules, checked_rule(space, **dict(entry))]
             return space.with_edits(Edits(count=len(rules), rules=rules))
+        if isinstance(entry, Review):
+            from labelspace.space.review.applying import apply_answers, as_replies
+
+            replies = as_replies(entry.answers)
+            return space.with_addition(
+                apply_answers(space, self._merged, entry.to, replies, self.progress)
+            )
         if isinstance(entry, Calibration):
             return self._calibrate(space, revision, entry)
         return self._register(change, space, revision, entry)
@@ -84,22 +94,32 @@ class Carrier:
     def _register(
         self, change: Change, space: EditedSpace, revision: int, old: Taxonomy
     ) -> EditedSpace:
-        from labelspace.space import registration  # SciPy, which a server need not hold until now
+        # SciPy, which a server need not hold until now
+        from labelspace.space.placing import declared_of, place_taxonomy
+        from labelspace.space.translate.union import union_of
 
         links: dict[str, Any] = {}
         for link in old.links:
             by_taxonomy = links.setdefault(link.attribute, {}).setdefault(link.label, {})
             by_taxonomy.setdefault(link.taxonomy, []).append(link.same_as)
-        if old.origin == "links":
-            return _grown(space, registration.from_links(space, old.name, links))
+        declared = declared_of(old)
+        if old.origin == "union":
+            rules = by_target(self.old.space.edits.rules)
+            joined = [link.taxonomy for link in old.links]
+            return space.with_addition(union_of(space, joined, rules, name=old.name))
+        if old.origin in ("links", "names"):
+            return space.with_addition(
+                place_taxonomy(space, old.name, links=links or None, declared=declared)
+            )
         if old.origin != "examples":
             raise InputError("It was stated in the old version's coordinates. State it again.")
         mapping = member_mappings(self.store, self.old.id, revision)[-1]
         source = open_newest(self.store, mapping, space.modality, old.name)
-        taxonomy = registration.from_examples(
-            space, old.name, source.dataset, links=links, progress=self.progress
+        taxonomy = place_taxonomy(
+            space, old.name, source.dataset, links=links, declared=declared, progress=self.progress
         )
-        space = _grown(space, taxonomy)
+        space = space.with_addition(taxonomy)
+        self._merged.append(Member(old.name, old.name, source.dataset))
         self._members[space.revision] = map_member(
             change, space, source, old.name, "registration", self.progress
         )
@@ -116,11 +136,6 @@ class Carrier:
         except NotFoundError:
             raise NotFoundError("The store lacks its rated dataset. Calibrate again.") from None
         ratings = [rating.name for rating in old.ratings]
-        space = _grown(space, calibrate(space, source.dataset, old.attribute, ratings))
+        space = space.with_addition(calibrate(space, source.dataset, old.attribute, ratings))
         self._rated[space.revision] = source
         return space
-
-
-def _grown(space: EditedSpace, addition: Addition) -> EditedSpace:
-    added = [*space.manifest.additions, addition]
-    return space.pinned(name=space.name, version=space.version, additions=added)

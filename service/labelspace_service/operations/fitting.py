@@ -11,6 +11,7 @@ from labelspace.errors import InputError
 from labelspace.project import DatasetSpec, Project
 from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.manifest import DatasetRecord, Grade, Method, TranslationScore
+from labelspace.space.merging import Member
 from labelspace_service.operations.carrying import Carrier
 from labelspace_service.operations.dataset_names import resolve
 from labelspace_service.operations.datasets import Source, keep_copy, open_stored
@@ -74,7 +75,11 @@ def fit_sources(
             for source, spec in zip(sources, project.datasets, strict=True)
         ]
         whole = EditedSpace(folder, space.manifest)
-        whole = carrier(change, whole) if carrier else whole
+        if carrier:
+            own = [
+                Member(each.name, each.taxonomy, datasets[each.name]) for each in project.datasets
+            ]
+            whole = carrier(change, whole, own)
         stated = project.model_dump(mode="json", exclude_unset=True, exclude={"datasets"})
         with change.commit() as connection:
             lost = carrier.lost_by_now(connection) if carrier else None

@@ -2,19 +2,30 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from labelspace.data.documents import validate
+from labelspace.data.output import check_output
 from labelspace.data.source import ReaderOptions
-from labelspace.errors import ConflictError
+from labelspace.errors import ConflictError, InputError
 from labelspace.overwriting import with_companions
 from labelspace.progress import Progress
 from labelspace.space import merging
+from labelspace.space.edits.stored_rules import by_target
 from labelspace.space.relabelling import Relabeller
 from labelspace_service.operations.datasets import open_stored
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.mappings import member_mappings
 from labelspace_service.operations.output import Format, Translation, by_name
 from labelspace_service.operations.overwriting import check_outputs
-from labelspace_service.operations.spaces import StoredSpace, open_ordered, open_space
+from labelspace_service.operations.spaces import (
+    StoredSpace,
+    add_revision,
+    open_ordered,
+    open_revision,
+    open_space,
+    require_unedited,
+)
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
@@ -22,12 +33,42 @@ from labelspace_service.store.store import Store
 
 class MergeRequest(Translation):
     format: Format = "csv"
+    union: bool = Field(default=False, description="In place of `to`: all the datasets' labels")
+
+
+def with_union(store: Store, stored: StoredSpace, asked: Translation) -> tuple[StoredSpace, str]:
+    """The revision that has the union of the datasets' taxonomies, which is added if need be."""
+    from labelspace.space.translate.union import union_of  # SciPy
+
+    if asked.to:
+        raise InputError("A merge goes into one taxonomy or into the union. Ask for one of them.")
+    space, joined = stored.space, [member.taxonomy for member in open_members(store, stored)]
+    union = union_of(space, joined, by_target(space.edits.rules))
+    if union.name in space.taxonomies:
+        return stored, union.name
+    grown = space.with_addition(union)
+    for taxonomy in joined:  # bad rules must not leave it behind
+        Relabeller(grown, taxonomy=taxonomy, **asked.arguments() | {"to": union.name})
+    with store.database.write() as connection:
+        require_unedited(connection, stored)
+        revision = add_revision(connection, stored.id, union)
+    return open_revision(store, stored.id, revision), union.name
 
 
 def merge(
-    store: Store, stored: StoredSpace, output: Path, translation: Translation, progress: Progress
+    store: Store,
+    stored: StoredSpace,
+    output: Path,
+    translation: Translation,
+    progress: Progress,
+    *,
+    union: bool = False,
 ) -> merging.MergeManifest:
+    check_output(output)
     check_outputs(store, with_companions(output), stored.space)
+    if union:
+        stored, to = with_union(store, stored, translation)
+        translation = translation.model_copy(update={"to": to})
     return merging.merge(
         stored.space,
         open_members(store, stored),
@@ -40,6 +81,9 @@ def merge(
 
 def order_merge(store: Store, reference: str, request: MergeRequest) -> Order:
     stored = open_space(store, reference)
+    if request.union:
+        stored, to = with_union(store, stored, request)
+        request = request.model_copy(update={"to": to, "union": False})
     arguments = request.with_rules_of(stored.space).arguments()
     for member in open_members(store, stored):  # which checks the target and the rules
         Relabeller(stored.space, taxonomy=member.taxonomy, **arguments)

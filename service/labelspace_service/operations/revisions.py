@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from labelspace.space.edits.stored_rules import StoredRule, in_force
 from labelspace.space.edits.taxonomies import Edit, Entry
-from labelspace.space.manifest import Addition, Taxonomy
+from labelspace.space.manifest import Addition, Review, Taxonomy
 from labelspace_service.store.tables import additions
 
 _ADDITION: TypeAdapter[Addition] = TypeAdapter(Addition)
@@ -64,6 +64,8 @@ def title(entry: Entry) -> str:
         return entry.title
     if isinstance(entry, Taxonomy):
         return f"taxonomy {entry.name}"
+    if isinstance(entry, Review):
+        return f"review into {entry.to}"
     return f"calibration of {entry.attribute}"
 
 

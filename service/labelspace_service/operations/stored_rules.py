@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from labelspace.data.documents import Text
-from labelspace.errors import NotFoundError
+from labelspace.errors import InputError, NotFoundError
 from labelspace.space.edits.stored_rules import StoredRule, checked_rule
 from labelspace_service.operations import spaces
 from labelspace_service.operations.records import Page
@@ -20,7 +20,8 @@ class RuledLabel(BaseModel, extra="forbid", validate_by_name=True):
 
 
 class RuleRequest(RuledLabel):
-    becomes: list[Text] = Field(min_length=1, description="The model chooses among several")
+    becomes: list[Text] = Field(default=[], description="The model chooses among several")
+    abstain: bool = Field(default=False, description="Give the label's rows no label instead")
 
 
 class Ruled(StoredRule):
@@ -38,21 +39,25 @@ def list_rules(
 
 def set_rule(store: Store, reference: str, request: RuleRequest) -> Ruled:
     """In place of any that the label had."""
-    return _record(store, reference, request, request.becomes)
+    if bool(request.becomes) == request.abstain:
+        raise InputError("Name the labels that it `becomes`, or else say `abstain`.")
+    return _record(store, reference, request, request.becomes, request.abstain)
 
 
 def delete_rule(store: Store, reference: str, named: RuledLabel) -> Ruled:
-    return _record(store, reference, named, [])
+    return _record(store, reference, named, [], False)
 
 
-def _record(store: Store, reference: str, named: RuledLabel, becomes: Sequence[str]) -> Ruled:
+def _record(
+    store: Store, reference: str, named: RuledLabel, becomes: Sequence[str], abstain: bool
+) -> Ruled:
     with store.database.write() as connection:
         stored = spaces.open_locked(store, connection, reference)
         space = stored.space
         rule = checked_rule(
-            space, named.source, named.target, named.label, becomes, named.attribute
+            space, named.source, named.target, named.label, becomes, named.attribute, abstain
         )
-        if not becomes and rule.key not in {each.key for each in space.edits.rules}:
+        if not (becomes or abstain) and rule.key not in {each.key for each in space.edits.rules}:
             raise NotFoundError(f"There is no {rule.title}. List the space's rules to find it.")
         revision = spaces.add_revision(connection, stored.id, rule)
     return Ruled(space=space.name, version=space.version, revision=revision, **dict(rule))

@@ -1,6 +1,7 @@
 """Rules that a space keeps, and applies whenever it translates into their target."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from pydantic import ConfigDict, Field
 
@@ -21,6 +22,7 @@ class StoredRule(Record):
     attribute: str
     label: str
     becomes: list[str]  # empty takes the label's earlier rule back
+    abstain: bool = False  # the rows get no label instead
 
     @property
     def key(self) -> tuple[str, str, str, str]:
@@ -31,11 +33,10 @@ class StoredRule(Record):
         return f"rule for {self.label} of {self.source} to {self.target}"
 
     def as_rule(self) -> Rule:
-        named = Rule(
-            taxonomy=self.source, attribute=self.attribute, label=self.label, restrict=self.becomes
-        )
-        fixed = {"restrict": None, "rename": self.becomes[0]}
-        return named if self.becomes[1:] else named.model_copy(update=fixed)
+        action: dict[str, Any] = {"restrict": self.becomes} if self.becomes else {"abstain": True}
+        if len(self.becomes) == 1:
+            action = {"rename": self.becomes[0]}
+        return Rule(taxonomy=self.source, attribute=self.attribute, label=self.label, **action)
 
 
 def checked_rule(
@@ -45,31 +46,40 @@ def checked_rule(
     label: str,
     becomes: Sequence[str],
     attribute: str | None = None,
+    abstain: bool = False,
 ) -> StoredRule:
-    """With every label spelt as the space spells it."""
+    """With every label spelt as the space spells it. From a taxonomy to itself, one new name
+    renames the label, or groups it with others of that name."""
     candidates = [attribute] if attribute else space.taxonomy(source).attributes
     layers = [space.gaussians(source, each) for each in candidates]
     owners = [layer for layer in layers if layer.find(label) is not None] or layers[:1]
     if len(owners) > 1:
         raise InputError(f"Several attributes of {source!r} have {label!r}. Name the attribute.")
-    if source == target:
-        raise InputError(f"The rule leads from {source!r} to itself. Name two taxonomies.")
+    if source == target and (abstain or becomes[1:] or not all(map(str.strip, becomes))):
+        raise InputError(f"A rule from {source!r} to itself renames a label. Give one new name.")
     own = owners[0]
     label = own.names[own.position(label, source)]
     other = space.gaussians(target, own.layer.attribute)
+    if source != target:
+        becomes = [other.names[at] for at in sorted({other.position(n, target) for n in becomes})]
     return StoredRule(
         source=source,
         target=target,
         attribute=own.layer.attribute,
         label=label,
-        becomes=[other.names[at] for at in sorted({other.position(n, target) for n in becomes})],
+        becomes=list(becomes),
+        abstain=abstain,
     )
 
 
 def in_force(history: Iterable[StoredRule]) -> list[StoredRule]:
     """The last word on each label."""
     last = {each.key: each for each in history}
-    return [each for each in last.values() if each.becomes]
+    return [each for each in last.values() if each.becomes or each.abstain]
+
+
+def by_target(stored: Sequence[StoredRule]) -> dict[str, Rules]:
+    return {each.target: with_stored(None, stored, each.target) for each in stored}
 
 
 def with_stored(given: Rules | None, stored: Iterable[StoredRule], to: str | None) -> Rules:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from labelspace.errors import ConflictError
 from labelspace.space.edits.stored_rules import StoredRule
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.manifest import Addition, Label, Taxonomy, Translation
+from labelspace.space.manifest import Addition, Calibration, Label, Review, Translation
 
 Entry = Addition | StoredRule
 Edit = Callable[[Entry], Entry | None]
@@ -16,17 +16,22 @@ def removal(space: FrozenSpace, name: str) -> Edit:
     require_registered(space, name, "without it")
     for other in space.taxonomies.values():
         if any(link.taxonomy == name for link in other.links):
+            how = "is a union with" if other.origin == "union" else "was placed by links to"
             raise ConflictError(
-                f"Taxonomy {other.name!r} was placed by links to {name!r}. "
+                f"Taxonomy {other.name!r} {how} {name!r}. "
                 f"Delete {other.name!r} first, or replace it with one that has no such link."
             )
 
     def edit(entry: Entry) -> Entry | None:
         if isinstance(entry, StoredRule):
             return None if name in (entry.source, entry.target) else entry
-        if not isinstance(entry, Taxonomy):
+        if isinstance(entry, Calibration):
             return entry
         kept = [t for t in entry.translations if name not in (t.score.source, t.score.target)]
+        if isinstance(entry, Review):
+            answers = [each for each in entry.answers if name not in (each.taxonomy, entry.to)]
+            changes = {"answers": answers, "translations": kept}
+            return entry.model_copy(update=changes) if answers else None
         return None if entry.name == name else entry.model_copy(update={"translations": kept})
 
     return edit
@@ -59,8 +64,18 @@ def renaming(old: str, new: str) -> Edit:
         if isinstance(entry, StoredRule):
             names = {"source": name(entry.source), "target": name(entry.target)}
             return entry.model_copy(update=names)
-        if not isinstance(entry, Taxonomy):
+        if isinstance(entry, Calibration):
             return entry
+        if isinstance(entry, Review):
+            answers = [
+                each.model_copy(update={"taxonomy": new, "dataset": name(each.dataset)})
+                if each.taxonomy == old
+                else each
+                for each in entry.answers
+            ]
+            translations = list(map(translation, entry.translations))
+            renamed = {"to": name(entry.to), "answers": answers, "translations": translations}
+            return entry.model_copy(update=renamed)
         changes = {
             "name": name(entry.name),
             "links": [k.model_copy(update={"taxonomy": name(k.taxonomy)}) for k in entry.links],

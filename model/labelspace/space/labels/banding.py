@@ -41,9 +41,8 @@ class Banded:
 
     @classmethod
     def of_layer(cls, side: Side, bands: Bands) -> "Banded":
-        order = np.lexsort((bands.high, bands.low))
-        cuts = bands.high[order][:-1]
-        return cls(side, order, True, cuts, 1e-4 * np.eye(len(cuts)), Offset(), bands.layer)
+        certain = 1e-4 * np.eye(len(bands.cuts))
+        return cls(side, bands.order, True, bands.cuts, certain, Offset(), bands.layer)
 
     @property
     def declares_ranges(self) -> bool:
@@ -86,7 +85,7 @@ def place_bands(
             gaps[a, b] = gap
     found = align(scales, linked, gaps, use_names=hints.use_names)
     layers = [
-        each.layer or _layer(each, cuts, offset, scale.ranges if found.ranged else None)
+        each.layer or band_layer(each, cuts, offset, scale.ranges if found.ranged else None)
         for each, scale, cuts, offset in zip(
             taxonomies, scales, found.cuts, found.offsets, strict=True
         )
@@ -146,7 +145,7 @@ def _shared_gap(first: Banded, second: Banded) -> Offset | None:
     )
 
 
-def _layer(each: Banded, cuts: Floats, offset: float, ranges: list[Range] | None) -> Layer:
+def band_layer(each: Banded, cuts: Floats, offset: float, ranges: list[Range] | None) -> Layer:
     """Each label's Gaussian sums up its rows, once they are held to its band."""
     targets, rows, rank = each.side.targets, each.side.rows, np.argsort(each.order)
     labels = [

@@ -18,6 +18,8 @@ class Bands(Gaussians):
         bands = [label.band for label in layer.labels if label.band]
         self.low = np.array([-FAR if band.low is None else band.low for band in bands])
         self.high = np.array([FAR if band.high is None else band.high for band in bands])
+        self.order = np.lexsort((self.high, self.low))  # from the lowest label to the highest
+        self.rank, self.cuts = np.argsort(self.order), self.high[self.order][:-1]
 
     def standard(self, bounds: Floats, points: Floats, sd: Floats | None) -> Floats:
         """How many of each row's sds the `bounds` lie above it."""
@@ -51,12 +53,13 @@ def overlaps(
     points: Floats,
     sd: Floats,
     code: NDArray[np.int64],
-    shift: float,
+    shifts: Floats,
 ) -> Floats:
     """(rows, target labels): the share of each row's cut-off normal that lies in each of the
-    target's bands, once those are moved by `shift`."""
+    target's bands, once its cuts are moved by `shifts`."""
     assert isinstance(source, Bands) and isinstance(target, Bands)
-    low = np.maximum(source.low[code, None], target.low + shift)
-    high = np.maximum(np.minimum(source.high[code, None], target.high + shift), low)
+    edges = np.concatenate([[-FAR], np.maximum.accumulate(target.cuts + shifts), [FAR]])
+    low = np.maximum(source.low[code, None], edges[target.rank])
+    high = np.maximum(np.minimum(source.high[code, None], edges[target.rank + 1]), low)
     masses = log_mass(source.standard(low, points, sd), source.standard(high, points, sd))
     return softmax(np.maximum(masses, -1e300))

@@ -1,9 +1,18 @@
 """For each label of one taxonomy, a distribution over another's labels."""
 
+import numpy as np
+from pydantic import Field
+
 from labelspace.errors import InputError
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Example, Record
 from labelspace.space.translate.association import conditional, counterparts
+from labelspace.space.translate.relations import RELATIONS, Relation, relate
+
+
+class Evidence(Record):
+    confidence: float  # that the relation is this one
+    rows: int  # of both labels, that are expected to have the other too
 
 
 class Entry(Record):
@@ -13,6 +22,9 @@ class Entry(Record):
     count: int  # rows that the label was placed from
     counts: dict[str, int]  # how many of them each target label can expect
     examples: list[Example]
+    relations: dict[str, Relation] = Field(default={})  # `broader`: this label is the wider one
+    evidence: dict[str, Evidence] = Field(default={})  # for each of the relations
+    missing: float = 0.0  # the probability that it has no counterpart
 
 
 class Crosswalk(Record):
@@ -32,33 +44,47 @@ def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
             f"{source!r} labels {', '.join(first.attributes)} and {target!r} labels "
             f"{', '.join(second.attributes)}. Choose two taxonomies that share an attribute."
         )
-    attributes: dict[str, dict[str, Entry]] = {attribute: {} for attribute in shared}
-    for attribute in shared:
-        given, closest = (
-            conditional(space, attribute, source, target),
-            _closest(space, attribute, source, target),
-        )
-        names, labels = given.target.names, first.layer(attribute).labels
-        for label, row, missing, (best, similarity) in zip(
-            labels, given.alone, given.missing, closest, strict=True
-        ):
-            rows = (1 - missing) * label.count
-            attributes[attribute][label.name] = Entry(
-                best=best,
-                similarity=similarity,
-                probabilities=dict(zip(names, row.tolist(), strict=True)),
-                count=label.count,
-                counts={name: round(p * rows) for name, p in zip(names, row, strict=True)},
-                examples=label.examples,
-            )
     return Crosswalk(
         space=space.name,
         version=space.version,
         revision=space.revision,
         source=source,
         target=target,
-        attributes=attributes,
+        attributes={attribute: _entries(space, attribute, source, target) for attribute in shared},
     )
+
+
+def _entries(space: FrozenSpace, attribute: str, source: str, target: str) -> dict[str, Entry]:
+    given, back = (
+        conditional(space, attribute, *way) for way in ((source, target), (target, source))
+    )
+    related, names = relate(given, back, space.attribute(attribute).period), given.target.names
+    ours, theirs = (
+        ((1 - each.missing) * each.source.counts)[:, None] * each.alone for each in (given, back)
+    )
+    entries, closest = {}, _closest(space, attribute, source, target)
+    for at, label in enumerate(given.source.layer.labels):
+        best, similarity = closest[at]
+        pairs = np.flatnonzero((related.kind[at] >= 0) & (best is not None)).tolist()
+        pairs.sort(key=lambda each: -given.alone[at, each])
+        entries[label.name] = Entry(
+            best=best,
+            similarity=similarity,
+            probabilities=dict(zip(names, given.alone[at].tolist(), strict=True)),
+            count=label.count,
+            counts=dict(zip(names, map(round, ours[at].tolist()), strict=True)),
+            examples=label.examples,
+            relations={names[each]: RELATIONS[related.kind[at, each]] for each in pairs},
+            evidence={
+                names[each]: Evidence(
+                    confidence=round(related.confidence[at, each], 3),
+                    rows=round(ours[at, each] + theirs[each, at]),
+                )
+                for each in pairs
+            },
+            missing=given.missing[at] if pairs or given.missing[at] > 0.5 else 1 - similarity,
+        )
+    return entries
 
 
 def _closest(

@@ -4,8 +4,6 @@ To a classifier of sitcom lines, every Reddit comment looks a little disgusted. 
 not pass for a counterpart. Labels that are more common in one dataset give a lean too, though.
 """
 
-import os
-
 import numpy as np
 
 from labelspace.space.gaussians import Gaussians
@@ -14,7 +12,7 @@ from labelspace.space.translate.sides import Side
 
 # The prior variance of a domain's lean, for each nat of lost overlap, as a share of the variance
 # within labels; and that of other label frequencies, as a share of the variance between them.
-_BY_DOMAIN, _BY_FREQUENCIES = float(os.environ.get("DOM", 1.0)), 0.3
+_BY_DOMAIN, _BY_FREQUENCIES = 1.0, 0.3
 
 
 def unleaning(source: Side, target: Side, layer: Gaussians, usual_overlap: float) -> Floats:

@@ -1,5 +1,7 @@
 """A registered layer set beside those that a space has: as bands if it can be, and translated."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from labelspace.space.frozen import FrozenSpace
@@ -23,10 +25,7 @@ def join_layer(
     """`layer` holds Gaussians that were placed from the examples `side`."""
     attribute = space.attribute(layer.attribute)
     known = known_sides(space, attribute.name)
-    declared = {name: space.taxonomy(name).links for name in known}
-    hints = Hints(
-        declared | {side.targets.taxonomy: links}, space.manifest.use_names, space.embed_names
-    )
+    hints = _hints(space, side, links)
     besides: dict[str, Beside] = {}
     if attribute.ordered and (
         banded := _banded(side, layer, list(known.values()), hints.use_names)
@@ -36,22 +35,35 @@ def join_layer(
         placed, found = place_bands([*old.values(), banded], hints)
         layer, besides = placed[-1], {name: found[at, len(old)] for at, name in enumerate(old)}
     layer = with_declared(layer, side.targets.declared)
+    return layer, translate_layer(space, side, layer, links, besides)
+
+
+def translate_layer(
+    space: FrozenSpace, side: Side, layer: Layer, links: list[Link], besides: Mapping[str, Beside]
+) -> list[Translation]:
+    """To and from each taxonomy that has rows."""
+    attribute, hints = space.attribute(layer.attribute), _hints(space, side, links)
     opened, translations = open_layer(layer, attribute), []
-    for name, other in known.items():
-        both = space.gaussians(name, attribute.name), opened
-        translations += translate_pair(
-            (other, side), both, hints, besides.get(name, Beside()), attribute.period
-        )
-    return layer, translations
+    for name, other in known_sides(space, attribute.name).items():
+        both, beside = (space.gaussians(name, attribute.name), opened), besides.get(name, Beside())
+        translations += translate_pair((other, side), both, hints, beside, attribute.period)
+    return translations
+
+
+def _hints(space: FrozenSpace, side: Side, links: list[Link]) -> Hints:
+    every = {name: each.links for name, each in space.taxonomies.items()}
+    return Hints(
+        every | {side.targets.taxonomy: links}, space.manifest.use_names, space.embed_names
+    )
 
 
 def known_sides(space: FrozenSpace, attribute: str) -> dict[str, Side]:
     """Rows for each taxonomy that examples have placed."""
-    sides, reference = {}, space.reference
+    sides, reference = {}, space.reference if space.manifest.format_version > 1 else None
     for name, taxonomy in space.taxonomies.items():
         if attribute in taxonomy.attributes and taxonomy.origin in ("fit", "examples"):
             layer = space.gaussians(name, attribute)
-            if kept := reference.examples(attribute, name):
+            if reference and (kept := reference.examples(attribute, name)):
                 rows, codes, scaled = kept
                 embeddings = (
                     reference.embeddings(attribute, scaled)

@@ -23,9 +23,8 @@ _WAYS = (0, 1), (1, 0)
 _ONE_DOMAIN = 0.95  # the usual overlap from which no lean is looked for
 # What samples leave unsaid of a label is either the same for both taxonomies or each rater's own
 # noise. Only rows with both labels can tell which. Between domains, this share is taken for noise.
-import os
 
-_RATERS = float(os.environ.get("RAT", 0.5))
+_RATERS = 1.0
 _ENOUGH_SHARED = 100
 
 
@@ -49,7 +48,7 @@ def fit_tables(
     """`likeness` of names, `linked` and `allowed` are (first's labels, second's labels)."""
     shared = shared_rows(*sides)
     twice = [side.take(rows) for side, rows in zip(sides, shared, strict=True)]
-    skill = min(map(_skill, layers))
+    skill = min(layer.skill for layer in layers)
     overlaps = absence.overlaps(*sides)
     hints = (likeness, linked), (likeness.T, linked.T)
     some = [
@@ -123,11 +122,6 @@ def _is_placed(source: Gaussians, target: Gaussians) -> Mask:
             for label in source.layer.labels
         ]
     )
-
-
-def _skill(layer: Gaussians) -> float:
-    scores = layer.layer.scores
-    return max(0.0, 1 - scores.log_loss / max(scores.base_log_loss, 1e-9)) if scores else 0.0
 
 
 def _entries(side: Side) -> tuple[Indices, Indices]:

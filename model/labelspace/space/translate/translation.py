@@ -1,5 +1,6 @@
 """A row's label in another taxonomy, from its sample, its own label and the user's rules."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +14,8 @@ from labelspace.space.targets import Floats, Indices, LabelFinder, Mask
 from labelspace.space.translate.association import conditional
 from labelspace.space.translate.conditionals import Conditional
 
-DECIDERS = ("original", "rule", "model", "abstained")
-_ORIGINAL, _RULE, _MODEL, _ABSTAINED = range(4)
+DECIDERS = ("original", "rule", "model", "abstained", "review")
+_ORIGINAL, _RULE, _MODEL, _ABSTAINED, _REVIEW = range(5)
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,7 @@ class Translated:
     probabilities: Floats  # (rows, target labels)
     top: Indices
     decided_by: Indices  # into DECIDERS
-
-    @property
-    def abstained(self) -> Mask:
-        return np.asarray(self.decided_by == _ABSTAINED)
+    abstained: Mask
 
 
 def rules_by_label(
@@ -91,18 +89,35 @@ class Translator:
             )
         self._allowed = np.ones_like(self._given.odds)  # (source labels, target labels)
         self._ruled = np.zeros(len(self._allowed), dtype=bool)
+        self._silent = np.zeros(len(self._allowed), dtype=bool)
+        self._permitted = (self._given.odds > 0) & (self._given.missing < 1)[:, None]
         for position, rule in ruled.items():
-            self._ruled[position] = not rule.drop
+            self._ruled[position] = not (rule.drop or rule.abstain)
+            if rule.abstain:
+                self._silent[position], self._permitted[position] = True, False
+                self._given.missing[position] = 1
             if rule.restrict or (rule.allowed and not self._is_original):
                 self._allowed[position] = self._members(rule.allowed, target)
                 self._given.missing[position] = 0
+                self._permitted[position] = self._allowed[position]
                 if self._is_original:  # the label that it had says nothing among the others
                     self._given.odds[position] = self._given.alone[position] = 1
                 elif not self._first_format:  # the rule may allow what the model rules out
                     self._given.odds[position] += 1e-9
+                    self._given.possible[position] = True
 
-    def __call__(self, samples: Sampled | None, codes: NDArray[np.int64]) -> Translated:
-        """`samples` is None for labels alone; `codes` is as in `Targets`."""
+    def permitted(self, codes: NDArray[np.int64]) -> Mask:
+        """(rows, labels): those that a row's own labels leave open. All, if it has none."""
+        own = (self._permitted[codes] & (codes >= 0)[:, :, None]).any(axis=1) | (codes[:, :1] < 0)
+        return np.asarray(own @ self._grouping > 0)
+
+    def __call__(
+        self,
+        samples: Sampled | None,
+        codes: NDArray[np.int64],
+        answers: Mapping[int, str | None] | None = None,
+    ) -> Translated:
+        """`samples` is None for labels alone; `codes` is as in `Targets`; `answers` are by row."""
         present = codes >= 0
         ruled = np.asarray((present & self._ruled[codes]).any(axis=1))
         if not self._is_original:  # where one of a row's labels has a rule, the rule wins
@@ -135,6 +150,7 @@ class Translator:
         ties = 1e-9 * target.with_prior(sample, self._prior) @ self._grouping
         top = (probabilities + ties).argmax(axis=1)
         doubtful = found * probabilities.max(axis=1) < self._abstain_below
+        doubtful |= (found < 0.5) & (self._abstain_below > 0)
         if samples is None:
             doubtful |= ~labelled
         elif self._first_format:
@@ -144,10 +160,19 @@ class Translator:
             doubtful |= lost & ~labelled
         # As far as a row has no counterpart, no label is likelier for it than another.
         probabilities = found[:, None] * probabilities + (1 - found[:, None]) / len(self.names)
+        silent = labelled & (self._silent[codes] | ~present).all(axis=1)
         decided_by = np.select(
-            [ruled, labelled & self._is_original, doubtful], [_RULE, _ORIGINAL, _ABSTAINED], _MODEL
+            [ruled, silent, labelled & self._is_original, doubtful],
+            [_RULE, _ABSTAINED, _ORIGINAL, _ABSTAINED],
+            _MODEL,
         )
-        return Translated(probabilities, top, decided_by)
+        abstained = decided_by == _ABSTAINED
+        for row, answer in (answers or {}).items():
+            at = None if answer is None else target.find(answer)
+            own = np.zeros(len(self.names)) if at is None else self._grouping[at]
+            top[row], decided_by[row], abstained[row] = own.argmax(), _REVIEW, not own.any()
+            probabilities[row] = own if own.any() else 1 / len(own)
+        return Translated(probabilities, top, decided_by, abstained)
 
     def _members(self, names: list[str], target: str) -> Mask:
         """Which of the target's own labels go by one of `names`, before or after regrouping."""

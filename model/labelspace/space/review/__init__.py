@@ -1,0 +1,1 @@
+"""Asking a person about a few rows, and learning from the answers."""

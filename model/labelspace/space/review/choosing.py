@@ -1,0 +1,134 @@
+"""Which rows to ask a person about: those that would teach the most, and some at random."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.progress import Progress, silent
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.merging import Member
+from labelspace.space.review.answers import in_force
+from labelspace.space.review.revising import Seen, alternatives
+from labelspace.space.review.rows import Labelled, Row, gather
+from labelspace.space.review.sheet import NO_LABEL, SCHEMA
+from labelspace.space.targets import Floats
+from labelspace.space.translate.association import conditional
+
+_RANDOM_SHARE, _FEWEST_RANDOM = 0.3, 10
+_DRAWS = 24
+_CANDIDATES = 4  # labels that a row is shown with
+
+
+@dataclass(frozen=True)
+class _Question:
+    row: Row
+    attribute: str
+    original: list[str]
+    candidates: list[tuple[str, float]]
+    worth: float
+    topic: tuple[object, ...]  # answers on one topic teach much the same
+
+
+def choose(
+    space: FrozenSpace,
+    members: Sequence[Member],
+    to: str,
+    count: int,
+    *,
+    seed: int = 0,
+    random_share: float = _RANDOM_SHARE,
+    progress: Progress | None = None,
+) -> pa.Table:
+    """A sheet of `count` rows at most. Test rows, and those with an answer, are not asked about."""
+    if count < 1:
+        raise InputError(f"Cannot review {count} rows. Ask for one or more.")
+    if count > current_limits().batch_length:
+        raise current_limits().exceeded("batch_length", f"The review has {count:,} rows")
+    answered = {(each.dataset, each.row, each.attribute) for each in in_force(space, to)}
+    rng = np.random.default_rng([seed, len(answered)])
+    others = [member for member in members if member.taxonomy != space.taxonomy(to).name]
+    questions = [
+        each
+        for labelled in gather(space, others, to, {}, rng, progress or silent).values()
+        for each in _questions(space, labelled, to, rng)
+        if each.row.split != "test"
+        and (each.row.dataset, each.row.row, each.attribute) not in answered
+    ]
+    if not questions:
+        raise InputError(
+            f"No row is left to review into {to!r}: each is in that taxonomy already, has an "
+            "answer, or is a test row. Name another taxonomy."
+        )
+    count, weights = min(count, len(questions)), np.array([each.row.weight for each in questions])
+    lots = max(round(random_share * count), min(_FEWEST_RANDOM, count // 2))
+    random = set(rng.choice(len(questions), lots, False, weights / weights.sum()).tolist())
+    chosen = [at for at in _by_worth(questions) if at not in random][: count - lots]
+    # Shuffled, so that a sheet which is half filled in still has both kinds.
+    picked = rng.permutation(np.array([*sorted(random), *chosen], np.intp)).tolist()
+    return pa.Table.from_pylist([_cells(questions[at], at in random) for at in picked], SCHEMA)
+
+
+def _questions(
+    space: FrozenSpace, labelled: Labelled, to: str, rng: np.random.Generator
+) -> list[_Question]:
+    targets = labelled.side.targets
+    given = conditional(space, targets.attribute, targets.taxonomy, to)
+    seen, names = Seen.of(labelled.side, given), [*given.target.names, NO_LABEL]
+    # What an answer says of the translation: the entropy of the mean, less the mean entropy.
+    mean, own = np.zeros((len(seen.code), len(names))), np.zeros(len(seen.code))
+    for outcomes in map(seen.outcomes, alternatives(given, _DRAWS, rng)):
+        mean += outcomes / _DRAWS
+        own += _entropy(outcomes) / _DRAWS
+    worths, outcomes = _entropy(mean) - own, seen.outcomes(given)
+    # A label with more rows has more that an answer can put right.
+    worths *= np.sqrt(np.bincount(seen.code)[seen.code]) * ((targets.codes >= 0).sum(axis=1) == 1)
+    ranked = np.argsort(-outcomes, axis=1)[:, :_CANDIDATES]
+    return [
+        _Question(
+            row,
+            targets.attribute,
+            [targets.names[code] for code in dict.fromkeys(codes) if code >= 0],
+            [(names[at], shares[at]) for at in top if at == top[0] or shares[at] >= 0.01],
+            worth,
+            (targets.taxonomy, targets.attribute, codes[0], frozenset(top[: 2 * given.banded])),
+        )
+        for row, codes, shares, top, worth in zip(
+            labelled.rows, targets.codes.tolist(), outcomes, ranked.tolist(), worths, strict=True
+        )
+    ]
+
+
+def _entropy(probabilities: Floats) -> Floats:
+    return np.asarray(-(probabilities * np.log(probabilities + 1e-300)).sum(axis=1))
+
+
+def _by_worth(questions: list[_Question]) -> list[int]:
+    """Each further question on a topic is worth less."""
+    asked: dict[tuple[object, ...], int] = {}
+    worths = {}
+    for at in sorted(range(len(questions)), key=lambda at: -questions[at].worth):
+        asked[questions[at].topic] = times = asked.get(questions[at].topic, 0) + 1
+        worths[at] = questions[at].worth / times
+    return sorted(worths, key=lambda at: -worths[at])
+
+
+def _cells(question: _Question, random: bool) -> dict[str, object]:
+    row, (label, probability) = question.row, question.candidates[0]
+    return {
+        "dataset": row.dataset,
+        "id": row.id,
+        "split": row.split,
+        "sample": row.sample,
+        "row": row.row,
+        "picked": "random" if random else "chosen",
+        "attribute": question.attribute,
+        "original": "; ".join(question.original),
+        "suggested": label,
+        "probability": round(probability, 3),
+        "alternatives": "; ".join(name for name, _ in question.candidates[1:]),
+        "answer": None,
+    }

@@ -1,0 +1,103 @@
+"""The rows of a space's datasets, as a review sees them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from labelspace.progress import Progress
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.merging import Member
+from labelspace.space.reference import Placed, fingerprints
+from labelspace.space.relabelling import BATCH_ROWS, Relabeller
+from labelspace.space.review.answers import print_of
+from labelspace.space.targets import Targets
+from labelspace.space.translate.sides import Side
+
+_MOST_ROWS = 5000  # of one dataset, at random
+
+
+@dataclass(frozen=True)
+class Row:
+    dataset: str
+    row: int  # its place among the dataset's readable rows, from 1
+    id: str
+    split: str | None
+    sample: str
+    fingerprint: str
+    weight: float  # how many of the dataset's rows it stands for
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """One taxonomy's rows that have a label for one attribute."""
+
+    side: Side
+    rows: list[Row]
+
+
+def gather(
+    space: FrozenSpace,
+    members: Sequence[Member],
+    to: str,
+    wanted: Mapping[str, Collection[int]],
+    rng: np.random.Generator,
+    progress: Progress,
+) -> dict[tuple[str, str], Labelled]:
+    """By taxonomy and attribute: a seeded part of the rows, and all that are `wanted`."""
+    parts: dict[tuple[str, str], list[Labelled]] = {}
+    for member in members:
+        relabeller, total = (
+            Relabeller(space, taxonomy=member.taxonomy, to=to),
+            member.dataset.count(),
+        )
+        share, seen = min(1, _MOST_ROWS / max(total, 1)), 0
+        for batch in space.aligned(member.dataset).batches(BATCH_ROWS):
+            places = range(seen + 1, (seen := seen + len(batch)) + 1)
+            taken = (rng.random(len(batch)) < share) | np.isin(
+                places, list(wanted.get(member.name, ()))
+            )
+            batch = replace(batch, table=pa.table({}), lines=places)
+            placed = relabeller.place(batch.take(np.flatnonzero(taken).tolist()))
+            kept = placed.batch
+            progress(f"Reading {member.name}", seen, total)
+            if not len(kept):
+                continue
+            shown = kept.lines, kept.ids, kept.splits, kept.names, map(print_of, kept.samples)
+            rows = [Row(member.name, *each, 1 / share) for each in zip(*shown, strict=True)]  # type: ignore[call-arg]
+            for attribute in kept.labels.keys() & space.taxonomy(to).attributes:
+                samples, codes = placed.attributes[attribute]
+                assert samples
+                names = space.gaussians(member.taxonomy, attribute).names
+                side = Side(
+                    Targets(member.taxonomy, attribute, names, codes),
+                    Placed(fingerprints(kept.samples), samples.points, samples.sd),
+                    None,
+                    samples.embeddings,
+                )
+                own = np.flatnonzero(side.targets.labelled)
+                found = Labelled(side.take(own), [rows[at] for at in own])
+                parts.setdefault((member.taxonomy, attribute), []).append(found)
+    joined = {key: _joined(each) for key, each in sorted(parts.items())}
+    return {key: each for key, each in joined.items() if each.rows}
+
+
+def _joined(parts: list[Labelled]) -> Labelled:
+    sides = [part.side for part in parts]
+    codes = [side.targets.codes for side in sides]
+    width = max(each.shape[1] for each in codes)
+    padded = [
+        np.pad(each, ((0, 0), (0, width - each.shape[1])), constant_values=-1) for each in codes
+    ]
+    placed = (
+        np.concatenate([getattr(s.rows, key) for s in sides]) for key in ("prints", "points", "sd")
+    )
+    embeddings = [side.embeddings for side in sides if side.embeddings is not None]
+    side = Side(
+        replace(sides[0].targets, codes=np.concatenate(padded)),
+        Placed(*placed),
+        None,
+        np.concatenate(embeddings) if embeddings else None,
+    )
+    return Labelled(side, [row for part in parts for row in part.rows])
