@@ -8,6 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from labelspace.data.resolved import Resolved
+
 HEAD_ROWS = 200  # enough to guess what a column holds
 CHUNK_BYTES = 16 * 2**20  # a chunk of large rows is cut short at about this size
 
@@ -50,11 +52,16 @@ class Table:
     rows: int | None = None  # where it is known without reading
     split: str | None = None
     warnings: list[str] = field(default_factory=list)
+    resolved: Resolved = field(default_factory=Resolved)
+    legacy: bool = False  # see `Source.legacy`
     # What the format itself says about its columns:
     sample: str | None = None
     id: str | None = None
     label_columns: list[str] = field(default_factory=list)
     label_names: dict[str, list[str] | dict[str, str]] = field(default_factory=dict)
+    vote_columns: list[str] = field(default_factory=list)  # each label in a cell is one vote
+    verdict: str | None = None  # the column that says whether a row's labels were accepted
+    uncalculated: bool = False  # whether some cells are formulas with no stored value
     unlabelled: list[str] = field(default_factory=list)
     dialogue: str | None = None
     earlier_turns: list[str] = field(default_factory=list)  # columns, the nearest turn first

@@ -10,7 +10,7 @@ from labelspace.data.documents import validate
 from labelspace.errors import InputError
 from labelspace.project import DatasetSpec, Project
 from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.manifest import DatasetRecord, Grade, Method
+from labelspace.space.manifest import DatasetRecord, Grade, Method, TranslationScore
 from labelspace_service.operations.carrying import Carrier
 from labelspace_service.operations.dataset_names import resolve
 from labelspace_service.operations.datasets import Source, keep_copy, open_stored
@@ -38,6 +38,7 @@ class Fitted(BaseModel):
     axes: dict[str, int]
     taxonomies: list[str]
     datasets: list[DatasetRecord]
+    translations: list[TranslationScore] = []
     not_carried_over: list[str]
     warnings: list[str]
 
@@ -86,6 +87,7 @@ def fit_sources(
                 space=summary.name,
                 reasons=space.verdict.reasons,
                 datasets=space.manifest.datasets,
+                translations=[each.score for each in space.translations.values()],
                 warnings=[*space.manifest.findings.warnings, *(carrier.reasons if carrier else [])],
                 **summary.model_dump(include=set(Fitted.model_fields)),
             )
