@@ -1,5 +1,7 @@
 """Real Chromium, and tabs that note whatever a page should never do."""
 
+import csv
+import io
 import os
 import shutil
 from contextlib import contextmanager
@@ -51,6 +53,22 @@ def go_to(page, view):
     link.click()
     expect(link).to_have_attribute("aria-current", "page")
     return settled(page)
+
+
+def choose(page, **fields):
+    for label, option in fields.items():
+        page.get_by_label(label.replace("_", " "), exact=True).select_option(option)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def fetched(page, name):
+    with page.expect_download() as download:
+        press(page, f"Download {name}")
+    assert download.value.suggested_filename == name
+    return list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
 
 
 def forgive(page, words):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.web.browsing import PHONE, go_to, overflow, settled
+from tests.web.browsing import PHONE, go_to, overflow, press, settled
 
 INK = """() => {
   const canvas = document.querySelector("canvas");
@@ -50,7 +50,15 @@ def test_filters_leave_the_rows_of_a_dataset_and_of_its_labels(sprites_server, s
     page.get_by_label("far-top-hp").check()
     corner = sum(row["row"] == "far-top-hp" for row in left)
     expect(status).to_have_text(re.compile(f"^{corner} of 400"))
+    page.get_by_text(f"List the {corner} rows").click()
+    expect(page.locator(".rows .sample")).to_contain_text(["y: far-top-hp"] * min(corner, 12))
+    for _ in range(4):
+        press(page, "Zoom in")
+    expect(status).to_contain_text(f"Outside the frame: {corner} rows")
+    press(page, "Reset")
+    expect(status).not_to_contain_text("Outside")
     page.get_by_role("button", name="Clear labels").click()
+    expect(page.get_by_label("Labels of hp")).to_be_focused()
     page.get_by_role("checkbox", name="ap", exact=True).uncheck()
     expect(status).to_contain_text("400 of 400 samples")
     expect(page.locator(".names text")).to_have_count(10)
@@ -81,6 +89,7 @@ def test_keys_and_the_mouse_reach_a_samples_image(sprites_server, sprites, visit
     for _ in range(3):
         page.keyboard.press("+")
     expect(page.locator(".names").get_by_text("far-left-hp")).to_have_count(0)
+    expect(tip).to_have_text(told, use_inner_text=True)  # zooming keeps the sample
     page.keyboard.press("0")
     expect(page.locator(".names text")).to_have_count(16)
 
@@ -100,9 +109,12 @@ def test_a_dropped_image_is_labelled_in_each_taxonomy(sprites_server, sprites, v
     expect(page.locator(".landed strong")).to_have_text(
         ["left-ap", "top-ap", "far-left-hp", "far-top-hp"]
     )
+    expect(page.locator(".probe circle")).to_have_count(1)
+    press(page, "Clear the marker")
+    expect(page.locator(".probe circle, .landed *")).to_have_count(0)
 
 
-def test_sliders_and_labels_move_the_decoded_sprite(sprites_server, sprites, visit):
+def test_sliders_and_labels_move_the_decoded_sprite(sprites_server, sprites, visit, tmp_path):
     page = visit(sprites_server, "view=axes")
     picture = page.get_by_alt_text("The decoded image")
 
@@ -122,6 +134,11 @@ def test_sliders_and_labels_move_the_decoded_sprite(sprites_server, sprites, vis
     row = min(truth(sprites, "squares"), key=lambda row: float(row["true_x"]))
     own = sprites.folder / "squares" / row["file"]
     assert after(lambda: page.locator("[type=file]").set_input_files(own))[0] < 0.4
+    assert centre_of(page.get_by_alt_text("Your image"))[0] < 0.4
+    expect(page.get_by_text("An outlier")).to_have_count(0)
+    Image.effect_noise((64, 64), 100).save(tmp_path / "noise.png")
+    page.locator("[type=file]").set_input_files(tmp_path / "noise.png")
+    expect(page.get_by_text("An outlier")).to_be_visible()
 
 
 def test_the_heat_map_shows_the_crosswalk_and_rows_behind_a_cell(sprites_server, visit):
@@ -144,6 +161,38 @@ def test_the_heat_map_shows_the_crosswalk_and_rows_behind_a_cell(sprites_server,
     assert centre_of(page.locator(".sample img").first)[1] < 0.5
 
 
+def test_the_address_keeps_axes_labels_and_cells_through_back_and_forward(sprites_server, visit):
+    page = settled(visit(sprites_server))
+    page.get_by_label("Horizontal").select_option("y_0")
+    page.get_by_label("Labels of hp").click()
+    page.get_by_label("far-left-hp").check()
+    expect(page.locator(".status")).to_contain_text(re.compile(r"^\d\d of 800"))
+    press(go_to(page, "Crosswalk"), "Swap")
+    page.get_by_title("left-hp to left-ap").last.click()
+    page.keyboard.press("ArrowRight")
+    expect(page.reload() and page.get_by_role("heading", level=2)).to_have_text(
+        "left-hp → center-ap"
+    )
+
+    page.go_back()
+    expect(page.get_by_text("Choose a cell")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("From")).to_have_value("ap")
+    page.go_back()
+    expect(page.locator(".status")).to_contain_text(re.compile(r"^\d\d of 800"))
+    page.go_back()
+    expect(page.locator(".status")).to_contain_text("800 of 800")
+    expect(page.get_by_label("Horizontal")).to_have_value("y_0")
+    page.go_forward()
+    expect(page.locator(".status")).to_contain_text(re.compile(r"^\d\d of 800"))
+
+
+def test_the_list_of_routes_needs_no_other_server(sprites_server, visit):
+    page = visit(sprites_server)
+    page.goto(f"{sprites_server.url}/docs")
+    expect(page.get_by_text("/v1/spaces/{space}/merges")).to_be_visible()
+
+
 @pytest.mark.parametrize("path", ["../routes.py", "%2e%2e/routes.py", "missing.js", "map", "%00"])
 def test_only_the_explorers_own_files_are_served(sprites_server, path):
     reply = sprites_server.get(f"/static/{path}")
@@ -152,8 +201,15 @@ def test_only_the_explorers_own_files_are_served(sprites_server, path):
 
 def test_every_view_fits_a_phone(sprites_server, visit):
     page = visit(sprites_server, **PHONE)
-    for view in ("Crosswalk", "Decoder", "Data", "Verdict", "Map"):
+    for view in ("Crosswalk", "Decoder", "Data", "Verdict", "Manage", "Map"):
         assert overflow(go_to(page, view)) == 0, view
-    page.locator(".surface").tap(position={"x": 130, "y": 260})
+    go_to(page, "Crosswalk").locator("td[tabindex]").first.tap()
+    expect(page.get_by_role("heading", level=2)).to_be_in_viewport()
+    for view in ("Verdict", "Manage"):
+        tables = go_to(page, view).locator(".scroll")
+        assert set(
+            tables.evaluate_all("(all) => all.map((t) => t.scrollWidth - t.clientWidth)")
+        ) == {0}
+    go_to(page, "Map").locator(".surface").tap(position={"x": 130, "y": 260})
     expect(page.get_by_role("tooltip").locator("img")).to_be_visible()
     assert overflow(page) == 0

@@ -1,7 +1,6 @@
 """From upload to download, and the states on the way."""
 
 import csv
-import io
 import re
 import shutil
 import zipfile
@@ -11,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.service.harness import Site
-from tests.web.browsing import forgive, go_to, settled
+from tests.web.browsing import choose, fetched, forgive, go_to, press, settled
 from tests.web.moods import write_table
 
 KEY = "open sesame"
@@ -21,22 +20,6 @@ KEY = "open sesame"
 def store(tmp_path):
     with Site(tmp_path) as site:
         yield site
-
-
-def choose(page, **fields):
-    for label, option in fields.items():
-        page.get_by_label(label.replace("_", " "), exact=True).select_option(option)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def fetched(page, name):
-    with page.expect_download() as download:
-        press(page, f"Download {name}")
-    assert download.value.suggested_filename == name
-    return list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
 
 
 def test_a_dataset_goes_from_upload_to_download_behind_a_key(store, sprites, visit):

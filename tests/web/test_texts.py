@@ -39,6 +39,11 @@ def test_markup_stays_text_in_every_view(moods_server, visit):
     shows_as_text(go_to(page, "Axes"), "td", TAG)
     shows_as_text(go_to(page, "Verdict"), "li", MOODS, SIGNS)
     shows_as_text(go_to(page, "Data"), "option", MOODS, SIGNS)
+    shows_as_text(go_to(page, "Manage"), "td", MOODS, SIGNS)
+    page.get_by_role("link", name="New space").click()
+    page.get_by_label("Or use a stored one").select_option(label=f"{MOODS} (144 rows)")
+    expect(page.locator(".chips li")).to_have_count(3)
+    shows_as_text(page, ".chips li", GLAD, CROSS, PLAIN)
 
 
 @pytest.mark.parametrize("screen", [{}, PHONE], ids=["desk", "phone"])

@@ -40,6 +40,7 @@ def create_app(store: Store) -> FastAPI:
         title="labelspace",
         summary="Merge datasets whose label sets disagree, through one learned continuous space.",
         version=__version__,
+        docs_url=None,  # FastAPI's own page loads its script from the internet
         redoc_url=None,
         responses=problems.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,

@@ -49,7 +49,13 @@ def show_translations(scores: Sequence["TranslationScore"]) -> None:
         show_table(
             ["from", "to", "attribute", "expected right", "abstaining"],
             (
-                [e.source, e.target, e.attribute, f"{e.expected_accuracy:.0%}", f"{e.abstaining:.0%}"]
+                [
+                    e.source,
+                    e.target,
+                    e.attribute,
+                    f"{e.expected_accuracy:.0%}",
+                    f"{e.abstaining:.0%}",
+                ]
                 for e in scores
             ),
             "What a merge gives",

@@ -28,6 +28,13 @@ def explorer(request: Request) -> Response:
     return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
 
 
+@router.get("/docs")
+def list_routes() -> Response:
+    page = (_FOLDER / "docs.html").read_text(encoding="utf-8")
+    policy = _POLICY.replace("blob:", "blob: data:")  # Swagger UI's icons
+    return HTMLResponse(page, headers={"Content-Security-Policy": policy})
+
+
 @router.get("/static/{path:path}")
 async def static_file(request: Request, path: str) -> Response:
     response = await _FILES.get_response(path, request.scope)

@@ -32,8 +32,8 @@ function problem(status, body) {
 }
 
 /** `body` is a file, or anything else to send as JSON. `as` is "json" or "blob". */
-export async function request(path, { query, body, as = "json" } = {}) {
-  const options = { headers: authorization() };
+export async function request(path, { method, query, body, as = "json" } = {}) {
+  const options = { method, headers: authorization() };
   if (body !== undefined) {
     const isFile = body instanceof Blob;
     Object.assign(options, { method: "POST", body: isFile ? body : JSON.stringify(body) });
@@ -42,7 +42,7 @@ export async function request(path, { query, body, as = "json" } = {}) {
   const lost = () => Promise.reject(unreachable());
   const response = await fetch(address(path, query), options).catch(lost);
   if (!response.ok) throw problem(response.status, await response.json().catch(() => null));
-  return response[as]().catch(lost);
+  return response.status === 204 ? null : response[as]().catch(lost);
 }
 
 export async function list(path) {

@@ -12,7 +12,9 @@ import {
   note,
   select,
   showBlob,
+  warnings,
 } from "./dom.js";
+import { picture } from "./rows.js";
 import { alongAxis } from "./space.js";
 
 const REACH = 2.5; // coordinates have unit variance, and the decoder has seen little beyond this
@@ -20,7 +22,7 @@ const REACH = 2.5; // coordinates have unit variance, and the decoder has seen l
 export function decoderView(space) {
   const state = (space.kept.decoder ??= start(space));
   const image = h("img", { class: "decoded", alt: "The decoded image" });
-  const problem = h("div");
+  const [problem, own] = [h("div"), h("div", { class: "own" })];
   const sliders = [];
   let [drawing, stale] = [false, false];
 
@@ -46,10 +48,25 @@ export function decoderView(space) {
     try {
       const { results } = await request(`${space.path}/project`, { body: file });
       Object.assign(state, { coordinates: results[0].coordinates, like: await base64(file) });
+      showOwn({ file, outlier: results[0].outlier });
       draw();
     } catch (error) {
       fill(problem, failure(error));
     }
+  }
+
+  function showOwn(given) {
+    space.kept.ownImage = given;
+    const remark =
+      "An outlier: it is unlike the images of the fit, so the decoder cannot draw it well.";
+    fill(
+      own,
+      given && [
+        picture(given.file, "Your image"),
+        note("Your image"),
+        given.outlier && warnings([remark]),
+      ],
+    );
   }
 
   function slider({ attribute, index, name }) {
@@ -77,12 +94,13 @@ export function decoderView(space) {
       const here = String(state.coordinates[name]);
       if (String(labels.find((label) => label.id === jump.value)?.mean) !== here) jump.value = "";
     });
-    const own = space.axes.filter((axis) => axis.attribute === name).map(slider);
-    return h("fieldset", {}, h("legend", {}, name), own, field(`Go to a label of ${name}`, jump));
+    const its = space.axes.filter((axis) => axis.attribute === name).map(slider);
+    return h("fieldset", {}, h("legend", {}, name), its, field(`Go to a label of ${name}`, jump));
   }
 
   const reset = () => {
     Object.assign(state, start(space));
+    showOwn(null);
     draw();
   };
   const view = h(
@@ -91,7 +109,7 @@ export function decoderView(space) {
     h(
       "section",
       {},
-      image,
+      h("div", { class: "beside" }, own, image),
       problem,
       note("A slider should change its own attribute and no other."),
     ),
@@ -103,6 +121,7 @@ export function decoderView(space) {
       button("Reset", reset),
     ),
   );
+  showOwn(space.kept.ownImage);
   draw();
   return view;
 }

@@ -18,6 +18,8 @@ export function fill(element, ...children) {
 export const whole = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const decimal = (number) => number.toFixed(2).replace(/^-(0\.00)$/, "$1");
+export const when = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const note = (...text) => h("p", { class: "note" }, text);
@@ -28,13 +30,36 @@ export const field = (text, control) => {
   return h("label", { class: "field" }, h("span", {}, text), control);
 };
 export const empty = (title, ...text) => h("div", { class: "empty" }, h("h2", {}, title), text);
-export const warnings = (list) =>
-  list.length > 0 &&
+export const listOf = (items, attributes) =>
+  items.length > 0 &&
   h(
     "ul",
-    { class: "warnings" },
-    list.map((each) => h("li", {}, each)),
+    attributes,
+    items.map((each) => h("li", {}, each)),
   );
+export const warnings = (list) => listOf(list.map(prose), { class: "warnings" });
+
+// What the page calls the things that the server's messages name for a terminal.
+const CONTROLS = new Map([
+  ["--label", "the “Labels for” list"],
+  ["--sample", "the choice of sample"],
+  ["sample", "the choice of sample"],
+  ["--prefix", "“Prefix for new columns”"],
+  ["--to", "“Translate to”"],
+  ["--columns", "“Column names”"],
+  ["columns", "“Column names”"],
+  ["label_separator", "“Between a cell's labels”"],
+  ["labelspace space refit", "“Fit again” under Manage"],
+]);
+
+/** A message of the server's, with its code set as code, and its flags as the page's controls. */
+export function prose(message) {
+  return message.split(/(`[^`]+`|(?<= )--[a-z-]+)/).map((part, at) => {
+    if (at % 2 === 0) return part;
+    const code = part.replaceAll("`", "");
+    return CONTROLS.get(code.startsWith("--") ? code.split(" ")[0] : code) ?? h("code", {}, code);
+  });
+}
 
 /** Each option is a value, or [value, text]. */
 export function select(options, chosen, onchange) {
@@ -53,10 +78,15 @@ export function table(headings, rows) {
     h(
       "tr",
       {},
-      cells.map((cell) => h(tag, {}, cell)),
+      // A narrow screen stacks a row's cells, each under its heading.
+      cells.map((cell, at) => h(tag, { "data-heading": headings[at] }, cell)),
     );
   const body = rows.map((cells) => row("td", cells));
-  return h("div", { class: "scroll", tabindex: 0 }, h("table", {}, row("th", headings), body));
+  return h(
+    "div",
+    { class: "scroll", tabindex: 0 },
+    h("table", { class: "stacks" }, row("th", headings), body),
+  );
 }
 
 export function form(onsubmit, ...children) {
@@ -71,19 +101,24 @@ export function form(onsubmit, ...children) {
   return h("form", { onsubmit: submit }, children);
 }
 
-/** A file input that also takes a file dropped anywhere on its label. */
-export function dropZone(text, accept, onfile) {
-  const input = h("input", { type: "file", accept, class: "unseen" });
-  const zone = h("label", { class: "drop" }, input, text);
+export function fileButton(text, onfiles, attributes) {
+  const input = h("input", { type: "file", class: "unseen", ...attributes });
   input.addEventListener("change", () => {
-    if (input.files.length) onfile(input.files[0]);
+    if (input.files.length) onfiles([...input.files]);
     input.value = ""; // so that the same file can be chosen again
   });
+  return h("label", { class: "button" }, input, text);
+}
+
+/** A file input that also takes a file dropped anywhere on its label. */
+export function dropZone(text, accept, onfile, { multiple = false } = {}) {
+  const take = (files) => files.slice(0, multiple ? Infinity : 1).forEach((file) => onfile(file));
+  const zone = Object.assign(fileButton(text, take, { accept, multiple }), { className: "drop" });
   for (const type of ["dragover", "dragleave", "drop"]) {
     zone.addEventListener(type, (event) => {
       event.preventDefault();
       zone.classList.toggle("over", type === "dragover");
-      if (type === "drop" && event.dataTransfer.files.length) onfile(event.dataTransfer.files[0]);
+      if (type === "drop") take([...event.dataTransfer.files]);
     });
   }
   return zone;
@@ -98,7 +133,12 @@ export function showBlob(image, blob) {
 export function failure(error, retry) {
   if (!error.expected) console.error(error);
   const again = retry && error.status !== 422 && button("Try again", retry);
-  return h("div", { class: "error", role: "alert" }, h("p", {}, error.message), again);
+  return h("div", { class: "error", role: "alert" }, h("p", {}, prose(error.message)), again);
+}
+
+/** Where the views are one column, a result lies below its controls, and often off the screen. */
+export function reveal(element) {
+  if (matchMedia("(max-width: 900px)").matches) element.scrollIntoView({ block: "nearest" });
 }
 
 const latest = new WeakMap();

@@ -1,23 +1,25 @@
 // The frame around the views: the API key, the choice of a space, and the address bar.
 
+import { address, asked, changed } from "./address.js";
 import { key, list } from "./api.js";
 import { axesView } from "./axes.js";
-import { crosswalkView } from "./crosswalk.js";
+import { createView } from "./create/view.js";
+import { crosswalkView } from "./crosswalk/view.js";
 import { dataView } from "./data/view.js";
 import { decoderView } from "./decoder.js";
-import { button, empty, field, fill, form, h, load, note, select } from "./dom.js";
+import { empty, field, fill, form, h, load, note, select } from "./dom.js";
+import { manageView } from "./manage/view.js";
 import { mapView } from "./map/view.js";
+import { nextSteps } from "./next.js";
 import { Space } from "./space.js";
 import { verdictView } from "./verdict.js";
 
 const [picker, tabs, main] = ["picker", "views", "main"].map((id) => document.getElementById(id));
-let spaces = [];
+let spaces = null; // until they have been listed
 let space = null;
 let leaving = new AbortController();
 
 const reference = (summary) => `${summary.name}@${summary.version}`;
-const address = (space, view) => `#${new URLSearchParams({ space, view })}`;
-const asked = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
 
 const viewsOf = (space) => [
   { id: "map", title: "Map", make: mapView },
@@ -26,13 +28,20 @@ const viewsOf = (space) => [
     ? { id: "axes", title: "Decoder", make: decoderView }
     : { id: "axes", title: "Axes", make: axesView },
   { id: "data", title: "Data", make: dataView },
-  { id: "verdict", title: "Verdict", make: verdictView },
+  { id: "verdict", title: "Verdict", make: verdictAndNextSteps },
+  { id: "manage", title: "Manage", make: manageView },
 ];
+
+function verdictAndNextSteps(space) {
+  const view = verdictView(space);
+  view.firstElementChild.after(nextSteps(space));
+  return view;
+}
 
 function askForKey(refused) {
   leaving.abort();
   key.forget();
-  spaces = [];
+  spaces = null;
   fill(picker);
   fill(tabs);
   const input = h("input", { type: "password", required: true, autocomplete: "off" });
@@ -50,25 +59,17 @@ function askForKey(refused) {
 }
 
 function start() {
+  leaving.abort();
+  space = null;
   load(main, "Loading the spaces", async (isLatest) => {
     spaces = await list("spaces");
-    if (!spaces.length) return noSpaces();
     const options = spaces.map((each) => [reference(each), `${reference(each)} (${each.verdict})`]);
-    const go = (chosen) => (location.hash = address(chosen, asked("view") ?? "map"));
-    fill(picker, field("Space", select(options, null, go)));
+    const go = (chosen) =>
+      (location.hash = address(chosen, asked("view")?.replace("new", "map") ?? "map"));
+    const another = h("a", { href: "#view=new" }, "New space");
+    fill(picker, spaces.length > 0 && [field("Space", select(options, null, go)), another]);
     if (isLatest()) show();
   });
-}
-
-function noSpaces() {
-  return empty(
-    "There is no space yet",
-    h("p", {}, "Make one in the folder where the server runs. For generated images:"),
-    h("pre", {}, "labelspace demo"),
-    h("p", {}, "For your own tables:"),
-    h("pre", {}, "labelspace inspect a.csv b.csv -o mine.yaml\nlabelspace fit mine.yaml"),
-    button("Look again", start),
-  );
 }
 
 /** As on the command line, a bare name is its newest usable version. */
@@ -80,9 +81,15 @@ function resolve(name) {
 }
 
 function show() {
-  if (!spaces.length) return;
+  if (!spaces) return;
   leaving.abort();
   const { signal } = (leaving = new AbortController());
+  if (!spaces.length || asked("view") === "new") {
+    fill(tabs);
+    if (spaces.length) picker.querySelector("select").value = "";
+    document.title = "New space | labelspace";
+    return load(main, "Loading", () => createView(signal, !spaces.length));
+  }
   const wanted = resolve(asked("space"));
   picker.querySelector("select").value = wanted;
   if (space?.reference !== wanted) fill(tabs);
@@ -95,13 +102,21 @@ function show() {
     if (!tabs.children.length) {
       fill(
         tabs,
-        views.map((each) => h("a", { href: address(wanted, each.id) }, each.title)),
+        views.map((each) => h("a", { "data-view": each.id }, each.title)),
       );
     }
+    linkTabs();
     views.forEach((each, at) => (tabs.children[at].ariaCurrent = each === view ? "page" : null));
     document.title = `${wanted}: ${view.title} | labelspace`;
     return [view.id !== "verdict" && caution(space), await view.make(space, signal)];
   });
+}
+
+/** Each view's part of the address is kept while another is shown. */
+function linkTabs() {
+  for (const tab of tabs.children) {
+    tab.href = changed({ space: space.reference, view: tab.dataset.view });
+  }
 }
 
 function caution({ reference, manifest: { verdict } }) {
@@ -116,6 +131,8 @@ function caution({ reference, manifest: { verdict } }) {
 }
 
 addEventListener("hashchange", show);
+addEventListener("remembered", linkTabs);
+addEventListener("storechanged", start);
 addEventListener("keyrefused", () => askForKey(true));
 // A file that misses its drop zone would replace the page.
 for (const type of ["dragover", "drop"]) {

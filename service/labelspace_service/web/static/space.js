@@ -32,7 +32,7 @@ export class Space {
   }
 
   async refresh() {
-    const asked = [request(this.path), list(`${this.path}/mappings`)];
+    const asked = [request(this.path), list(`${this.path}/mappings`), this.refreshRules()];
     const [{ manifest, ...summary }, mappings] = await Promise.all(asked);
     const registered = manifest.additions.filter((each) => each.kind === "taxonomy");
     Object.assign(this, { manifest, summary, mappings, modality: summary.modality });
@@ -41,6 +41,10 @@ export class Space {
     this.axes = manifest.attributes.flatMap(({ name, axes }) =>
       d3.range(axes).map((index) => ({ attribute: name, index, name: `${name}_${index}` })),
     );
+  }
+
+  async refreshRules() {
+    this.rules = await list(`${this.path}/rules`);
   }
 
   taxonomy(name) {

@@ -8,7 +8,7 @@ const ABOUT = "A table (CSV, Excel, JSON, Parquet and more), or a zip of images 
 
 /** `reading` gives the part of a request that names the dataset and says how to read it. */
 export async function datasetPicker(space, onchoose) {
-  const datasets = await list("datasets");
+  const datasets = (await list("datasets")).filter((each) => !each.replaced_by);
   const [details, progress] = [h("div"), h("progress", { hidden: true, "aria-label": "Upload" })];
   const header = h("input", { placeholder: "text,label" });
   const stored = select([], "", (id) => open(() => datasets.find((each) => each.id === id)));
@@ -57,7 +57,7 @@ export async function datasetPicker(space, onchoose) {
   const element = h(
     "section",
     {},
-    h("h2", {}, "Dataset"),
+    h("h2", {}, "Another dataset"),
     note(ABOUT),
     dropZone("Drop a dataset here, or choose a file", null, (file) =>
       open(() => send(file), `Uploading and reading ${file.name}`),
@@ -104,7 +104,7 @@ function columnPicker(space, dataset, { sample = [], label_columns: guessed = {}
     const body = { dataset: dataset.id, sample: samples.value || null };
     if (!withLabels) return body;
     const labels = attributes.map((name, at) => [name, pickers[at].value]).filter(([, it]) => it);
-    if (!labels.length) throw refusal("No column holds the labels yet. Choose one under Dataset.");
+    if (!labels.length) throw refusal("No column holds the labels yet. Choose one above.");
     // "" says that no cell holds several labels, which is known only if a guess was cleared.
     const between = separator.value || (options.label_separator ? "" : null);
     return { ...body, labels: Object.fromEntries(labels), label_separator: between };

@@ -1,7 +1,9 @@
-// A space's jobs: their progress, cancelling, and their files.
+// Jobs: their progress, cancelling, and their files.
 
 import { download, request } from "../api.js";
-import { button, counted, failure, fill, h, load, note, percent, warnings } from "../dom.js";
+import { button, counted, failure, fill, h, load, note, percent } from "../dom.js";
+import { prose, warnings, when } from "../dom.js";
+import { comparisonSummary } from "../manage/comparison.js";
 
 const POLL = 500; // milliseconds
 const SEARCHED = 500; // of the server's newest jobs
@@ -9,10 +11,9 @@ const SHOWN = 10;
 
 const isUnfinished = (job) => job.state === "queued" || job.state === "running";
 
-/** `onsuccess` is awaited for each job that succeeds while it is watched. */
-export function jobList(space, signal, onsuccess) {
+/** Lists the jobs that `isOwn`. `onsuccess` is awaited for each that succeeds while it is watched. */
+export function jobList(isOwn, signal, onsuccess) {
   const [status, items] = [h("div"), h("ol")];
-  const { name, version } = space.summary;
 
   function follow(first) {
     const item = h("li", { "aria-live": "polite" });
@@ -27,10 +28,6 @@ export function jobList(space, signal, onsuccess) {
           ? "Waiting for a worker."
           : `${job.stage ?? "Starting"}: ${percent(job.progress)}`;
       if (job.state !== state) {
-        const time = new Date(job.created_at).toLocaleString([], {
-          dateStyle: "medium",
-          timeStyle: "short",
-        });
         const cancel = () => request(`jobs/${job.id}/cancel`, { body: {} }).then(() => null);
         fill(
           item,
@@ -38,7 +35,7 @@ export function jobList(space, signal, onsuccess) {
             "p",
             {},
             h("strong", {}, `${job.kind}: ${job.state}`),
-            h("span", { class: "note" }, time),
+            h("span", { class: "note" }, when(job.created_at)),
           ),
           isUnfinished(job)
             ? [
@@ -76,7 +73,7 @@ export function jobList(space, signal, onsuccess) {
 
   load(status, "Loading the jobs", async () => {
     const page = await request("jobs", { query: { limit: SEARCHED } });
-    const own = page.items.filter((job) => job.space === name && job.version === version);
+    const own = page.items.filter(isOwn);
     const known = new Set([...items.children].map((item) => item.dataset.job));
     for (const job of own.slice(0, SHOWN)) if (!known.has(job.id)) items.append(follow(job));
     return !items.children.length && note("None yet. A job goes on if you close this page.");
@@ -85,14 +82,16 @@ export function jobList(space, signal, onsuccess) {
   return { element, follow: (job) => follow(job).scrollIntoView({ block: "nearest" }) };
 }
 
-function outcome({ id, state, error, result }, problem) {
-  if (state !== "succeeded") return error && h("p", { class: "error" }, error);
+function outcome({ id, kind, state, error, result }, problem) {
+  if (state !== "succeeded") return error && h("p", { class: "error" }, prose(error));
   const remarks = warnings(result.warnings ?? []);
-  if (!result.output) return [result.name && note(`Registered ${result.name}.`), remarks];
+  if (kind === "fit") return [note(`Made ${result.space}@${result.version}.`), remarks];
+  if (kind === "registration") return [note(`Registered ${result.name}.`), remarks];
   const file = (route, name) =>
     button(`Download ${name}`, () =>
       load(problem, "Fetching", () => download(`jobs/${id}/${route}`, name)),
     );
+  if (kind === "comparison") return [comparisonSummary(result), file("result", result.output)];
   return [
     note(
       `${counted(result.written, "row")} written, ${result.rejected} rejected.`,

@@ -13,6 +13,7 @@ const FORMATS = [
 
 export async function dataView(space, signal) {
   const name = h("input", { required: true, maxlength: 100 });
+  const replace = h("input", { type: "checkbox" });
   const [own, relabelTo, mergeTo] = [select([]), select([]), select([])];
   const dataset = await datasetPicker(space, (chosen) => {
     name.value = chosen.name;
@@ -32,12 +33,17 @@ export async function dataView(space, signal) {
     if (registered === name.value) own.value = registered;
   }
 
-  const jobs = jobList(space, signal, (job) =>
+  const isOwn = (job) => `${job.space}@${job.version}` === space.reference && job.kind !== "fit";
+  const jobs = jobList(isOwn, signal, (job) =>
     refresh(job.kind === "registration" && job.result.name),
   );
 
   async function register() {
-    const body = { name: name.value, ...dataset.reading({ withLabels: true }) };
+    const body = {
+      name: name.value,
+      replace: replace.checked,
+      ...dataset.reading({ withLabels: true }),
+    };
     const reply = await request(`${space.path}/taxonomies`, { body });
     if (reply.state) return started(reply);
     await refresh(reply.name);
@@ -68,12 +74,21 @@ export async function dataView(space, signal) {
 
   listTaxonomies();
   const steps = [
+    step(
+      "Merge",
+      "Write every dataset that was fitted or registered into one file. Your rules apply.",
+      () => submit("merges", mergeTo, mergeAs),
+      [field("Translate all to", mergeTo), field("Format of the merge", mergeAs)],
+    ),
     dataset.element,
     step(
       "Register",
       "Place the dataset's own labels in the space. No coordinate moves.",
       register,
-      [field("Name of the new taxonomy", name)],
+      [
+        field("Name of the new taxonomy", name),
+        h("label", { class: "check" }, replace, "Replace the one of that name"),
+      ],
     ),
     step(
       "Relabel",
@@ -85,12 +100,6 @@ export async function dataView(space, signal) {
         field("Format", relabelAs),
         field("Prefix for new columns", prefix),
       ],
-    ),
-    step(
-      "Merge",
-      "Write every dataset that was fitted or registered into one file.",
-      () => submit("merges", mergeTo, mergeAs),
-      [field("Translate all to", mergeTo), field("Format of the merge", mergeAs)],
     ),
   ];
   return h("div", { class: "data" }, h("div", { class: "column" }, steps), jobs.element);

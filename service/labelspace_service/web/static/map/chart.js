@@ -4,7 +4,7 @@
 import { button, counted, decimal, h, load, note } from "../dom.js";
 import { rowCard } from "../rows.js";
 import { badge } from "../space.js";
-import { nearest, paint } from "./cloud.js";
+import { countOutside, nearest, paint } from "./cloud.js";
 import { frameOf, layOut, marks } from "./gaussians.js";
 import { FONT_SIZE, contains } from "./placement.js";
 
@@ -25,12 +25,15 @@ export class Chart {
   });
   #zoom = d3.zoom().scaleExtent([0.25, 200]);
   #scene;
-  #view; // what was last drawn: {size, frame, scales, layout}
+  #view; // what was last drawn: {scene, size, frame, scales, layout}
   #pointed = null; // a label's shape, or a point
   #request;
   #pause;
 
-  /** `ondrawn` is told how many labels went unnamed; `onchoose`, of a label that was clicked. */
+  /**
+   * `ondrawn` is told how many labels went unnamed, and how many filtered rows lie out of view.
+   * `onchoose` is told of a label that was clicked.
+   */
   constructor(space, { ondrawn, onchoose, signal }) {
     Object.assign(this, { space, ondrawn });
     const surface = this.#surface;
@@ -105,12 +108,25 @@ export class Chart {
       x: zoom.rescaleX(d3.scaleLinear(scene.domains.x, [frame.left, frame.right])),
       y: zoom.rescaleY(d3.scaleLinear(scene.domains.y, vertical)),
     };
+    const kept = this.#view?.scene === scene && this.#movedSample(scales, frame);
     this.#point(null);
     const layout = layOut(scene, frame, scales, size[0]);
-    this.#view = { size, frame, scales, layout };
+    this.#view = { scene, size, frame, scales, layout };
     paint(this.#canvas, scene.clouds, scales, frame, size, zoom.k);
     this.#drawMarks();
-    this.ondrawn(scene, layout.shapes.length - layout.names.length);
+    if (kept) this.#point(kept);
+    const outside = scene.chosen.size && countOutside(scene.clouds, scales, frame);
+    this.ondrawn(scene, layout.shapes.length - layout.names.length, outside);
+  }
+
+  /** The sample that is pointed at, where new scales put it, unless that is out of view. */
+  #movedSample(scales, frame) {
+    const pointed = this.#pointed;
+    if (!pointed?.mapping) return null;
+    const [x, y] = ["x", "y"].map((key) =>
+      scales[key](this.#view.scales[key].invert(pointed[key])),
+    );
+    return contains(frame, x, y) && { ...pointed, x, y };
   }
 
   #drawMarks() {
@@ -217,7 +233,7 @@ export class Chart {
     const axes = [this.#scene.x, this.#scene.y].filter((it) => it?.attribute === layer.attribute);
     return [
       h("strong", {}, name),
-      note(badge(taxonomy), `, ${counted(count, "row")}`),
+      note(badge(taxonomy), count > 0 && `, placed from ${counted(count, "row")}`),
       axes.map(({ name, index }) =>
         note(`${name}: ${decimal(mean[index])} ± ${decimal(sd[index])}`),
       ),

@@ -61,6 +61,13 @@ export function paint(canvas, clouds, scales, frame, size, zoom) {
   Object.assign(canvas, { width, height }).getContext("2d").putImageData(image, 0, 0);
 }
 
+export function countOutside(clouds, scales, frame) {
+  const [x, y] = [linear(scales.x), linear(scales.y)];
+  return d3.sum(clouds, ({ xs, ys }) =>
+    d3.sum(xs, (_, at) => !contains(frame, x(xs[at]), y(ys[at]))),
+  );
+}
+
 /** The point in view whose offset from `from`, in pixels, has the least `cost` below `most`. */
 export function nearest(clouds, scales, frame, from, cost, most = Infinity) {
   const [x, y] = [linear(scales.x), linear(scales.y)];

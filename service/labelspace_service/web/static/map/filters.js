@@ -8,6 +8,7 @@ export function filters(space, state, onchange) {
   const boxes = new Map();
   const clear = button("Clear labels", () => {
     state.chosen.clear();
+    clear.previousElementSibling.querySelector("summary").focus(); // the button is about to go
     changed();
   });
 

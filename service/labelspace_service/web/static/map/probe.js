@@ -1,7 +1,8 @@
 // Trying a sample of one's own: where it lands, and its label in each taxonomy.
 
 import { refusal, request } from "../api.js";
-import { decimal, dropZone, field, form, h, load, note, percent, warnings } from "../dom.js";
+import { button, decimal, dropZone, field, fill, form, h, load, note, percent } from "../dom.js";
+import { reveal, warnings } from "../dom.js";
 import { picture } from "../rows.js";
 import { badge } from "../space.js";
 
@@ -13,6 +14,7 @@ export function probe(space, state, onland) {
   const result = h("div", { class: "landed", "aria-live": "polite" });
 
   function project(sample) {
+    const isNew = sample !== state.sample;
     state.sample = sample;
     load(result, "Projecting", async (isLatest) => {
       const ask = async ({ name }) => {
@@ -26,8 +28,16 @@ export function probe(space, state, onland) {
       });
       const answers = [answer, ...(await Promise.all(others.map(ask)))];
       if (isLatest()) onland(answer.coordinates);
-      return [sample instanceof Blob && picture(sample, "Your image"), describe(space, answers)];
-    });
+      const image = sample instanceof Blob && picture(sample, "Your image");
+      return [image, describe(space, answers), button("Clear the marker", clear)];
+    }).then(() => isNew && reveal(result));
+  }
+
+  function clear() {
+    state.sample = null;
+    control.querySelector("input").focus();
+    fill(result);
+    onland(null);
   }
 
   if (state.sample) project(state.sample);
@@ -57,9 +67,9 @@ function asBody(space, sample) {
 
 function describe(space, answers) {
   const [{ coordinates, outlier, ratings = {} }] = answers;
-  const places = space.axes
-    .filter(({ index }) => index < SHOWN_AXES)
-    .map(({ name, attribute, index }) => `${name} ${decimal(coordinates[attribute][index])}`);
+  const place = ({ name, attribute, index }) => `${name} ${decimal(coordinates[attribute][index])}`;
+  const places = space.axes.filter(({ index }) => index < SHOWN_AXES).map(place);
+  const others = space.axes.filter(({ index }) => index >= SHOWN_AXES).map(place);
   const rated = Object.values(ratings)
     .flatMap(Object.entries)
     .map(([name, value]) => `${name} ${decimal(value)}`);
@@ -71,6 +81,13 @@ function describe(space, answers) {
     outlier && warnings(["An outlier: it is unlike the rows of the fit, so doubt its labels."]),
     h("dl", {}, space.taxonomies.map(entry)),
     note([...rated, ...places].join(", ")),
+    others.length > 0 &&
+      h(
+        "details",
+        {},
+        h("summary", {}, `${others.length} more of ${space.axes.length} coordinates`),
+        note(others.join(", ")),
+      ),
   ];
 }
 

@@ -1,13 +1,14 @@
-// A crosswalk as a heat map, and the rows behind any of its cells.
+// A crosswalk as a heat map, in which any cell can be looked into and corrected.
 
-import { request } from "./api.js";
-import { button, empty, field, fill, h, load, note, percent, select, whole } from "./dom.js";
-import { exampleCard, rowCard } from "./rows.js";
-import { alongAxis } from "./space.js";
+import { asked, remember } from "../address.js";
+import { request } from "../api.js";
+import { button, empty, field, fill, h, load, note, percent, reveal, select } from "../dom.js";
+import { alongAxis } from "../space.js";
+import { cellPanel } from "./cell.js";
+import { allowed, inWords } from "./rules.js";
 
-const EXAMPLES = 6;
-const SEARCHED_NUMBERS = 200_000; // rows times axes, in which to look for examples
 const MOST_LABELS = 150; // on either side
+const KEPT = ["from", "to", "attribute", "row", "column"]; // in the address
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 export function crosswalkView(space) {
@@ -19,17 +20,18 @@ export function crosswalkView(space) {
       "A crosswalk needs two taxonomies of one attribute. Register another under Data.";
     return empty("There is nothing to translate yet", h("p", {}, remedy));
   }
-  const state = (space.kept.crosswalk ??= {});
+  const state = Object.fromEntries(KEPT.map((name) => [name, asked(name)]));
   const [controls, grid, examples] = [h("div", { class: "row" }), h("div"), h("section")];
 
-  function show(change = {}) {
-    Object.assign(state, change);
+  function show(change) {
+    if (change) Object.assign(state, change, { row: null, column: null });
     const among = (options, name) => options.find((each) => each.name === name) ?? options[0];
     const source = among(sources, state.from);
     const target = among(partners(source), state.to);
     const attributes = shared(source, target);
     if (!attributes.includes(state.attribute)) state.attribute = attributes[0];
     Object.assign(state, { from: source.name, to: target.name });
+    if (change) remember(state);
     const names = (taxonomies) => taxonomies.map((each) => each.name);
     const choice = (text, key, options) =>
       field(
@@ -47,19 +49,44 @@ export function crosswalkView(space) {
     );
     focused()[focus]?.focus();
     const { from, to, attribute } = state;
-    load(examples, "Loading", () => note("Choose a cell to see rows behind it."));
+    fill(examples, note("Choose a cell to see the rows behind it, or to correct it."));
     load(grid, "Working out the crosswalk", async (isLatest) => {
       const reply = await request(`${space.path}/crosswalk`, { query: { from, to } });
-      const choose = (...cell) => load(examples, "Finding rows", () => behind(space, ...cell));
+      if (!isLatest()) return;
+      const entries = reply.attributes[attribute];
       const layers = [source.layer(attribute), target.layer(attribute)];
-      return isLatest() && heatMap(...layers, reply.attributes[attribute], choose);
+
+      function open(row, column) {
+        const onrule = () => {
+          fill(grid, draw());
+          examples.querySelector(".corrections button").focus();
+        };
+        fill(examples, cellPanel(space, row, column, entries[row.name], onrule));
+      }
+
+      function choose(row, column, { inPlace }) {
+        if (state.row === row.name && state.column === column.name) return;
+        remember(Object.assign(state, { row: row.name, column: column.name }), { inPlace });
+        open(row, column);
+      }
+
+      function draw() {
+        const cell = [state.row, state.column].map((name, at) =>
+          layers[at].labels.find((label) => label.name === name),
+        );
+        if (cell.every(Boolean)) open(...cell);
+        return heatMap(space, layers, entries, cell, choose, () => reveal(examples));
+      }
+
+      return draw();
     });
   }
 
   show();
   const legend = note(
     "Each row says, in per cent, which labels the other taxonomy would give to rows with that ",
-    "label. The outlined cell is the closest in meaning, which need not be the largest.",
+    "label. The outlined cell is the closest in meaning, which need not be the largest. ",
+    "Hatched cells are ruled out by you.",
   );
   return h("div", { class: "crosswalk" }, h("section", {}, controls, legend, grid), examples);
 }
@@ -67,7 +94,8 @@ export function crosswalkView(space) {
 const shared = (first, second) =>
   first.layers.map((layer) => layer.attribute).filter((name) => second.layer(name));
 
-function heatMap(source, target, entries, choose) {
+function heatMap(space, [source, target], entries, chosen, choose, onclick) {
+  let byKey = false;
   const commonest = ({ labels }) => d3.sort(labels, (each) => -each.count).slice(0, MOST_LABELS);
   const columns = alongAxis(commonest(target));
   const closest = (label) => columns.findIndex((each) => each.name === entries[label.name].best);
@@ -77,16 +105,21 @@ function heatMap(source, target, entries, choose) {
   function cell(row, column) {
     const entry = entries[row.name];
     const p = entry.probabilities[column.name];
+    const rule = allowed(space, row, column.taxonomy);
+    const isChosen = row === chosen[0] && column === chosen[1];
+    const unruled = column.name === entry.best && "best";
     const attributes = {
-      tabindex: -1,
-      class: column.name === entry.best && "best",
-      style: `background: ${d3.interpolateBlues(p)}; color: ${p > 0.68 ? "#fff" : "#000"}`,
+      tabindex: isChosen ? 0 : -1,
+      "aria-selected": isChosen && "true",
+      class: rule ? (rule.includes(column.name) ? "allowed" : "forbidden") : unruled,
+      onclick,
+      style: `background-color: ${d3.interpolateBlues(p)}; color: ${p > 0.68 ? "#fff" : "#000"}`,
       title: `${row.name} to ${column.name}: ${percent(p)}`,
       onfocus: ({ target }) => {
         const before = grid.querySelector("[tabindex='0']");
         Object.assign(before, { tabIndex: -1, ariaSelected: null });
         Object.assign(target, { tabIndex: 0, ariaSelected: "true" });
-        choose(row, column, entry);
+        choose(row, column, { inPlace: byKey }); // Back need not retrace each arrow key
       },
     };
     return h("td", attributes, Math.round(100 * p) || null);
@@ -97,7 +130,15 @@ function heatMap(source, target, entries, choose) {
     event.preventDefault();
     const [down, right] = STEPS[event.key];
     const { cellIndex, parentElement } = event.target;
+    byKey = true;
     grid.rows[parentElement.rowIndex + down]?.cells[cellIndex + right]?.focus();
+    byKey = false;
+  }
+
+  function outcome(row) {
+    const rule = allowed(space, row, columns[0].taxonomy);
+    if (rule) return h("strong", {}, inWords(rule, target.labels));
+    return entries[row.name].best ?? h("span", { class: "note" }, "no counterpart");
   }
 
   const heading = (label) => h("th", { scope: "col" }, h("span", {}, label.name));
@@ -107,7 +148,7 @@ function heatMap(source, target, entries, choose) {
       {},
       h("th", { scope: "row", title: row.name }, row.name),
       columns.map((column) => cell(row, column)),
-      h("td", {}, entries[row.name].best ?? h("span", { class: "note" }, "no counterpart")),
+      h("td", {}, outcome(row)),
     );
   const grid = h(
     "table",
@@ -121,46 +162,10 @@ function heatMap(source, target, entries, choose) {
     h("tr", {}, h("td"), columns.map(heading), h("th", { scope: "col" }, "closest")),
     rows.map(line),
   );
-  grid.rows[1].cells[1].tabIndex = 0;
+  if (!grid.querySelector("[tabindex='0']")) grid.rows[1].cells[1].tabIndex = 0;
   const cut = rows.length < source.labels.length || columns.length < target.labels.length;
   return [
     h("div", { class: "scroll" }, grid),
-    cut && note(`Only the ${MOST_LABELS} commonest labels show. labelspace crosswalk prints all.`),
+    cut && note(`Only the ${MOST_LABELS} commonest labels show.`),
   ];
-}
-
-async function behind(space, row, column, entry) {
-  const found = await nearestRows(space, row, column);
-  const cards = found.length
-    ? await Promise.all(found.map(({ mapping, index }) => rowCard(space, mapping, index)))
-    : entry.examples.map(exampleCard);
-  const counts = `, about ${whole(entry.counts[column.name])} of ${whole(entry.count)} rows`;
-  let caption = `These ${row.name} rows lie nearest to ${column.name}.`;
-  if (!found.length)
-    caption = cards.length ? `Typical ${row.name} rows.` : "It has no rows to show.";
-  return [
-    h("h2", {}, `${row.name} → ${column.name}`),
-    note(percent(entry.probabilities[column.name]), entry.count > 0 && counts, `. ${caption}`),
-    h("div", { class: `samples ${found.length ? space.modality : ""}` }, cards),
-  ];
-}
-
-/** Rows that have the label `row`, nearest to the Gaussian `column` first. */
-async function nearestRows(space, row, column) {
-  const { attribute } = row.layer;
-  const axes = column.mean.length;
-  const own = space.mappings.filter(
-    (each) => each.taxonomy === row.taxonomy.name && each.origin !== "relabelling",
-  );
-  const found = [];
-  for (const mapping of own) {
-    const points = await space.points(mapping, Math.ceil(SEARCHED_NUMBERS / axes), axes);
-    const { [attribute]: coordinates } = points.coordinates;
-    points.labels[attribute]?.forEach((name, at) => {
-      if (name !== row.name) return;
-      const squared = (mean, axis) => ((coordinates[axis][at] - mean) / column.sd[axis]) ** 2;
-      found.push({ mapping, index: points.index[at], distance: d3.sum(column.mean, squared) });
-    });
-  }
-  return d3.sort(found, (each) => each.distance).slice(0, EXAMPLES);
 }

@@ -1,0 +1,24 @@
+// What can be done once a verdict has been read.
+
+import { changed } from "./address.js";
+import { download } from "./api.js";
+import { button, h, load } from "./dom.js";
+
+export function nextSteps({ path, summary, taxonomies, mappings }) {
+  const outcome = h("div");
+  const link = (view, text) => h("a", { href: changed({ view }), class: "button" }, text);
+  const report = () => download(`${path}/report`, `${summary.name}-${summary.version}.html`);
+  return h(
+    "section",
+    {},
+    h("h2", {}, "Next"),
+    h(
+      "div",
+      { class: "row" },
+      taxonomies.length > 1 && link("crosswalk", "Check and correct the crosswalk"),
+      mappings.some((each) => each.origin !== "relabelling") && link("data", "Go to the merge"),
+      button("Download the report", () => load(outcome, "Writing the report", report)),
+    ),
+    outcome,
+  );
+}
