@@ -22,7 +22,7 @@ export async function createView(signal, isFirst) {
   const [cards, adding, outcome] = [h("div", { class: "column" }), h("div"), h("div")];
   const header = h("input", { placeholder: "text,label" });
   const name = h("input", { required: true, maxlength: 100 });
-  const backbone = select(BACKBONES);
+  const backbone = select(BACKBONES, FOR_PHOTOGRAPHS);
   const images = field("The images are", backbone);
   const labelled = h("input", {
     onchange: () => {

@@ -1,5 +1,6 @@
 // Bringing a dataset to a space: upload it, register its labels, relabel or merge, and download.
 
+import { asked } from "../address.js";
 import { request } from "../api.js";
 import { field, form, h, load, note, select, setOptions, warnings } from "../dom.js";
 import { datasetPicker } from "./dataset.js";
@@ -73,6 +74,7 @@ export async function dataView(space, signal) {
     });
 
   listTaxonomies();
+  mergeTo.value = (space.taxonomy(asked("to")) ?? space.taxonomies[0]).name; // as in the crosswalk
   const steps = [
     step(
       "Merge",
