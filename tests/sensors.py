@@ -35,6 +35,7 @@ def write_project(folder):
     datasets = [{"name": name, "path": f"{name}.csv", **READER} for name in ("thirds", "fifths")]
     same = [{"attribute": "level", "labels": {"thirds": "low", "fifths": "one"}}]
     project = {"name": "gauges", "modality": "vector", "datasets": datasets, "same": same}
+    project["taxonomies"] = {"fifths": {"level": {"order": FIFTHS}}}
     (folder / "gauges.yaml").write_text(yaml.safe_dump(project))
     return folder / "gauges.yaml"
 

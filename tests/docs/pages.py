@@ -31,7 +31,8 @@ class Reader:
             if language == "yaml" and (named := re.match(r"# (\S+\.yaml)\n", block)):
                 Path(named[1]).write_text(block)
             elif language == "python":
-                self.printed[block] = self._run([sys.executable, "-c", block])
+                program = _LOCAL.sub(self.server.url, block) if self.server else block
+                self.printed[block] = self._run([sys.executable, "-c", program])
             elif language == "sh":
                 for line in block.replace("\\\n", " ").splitlines():
                     command = re.sub(r"(^|\s+)# .*", "", line).strip()

@@ -51,5 +51,6 @@ def test_the_tutorial_merges_three_corpora(site, shared_data, tmp_path_factory):
     assert Path("merged.csv.manifest.json").exists()
     assert len(rows("emobank-labelled.csv")) == 100
     assert "gratitude" in reader.output("crosswalk emotions goemotions xed")
+    assert "Name: V" in reader.output("labelspace.connect(")
     assert "meld → goemotions" in Path("report.html").read_text()
     assert reader.server.get("/v1/spaces/emotions").json()["revision"] == 2

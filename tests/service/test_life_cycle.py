@@ -15,7 +15,7 @@ import pytest
 
 import labelspace
 from labelspace.errors import ConflictError
-from labelspace_service.operations import additions, spaces
+from labelspace_service.operations import additions, jobs, merging, spaces
 from labelspace_service.settings import Settings
 from labelspace_service.store.store import Store
 from tests import sensors
@@ -109,6 +109,21 @@ def test_a_registration_is_refused_if_a_taxonomy_went_meanwhile(gauged):
             additions.register(store, opened, additions.Placing(name="ways", links=links), None)
 
 
+def test_a_taxonomy_stays_while_a_job_needs_it(gauged, gauges):
+    gauged.cli("taxonomy", "add", "gauges", "mine", gauges / "halves.csv", *FLAGS)
+    with closing(Store(Settings(home=gauged.home))) as store:
+        order = merging.order_merge(store, "gauges", merging.MergeRequest(to="mine"))
+        job = jobs.submit(store, order, jobs.Submission()).id
+    before = gauged.artefacts()
+    for verb, *more in (
+        ["delete"],
+        ["rename", "ours"],
+        ["add", gauges / "thirds.csv", *FLAGS, "--replace"],
+    ):
+        assert job in gauged.refusal("taxonomy", verb, "gauges", "mine", *more)
+    assert (gauged.artefacts(), gauged.cli("space", "show", "gauges")["revision"]) == (before, 1)
+
+
 def test_a_fitted_taxonomy_is_renamed_or_left_out_by_a_new_fit(gauged):
     assert "space refit" in gauged.refusal("taxonomy", "delete", "gauges", "fifths")
     assert "space refit" in gauged.refusal("taxonomy", "rename", "gauges", "fifths", "fine")
@@ -119,6 +134,8 @@ def test_a_fitted_taxonomy_is_renamed_or_left_out_by_a_new_fit(gauged):
     renamed = gauged.cli("space", "refit", "gauges", "--rename", "fifths=fine")
     assert (renamed["taxonomies"], renamed["not_carried_over"]) == (["thirds", "fine", "ends"], [])
     assert given_to(merged(gauged), "two") == {("high", "rule")}
+    (layer,) = gauged.cli("taxonomy", "show", "gauges", "fine")["layers"]
+    assert layer["declared"]["order"] == sensors.FIFTHS
     alone = gauged.cli("space", "refit", "gauges", "--without", "fine")
     assert alone["not_carried_over"] == ["taxonomy ends", "rule for two of fine to thirds"]
     assert len(merged(gauged)) == ROWS and len(merged(gauged, "gauges@1")) == 2 * ROWS

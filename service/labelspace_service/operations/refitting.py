@@ -138,4 +138,5 @@ def _narrowed(
     return project | {
         "attributes": {name: spec for name, spec in stated.items() if name in attributes},
         "same": [each for each in same if len(each["labels"]) > 1],
+        "taxonomies": renamed(project.get("taxonomies", {})),
     }
