@@ -7,9 +7,9 @@ from pathlib import Path
 
 from labelspace.data.dataset import Dataset
 from labelspace.data.documents import load_yaml
-from labelspace.data.files import is_image_name
 from labelspace.data.output import rejected_path
 from labelspace.errors import ConflictError, InputError
+from labelspace.modalities import modality_of_file
 from labelspace.project import parse_project
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.relabelling import Relabelled
@@ -75,7 +75,9 @@ def reads(dataset: Dataset, path: Path) -> bool:
     files = _table_files(dataset)
     if any(_is_same(path, file) for file in files):
         return True
-    may_be_image = is_image_name(path.name) or not path.suffix  # as a store's copy may have none
+    may_be_image = (
+        bool(modality_of_file(path.name)) or not path.suffix
+    )  # as a store's copy may have none
     return may_be_image and any(_is_same(path, file) for file in _images(dataset))
 
 
@@ -85,7 +87,7 @@ def _table_files(dataset: Dataset) -> list[Path]:
 
 def _images(dataset: Dataset) -> Iterator[Path]:
     found: list[Path] = []
-    if dataset.modality == "image":
+    if dataset.has_files:
         for _ in dataset.batches(on_file=lambda _part, _cell, file: found.append(Path(file))):
             yield from found
             found.clear()

@@ -9,8 +9,9 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.documents import Document, Text, load_yaml, validate
-from labelspace.data.source import FileSpec, Modality, ReaderOptions
+from labelspace.data.source import FileSpec, ReaderOptions
 from labelspace.errors import InputError, suggest
+from labelspace.modalities import ModalityName, modality_named
 
 __all__ = [
     *("AttributeSpec", "DatasetSpec", "Project", "Same"),
@@ -81,7 +82,7 @@ class DatasetSpec(ReaderOptions):
     def options(self) -> ReaderOptions:
         return ReaderOptions(**self.given())
 
-    def open(self, modality: Modality | None = None, *, confine: bool = False) -> Dataset:
+    def open(self, modality: str | None = None, *, confine: bool = False) -> Dataset:
         if self.path is None:
             raise InputError(f"The dataset {self.name!r} is a stored one. Give it a `path`.")
         return open_dataset(self.path, self.options, modality=modality, confine=confine)
@@ -96,7 +97,7 @@ class Same(Document):
 
 class Project(Document):
     name: Name
-    modality: Modality
+    modality: ModalityName
     backbone: str | None = None
     tune_backbone: bool = False
     use_names: bool = True
@@ -136,8 +137,8 @@ class Project(Document):
                     f"`same` names {taxonomy!r}, which is no taxonomy of {same.attribute!r}. "
                     + suggest(taxonomy, dict.fromkeys(labelled[same.attribute]))
                 )
-        if self.backbone and self.modality == "vector":
-            raise ValueError("vectors take no `backbone`. Remove it.")
+        if self.backbone and not (modality := modality_named(self.modality)).exporter:
+            raise ValueError(f"{modality.noun}s take no `backbone`. Remove it.")
         for attribute in labelled:
             self.attributes.setdefault(attribute, AttributeSpec())
         return self

@@ -13,8 +13,8 @@ from labelspace.data.source import ReaderOptions
 from tests.data.make_stored import CASES, reading
 
 DETECTORS = [
-    *("delimited.detect_encoding", "delimited._uses_quoting"),
-    *("grid._find_header", "parts.guess_sample", "samples._decimal_mark"),
+    *("data.delimited.detect_encoding", "data.delimited._uses_quoting"),
+    *("data.grid._find_header", "data.parts.guess_sample", "modalities.vector.table_decimal_mark"),
 ]
 
 
@@ -50,7 +50,7 @@ def test_what_was_detected_in_each_file_is_not_detected_again(read, write, store
     path = write("set/test.tsv", "id\ta\tb\tlabel\ns\t5.5\t6\tété\n", "utf-16")
     folder = stored(path.parent, labels={"season": "label"})
     for name in DETECTORS:
-        monkeypatch.setattr(f"labelspace.data.{name}", None)
+        monkeypatch.setattr(f"labelspace.{name}", None)
     found = read(load_dataset(folder, modality="vector"))
     assert (found.ids, found.samples) == (["q", "r", "s"], [[1.5, 2], [3, 4.5], [5.5, 6]])
     assert found.labels == [("été",), ("hiver",), ("été",)]

@@ -13,6 +13,8 @@ from labelspace.data.images import choose_preprocessing, prepare_images
 from labelspace.data.inspection import Inspection
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
+from labelspace.modalities import MODALITIES
+from labelspace.modalities.image import Images
 
 _ACROSS, _MOST_ROWS = 12, 40
 _CELL, _GAP, _MARGIN, _HEADING = 64, 4, 170, 26  # pixels
@@ -21,11 +23,11 @@ _GROUND = (214, 222, 232)  # tinted, so that white and black images both show th
 
 def write_contact_sheet(data: Any, inspection: Inspection, path: Path) -> None:
     """A row of images for each label, drawn evenly from the whole dataset."""
-    if inspection.modality != "image":
+    if not isinstance(MODALITIES.get(inspection.modality or ""), Images):
         raise InputError("A contact sheet shows images, and this dataset has none. Leave it out.")
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
         raise InputError(f"Cannot write {path.name}. End its name in .png.")
-    dataset = open_dataset(data, ReaderOptions(**inspection.options), modality="image")
+    dataset = open_dataset(data, ReaderOptions(**inspection.options), modality=Images.name)
     titles = [f"{name}: {label}" for name, labels in inspection.labels.items() for label in labels]
     titles = [*titles[: _MOST_ROWS - 1], "no label"]
     rng, seen = random.Random(0), Counter[str]()

@@ -16,11 +16,12 @@ from labelspace.data.files import Listed
 from labelspace.data.formats import Source, open_sources
 from labelspace.data.labels import UnknownCodeError
 from labelspace.data.parts import Part
-from labelspace.data.samples import ImageReader, Samples
+from labelspace.data.samples import FileReader, Samples
 from labelspace.data.schemas import conform, shared_schema
-from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Chunk
 from labelspace.errors import InputError, NotFoundError
+from labelspace.modalities import modality_named
 
 __all__ = ["Batch", "Dataset", "open_dataset"]
 
@@ -29,7 +30,7 @@ def open_dataset(
     data: Any,
     options: ReaderOptions | None = None,
     *,
-    modality: Modality | None = None,
+    modality: str | None = None,
     confine: bool = False,
 ) -> "Dataset":
     """Open a path, `{split: path}`, a list of files, a frame, a table, an array or a list.
@@ -45,7 +46,7 @@ def open_dataset(
 class Dataset:
     """Can be read any number of times. Every row comes out once: accepted, or rejected."""
 
-    def __init__(self, sources: Sequence[Source], modality: Modality | None = None) -> None:
+    def __init__(self, sources: Sequence[Source], modality: str | None = None) -> None:
         self.sources = sources
         tables = [(s, table, s.split or table.split) for s in sources for table in s.tables]
         trains = any(split != "test" for *_, split in tables)
@@ -55,32 +56,39 @@ class Dataset:
         kinds = {part.modality if part.sample else None: part for part in self.parts}
         if len(kinds) > 1 and (modality or None not in kinds):
             held = (
-                f"{part.table.name} holds {kind or 'no sample'}s" for kind, part in kinds.items()
+                f"{part.table.name} holds {modality_named(kind).noun if kind else 'no sample'}s"
+                for kind, part in kinds.items()
             )
             raise InputError(f"{', but '.join(held)}. Name each file's `sample`.")
         if None in kinds:
             for part in self.parts:
                 part.sample = []
-        self.modality: Modality | None = modality or (None if None in kinds else next(iter(kinds)))
+        self.modality: str | None = modality or (None if None in kinds else next(iter(kinds)))
         self.has_samples = None not in kinds
+        self._kind = modality_named(self.modality) if self.modality else None
+        self.has_files = bool(self._kind and self._kind.suffixes)  # one for each sample
         self.attributes = list(dict.fromkeys(name for part in self.parts for name in part.labels))
         self.schema = shared_schema([part.table.schema for part in self.parts])
-        self._images_digest: bytes | None = None
+        self._files_digest: bytes | None = None
         self._unlisted: list[str] = []
         if len(self.parts) > 1:
             self.align_to(self.vector_columns)
 
     @property
     def vector_columns(self) -> list[str]:
-        """The columns that hold a vector's numbers, one each; none for any other sample."""
+        """The columns that make up a sample, where they are matched by name."""
         columns = self.parts[0].sample
-        return columns if self.modality == "vector" and len(columns) > 1 else []
+        return columns if self._kind and self._kind.by_column and len(columns) > 1 else []
 
     def align_to(self, vector_columns: Sequence[str]) -> "Dataset":
-        """Take a vector's numbers by these names, where the data has them all. Returns itself."""
-        for part in self.parts if self.modality == "vector" else ():
+        """Take a sample's columns by these names, where the data has them. Returns itself."""
+        for part in self.parts:
             part.align_to(vector_columns)
         return self
+
+    @property
+    def _noun(self) -> str:
+        return self._kind.noun if self._kind else "sample"
 
     @cached_property
     def _census(self) -> Census:
@@ -106,10 +114,10 @@ class Dataset:
 
         The reader options are no part of it.
         """
-        if self._images_digest is None and self.modality == "image":
+        if self._files_digest is None and self.has_files:
             for _ in self.batches():
                 pass
-        digest = hashlib.sha256(self._images_digest or b"")
+        digest = hashlib.sha256(self._files_digest or b"")
         for part in self.parts:
             for path in part.table.files:
                 with path.open("rb") as file:
@@ -134,7 +142,7 @@ class Dataset:
         image's cell and path.
         """
         position = accepted = 0
-        digest, listed = hashlib.sha256(), Listed()
+        digest, listed = hashlib.sha256(), Listed(self._kind.suffixes if self._kind else ())
         for part in self.parts:
             reader = part.reader()
             for chunk in part.table.chunks(size):
@@ -146,25 +154,25 @@ class Dataset:
                 else:
                     at = 0
                     for samples in reader.read(chunk) if reader else [None]:
-                        if samples and self.modality == "image":
-                            _note_images(samples, digest, listed, part, on_file)
+                        if samples and self.has_files:
+                            _note_files(samples, digest, listed, part, on_file)
                         rows = len(samples.values) if samples else len(chunk.lines)
                         yield self._batch(part, _slice(chunk, at, rows), samples, accepted + at)
                         at += rows
                 position += len(chunk)
                 accepted += len(chunk.lines)
-        if not start and self.modality == "image" and self._images_digest is None:
-            self._images_digest = digest.digest()
+        if not start and self.has_files and self._files_digest is None:
+            self._files_digest = digest.digest()
             self._note_unlisted(listed)
 
     def sample(self, name: str, split: str | None = None) -> Any:
-        """The image with this entry in `Batch.names`: its file's bytes, or its pixels."""
-        parts = self.parts if self.modality == "image" and self.has_samples else []
+        """The image or sound with this entry in `Batch.names`: its file's bytes, or its pixels."""
+        parts = self.parts if self.has_files and self.has_samples else []
         for part in sorted(parts, key=lambda p: (p.source.split or p.table.split) != split):
-            found = ImageReader(part.sample[0], part.image_files).find(part.table, name)
+            found = FileReader(part.sample[0], part.files).find(part.table, name)
             if found is not None:
                 return found
-        raise NotFoundError(f"The dataset has no image {name!r:.200}.")
+        raise NotFoundError(f"The dataset has no {self._noun} {name!r:.200}.")
 
     def _batch(self, part: Part, chunk: Chunk, samples: Samples | None, first: int) -> Batch:
         problems = (samples.problems if samples else {}) | part.uncalculated(chunk)
@@ -211,7 +219,7 @@ class Dataset:
         if first := sorted("/".join(Path(path).parts[-2:]) for path in islice(others, 1000)):
             count = len(first) + sum(1 for _ in others)
             self._unlisted = [
-                f"No row lists {count:,} of the image files: {', '.join(first[:5])}"
+                f"No row lists {count:,} of the {self._noun} files: {', '.join(first[:5])}"
                 f"{' ...' * (count > 5)}. They are not used."
             ]
 
@@ -221,7 +229,7 @@ def _slice(chunk: Chunk, start: int, rows: int) -> Chunk:
     return Chunk(chunk.table.slice(start, rows), chunk.lines[start : start + rows], rejected)
 
 
-def _note_images(
+def _note_files(
     samples: Samples,
     digest: Any,
     listed: Listed,

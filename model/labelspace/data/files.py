@@ -1,4 +1,4 @@
-"""Walk a dataset's folders, and find the image files that its table lists."""
+"""Walk a dataset's folders, and find the files that its table lists."""
 
 import hashlib
 import os
@@ -6,14 +6,13 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from labelspace.data.images import IMAGE_SUFFIXES
 from labelspace.errors import InputError
 from labelspace.limits import Limits
 
@@ -27,10 +26,6 @@ _DRIVE = re.compile(r"[A-Za-z]:/")
 def is_clutter(name: str) -> bool:
     """What operating systems, editors and notebooks leave behind."""
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER
-
-
-def is_image_name(name: str) -> bool:
-    return name.rstrip().lower().endswith(IMAGE_SUFFIXES)
 
 
 @dataclass
@@ -75,9 +70,11 @@ def linked_name(cell: str) -> str:
 
 
 @dataclass
-class ImageFiles:
+class SampleFiles:
     """Turns a table's cells into files. Nothing outside `root`, if there is one, is touched."""
 
+    noun: str
+    suffixes: tuple[str, ...]
     base: Path
     root: Path | None = None
     linked: Path | None = None
@@ -89,15 +86,20 @@ class ImageFiles:
         self._real = lru_cache(256)(os.path.realpath)
         self._listing = lru_cache(8)(_loose_names)
 
+    def is_sample(self, name: str) -> bool:
+        return name.rstrip().lower().endswith(self.suffixes)
+
     def path(self, cell: str) -> str:
         """Where the file is. Raises InputError if it is missing or out of bounds."""
         if self.linked and (copy := self.linked / linked_name(cell)).is_file():
             return str(copy)
         name = cell.replace("\\", "/")
         if not name.strip() or "\0" in name:
-            raise InputError("the row names no image file")
+            raise InputError(f"the row names no {self.noun} file")
         if "://" in name:
-            raise InputError(f"{cell!r:.200} is an address. Download the image, and name its file")
+            raise InputError(
+                f"{cell!r:.200} is an address. Download the {self.noun}, and name its file"
+            )
         path = (name if name[0] == "/" else self._prefix + name) + self.suffix
         if os.path.isfile(found := self._checked(path, cell)):  # noqa: PTH113 (pathlib is slow)
             return found
@@ -106,7 +108,7 @@ class ImageFiles:
         if (loose := self._spelled_otherwise(name + self.suffix, cell)) is not None:
             return loose
         advice = ". Give paths relative to the table" if _DRIVE.match(name) else ""
-        raise InputError(f"the image file {cell!r:.200} is missing{advice}")
+        raise InputError(f"the {self.noun} file {cell!r:.200} is missing{advice}")
 
     def read(self, cell: str, limits: Limits) -> tuple[str, bytes]:
         path = self.path(cell)
@@ -161,19 +163,17 @@ def _loose_names(folder: str) -> dict[str, str | None]:
     return names
 
 
-def locate_images(
-    cells: Sequence[str], folder: Path, stem: str, root: Path | None, linked: Path | None
-) -> ImageFiles:
+def locate_files(cells: Sequence[str], beside: SampleFiles, stem: str) -> SampleFiles:
     """The table's own folder, or else the one beside it that holds what `cells` list."""
     cells = [cell for cell in cells if cell.strip()][:20]
-    beside = ImageFiles(folder, root, linked)
+    folder, root = beside.base, beside.root
     if not cells or beside.found(cells) or not folder.is_dir():
         return beside
     inner = sorted(path for path in islice(folder.iterdir(), 2000) if path.is_dir())[:50]
     bases = [folder / stem, folder / "images" / stem, folder, *inner, folder.parent]
-    suffixes = [""] if any(map(is_image_name, cells)) else ["", ".png", ".jpg", ".jpeg", ".tif"]
+    suffixes = [""] if any(map(beside.is_sample, cells)) else ["", *beside.suffixes]
     trials = [
-        ImageFiles(base, root, linked, suffix)
+        replace(beside, base=base, suffix=suffix)
         for base in dict.fromkeys(bases)
         if base.is_dir() and (not root or base.resolve().is_relative_to(root.resolve()))
         for suffix in suffixes
@@ -191,7 +191,8 @@ def locate_images(
 class Listed:
     """Remembers the files that were read, at eight bytes each, to name those that were not."""
 
-    def __init__(self) -> None:
+    def __init__(self, suffixes: tuple[str, ...]) -> None:
+        self._suffixes = suffixes
         self._hashes = array("q")
         self._folders: dict[str, str] = {}
 
@@ -202,20 +203,23 @@ class Listed:
         self._hashes.append(hash(f"{real}/{name}"))
 
     def others(self, roots: Iterable[Path]) -> Iterator[str]:
-        """Images below `roots`, or beside a listed one, that no row lists."""
+        """Samples below `roots`, or beside a listed one, that no row lists."""
         known = np.unique(np.frombuffer(self._hashes, np.int64))
-        paths = self._images([root.resolve() for root in roots])
+        paths = self._samples([root.resolve() for root in roots])
         while len(known) and (some := list(islice(paths, 10_000))):
             hashes = np.array([hash(path) for path in some])
             nearest = known[np.searchsorted(known, hashes).clip(max=len(known) - 1)]
             yield from (some[at] for at in np.flatnonzero(nearest != hashes))
 
-    def _images(self, roots: list[Path]) -> Iterator[str]:
+    def _is_sample(self, name: str) -> bool:
+        return name.rstrip().lower().endswith(self._suffixes)
+
+    def _samples(self, roots: list[Path]) -> Iterator[str]:
         for root in dict.fromkeys(roots):
-            yield from (f"{root}/{name}" for name in Walk(root).files() if is_image_name(name))
+            yield from (f"{root}/{name}" for name in Walk(root).files() if self._is_sample(name))
         for folder in dict.fromkeys(self._folders.values()):
             if not any(map(Path(folder).is_relative_to, roots)) and os.access(folder, os.R_OK):
                 with os.scandir(folder) as entries:
                     for entry in entries:
-                        if is_image_name(entry.name) and not is_clutter(entry.name):
+                        if self._is_sample(entry.name) and not is_clutter(entry.name):
                             yield entry.path

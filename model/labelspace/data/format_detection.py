@@ -6,11 +6,11 @@ from pathlib import Path
 from labelspace.data.archives import is_archive, open_zip
 from labelspace.data.arff import is_arff
 from labelspace.data.fasttext import is_fasttext
-from labelspace.data.files import is_image_name
 from labelspace.data.source import ReaderOptions
 from labelspace.data.surveys import survey_format
 from labelspace.data.unread_formats import unread_format
 from labelspace.errors import InputError
+from labelspace.modalities import modality_of_file
 
 _JSON_START = re.compile(rb'[\[\s]*\{\s*"')
 _ZIPPED_DOCUMENTS = (".docx", ".pptx", ".xlsb", ".numbers")
@@ -44,8 +44,8 @@ def detect_format(path: Path, name: str, options: ReaderOptions, *, legacy: bool
         return "parquet"
     if suffix in _PICKLES or start[:2] in (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"):
         raise InputError(f"{name} is a pickle, which could run code. Save it as Parquet or npz.")
-    if is_image_name(path.name):
-        return "image"
+    if modality_of_file(path.name):
+        return "sample"
     if not legacy and (kind := _rarer_format(start, suffix, name, options)):
         return kind
     if suffix in (".parquet", ".xlsx", ".npy", ".npz", ".zip") and not options.format:

@@ -19,7 +19,7 @@ from labelspace.data.columns import is_split, split_in, split_name
 from labelspace.data.corpora import is_dailydialog, read_dailydialog, recognise_corpus
 from labelspace.data.delimited import read_delimited
 from labelspace.data.fasttext import read_fasttext
-from labelspace.data.files import Walk, is_image_name, linked_name
+from labelspace.data.files import Walk, linked_name
 from labelspace.data.format_detection import detect_format
 from labelspace.data.layouts import read_folder
 from labelspace.data.memory import memory_table
@@ -30,6 +30,7 @@ from labelspace.data.surveys import check_spss_header, read_survey
 from labelspace.data.table import Table
 from labelspace.data.workbooks import read_workbook
 from labelspace.errors import InputError, suggest
+from labelspace.modalities import modality_of_file
 
 
 @dataclass
@@ -91,7 +92,7 @@ def _are_files(data: object) -> bool:
         return False
     return all(
         isinstance(item, FileSpec)
-        or (isinstance(item, os.PathLike) and not is_image_name(str(item)))
+        or (isinstance(item, os.PathLike) and not modality_of_file(str(item)))
         for item in data
     )
 
@@ -185,7 +186,7 @@ def _read_file(source: Source, path: Path, name: str, key: str) -> list[Table]:
     kind = known.format or source.format_of(path, name)
     if kind == "dailydialog" or is_dailydialog(path.name):
         return [read_dailydialog(path, name, options.encoding)]
-    if kind == "image":
+    if kind == "sample":
         return [read_class_folders(path.parent, name, {"": [path.name]})]
     if kind in ("folder", "iemocap"):
         raise InputError(f"{name} is a file, but the format {kind} is a folder's. Name the folder.")

@@ -4,22 +4,19 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
 
-from labelspace.data.batch import Batch
 from labelspace.data.columns import listed
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.duplicates import DuplicateFinder, Duplicates
 from labelspace.data.guessing import guess_id
-from labelspace.data.images import open_image
 from labelspace.data.label_columns import is_voter_name, shared_prefix
 from labelspace.data.label_guessing import guess_labels
 from labelspace.data.labels import SeveralLabelsError
 from labelspace.data.nested_fields import field_paths
-from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError, LimitError
-from labelspace.limits import current_limits
+from labelspace.modalities import ModalityName, modality_named
 from labelspace.progress import Progress, silent
 
 _MOST_SHOWN = 100  # rejected rows
@@ -47,7 +44,7 @@ class Inspection(BaseModel):
     unlabelled: dict[str, int]
     splits: dict[str, int]  # "none" where the data does not say
     labels_by_split: dict[str, dict[str, dict[str, int]]]
-    modality: Modality | None
+    modality: ModalityName | None
     columns: list[str]
     sample: list[str]
     label_columns: dict[str, str]  # several of one attribute are joined by commas
@@ -64,11 +61,11 @@ def inspect_dataset(
     data: Any,
     options: ReaderOptions | None = None,
     *,
-    modality: Modality | None = None,
+    modality: str | None = None,
     confine: bool = False,
     progress: Progress = silent,
 ) -> Inspection:
-    """Read every row and decode every image. Label columns are guessed unless some are named."""
+    """Read every row and decode every file. Label columns are guessed unless some are named."""
     opened = open_dataset(data, options, modality=modality, confine=confine)
     dataset, notes = (opened, []) if opened.attributes else _with_likely_labels(opened)
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
@@ -76,8 +73,8 @@ def inspect_dataset(
     unlabelled = dict.fromkeys(dataset.attributes, 0)
     rejected, shown, finder = 0, list[RejectedRow](), DuplicateFinder()
     for batch in dataset.batches():
-        if dataset.modality == "image":
-            batch = batch.without(_image_problems(batch))
+        if dataset.modality and batch.samples is not None:
+            batch = batch.without(modality_named(dataset.modality).problems(batch.samples))
         finder.add(batch)
         splits.update(split or "none" for split in batch.splits)
         for attribute, rows in batch.labels.items():
@@ -201,18 +198,6 @@ def _attribute(columns: list[str]) -> str:
     column = "" if columns[1:] and is_voter_name(columns[0]) else column
     name = "_".join("".join(c if c.isalnum() else " " for c in column.lower()).split())[:40]
     return name or "label"
-
-
-def _image_problems(batch: Batch) -> dict[int, str]:
-    if batch.samples is None or getattr(batch.samples, "dtype", None) == np.uint8:
-        return {}
-    limits, problems = current_limits(), {}
-    for at, sample in enumerate(batch.samples):
-        try:
-            open_image(sample, limits, shrink_to=64)
-        except InputError as error:
-            problems[at] = str(error)
-    return problems
 
 
 def _duplicate_warnings(found: Duplicates) -> list[str]:

@@ -6,10 +6,12 @@ from collections.abc import Collection
 
 from labelspace.data.columns import LABEL_NAMES, as_text, texts, values
 from labelspace.data.error_cells import is_error_cell
-from labelspace.data.guessing import column_kind, is_id, named_as
+from labelspace.data.guessing import is_id, named_as
 from labelspace.data.label_columns import are_ticks, is_voter_name, tick
 from labelspace.data.labels import fold
 from labelspace.data.table import Table
+from labelspace.modalities.detection import column_kind, holds_files
+from labelspace.modalities.vector import Vectors
 
 _MEASURED = re.compile(  # a fraction, a date or a time of day
     r"-?\d*\.\d*[1-9]\d*(e.*)?|\d{1,4}([-/.])\d\d?\2\d{2,4}([ T].*)?|\d\d?:\d\d[\d:.,]*"
@@ -45,7 +47,7 @@ def guess_labels(
         cells = values(table.head.table, column)
         items = (item for cell in cells for item in (cell if isinstance(cell, list) else [cell]))
         found = set(map(as_text, items)) - {""}
-        if not (any(map(_MEASURED.fullmatch, found)) or column_kind(table, column) == "image"):
+        if not (any(map(_MEASURED.fullmatch, found)) or holds_files(table, column)):
             distinct[column] = found
     if known := named_as(list(distinct), LABEL_NAMES):
         return _each_alone([column for column in distinct if column in known]), True
@@ -60,7 +62,7 @@ def guess_labels(
     few = [
         c for c in few if len(distinct[c]) <= 0.7 * len(table.head.lines) and not is_id(table, c)
     ]
-    few = [column for column in few if column_kind(table, column) != "vector"]
+    few = [column for column in few if not Vectors().holds(table, column)]
     few = [column for column in few if not _name_words(column) & _CIRCUMSTANCES]
     few = [column for column in few if len(distinct[column]) > 1] or few
     worded = [column for column in few if column_kind(table, column) or column in stated]

@@ -7,14 +7,15 @@ from pathlib import Path
 from labelspace.data.class_folders import read_class_folders
 from labelspace.data.columns import column_key, split_in
 from labelspace.data.corpora import is_dailydialog, is_iemocap, read_dailydialog, read_iemocap
-from labelspace.data.files import Walk, is_image_name
-from labelspace.data.guessing import column_kind
+from labelspace.data.files import Walk
 from labelspace.data.labels import natural_key
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Table
 from labelspace.data.text_folders import are_samples, read_text_folders, sample_files
 from labelspace.data.unread_formats import unread_format
 from labelspace.errors import InputError, LimitError
+from labelspace.modalities import modality_of_file
+from labelspace.modalities.detection import holds_files
 
 ReadFile = Callable[[Path, str], list[Table]]
 
@@ -38,7 +39,7 @@ def read_folder(
     images: dict[str, list[str]] = {}
     others = []
     for file in walk.files():
-        if is_image_name(file):
+        if modality_of_file(file):
             folder, _, image = file.rpartition("/")
             images.setdefault(folder, []).append(image)
         else:
@@ -153,7 +154,7 @@ def _image_lists(
             for table in tables:
                 columns = table.schema.names
                 named = options.sample and wanted <= set(map(column_key, columns))
-                listing = any(column_kind(table, column) == "image" for column in columns)
+                listing = any(holds_files(table, column) for column in columns)
                 if named or (listing and (len(columns) > 1 or not file.endswith(".txt"))):
                     found.append(table)
         if found:

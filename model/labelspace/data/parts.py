@@ -8,8 +8,6 @@ from itertools import product
 from pathlib import Path
 
 from labelspace.data.columns import (
-    TEXT_NAMES,
-    column_key,
     find_column,
     find_columns,
     is_split,
@@ -19,31 +17,34 @@ from labelspace.data.columns import (
     texts,
 )
 from labelspace.data.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
-from labelspace.data.files import ImageFiles, locate_images
+from labelspace.data.files import SampleFiles, locate_files
 from labelspace.data.formats import Source
-from labelspace.data.guessing import (
-    column_kind,
-    guess_nested_sample,
-    guess_sample,
-    holds_image_bytes,
-    left_out,
-)
+from labelspace.data.guessing import holds_file_bytes
 from labelspace.data.label_columns import LabelColumns
 from labelspace.data.label_names import load_names
 from labelspace.data.labels import LabelParser
 from labelspace.data.nested_fields import field_paths, with_fields
 from labelspace.data.resolved import Roles
-from labelspace.data.samples import ImageReader, TextReader, VectorReader
-from labelspace.data.source import Modality
+from labelspace.data.samples import Reader
 from labelspace.data.table import Chunk, Table
 from labelspace.errors import InputError
+from labelspace.modalities import (
+    Modality,
+    modality_named,
+)
+from labelspace.modalities.detection import (
+    guess_nested_sample,
+    guess_sample,
+    left_out,
+    likely_modality,
+)
 
 
 @dataclass
 class Part:
     source: Source
     table: Table
-    modality: Modality | None
+    modality: str | None
     may_lack_labels: bool = False  # as a test split often does
 
     def __post_init__(self) -> None:
@@ -54,11 +55,12 @@ class Part:
         self.split = self._find(options.split) if options.split else self._split_column()
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
         self._guessed, self._doubtful, self._sure = False, False, True
-        self._vectors: VectorReader | None = None
+        self._decimal: str | None = None
         self.sample = self._sample_columns()
         if self.sample and self.modality is None:
-            self.modality = self._likely_modality()
-        self._check_modality()
+            self.modality = likely_modality(self.table, self.sample, stated=bool(options.sample))
+        if self.sample:
+            self._kind.check_columns(self)
         self.parsers = {attribute: self._parser(attribute) for attribute in self.labels}
 
     def _find(self, column: str) -> str:
@@ -141,7 +143,7 @@ class Part:
         self.table = table = with_fields(self.table, columns)
         if not columns and self.modality and not self.labels:
             raise InputError(
-                f"{table.name} has no column that looks like {self.modality}s. Name one of "
+                f"{table.name} has no column that looks like {self._kind.noun}s. Name one of "
                 f"{listed([*table.schema.names, *field_paths(table)], 12)} with `sample`."
             )
         self._guessed = True
@@ -150,17 +152,16 @@ class Part:
 
     def roles(self) -> Roles:
         """What a stored copy keeps, so that it need not be detected again."""
-        decimal = None
-        if self.modality == "vector" and self.sample:
+        if self.sample and self._kind.by_column:
             with suppress(InputError):  # whoever reads these columns will be asked
-                decimal = self._vector_reader().decimal
+                self.reader()
         return Roles(
             modality=self.modality if self.sample else None,
             sample=self.sample,
             sure=self._sure,
             id=self.id,
             split=self.split,
-            decimal=decimal,
+            decimal=self._decimal,
             label_layouts={
                 ",".join(each.columns): each.layout for each in self.labels.values() if each.layout
             },
@@ -173,7 +174,7 @@ class Part:
             left = left_out(
                 self.table, self.modality, {*self.sample, *self._taken}, sure=self._sure
             )
-        several = self._guessed and self.modality == "text" and len(self.sample) > 1
+        several = self._guessed and len(self.sample) > 1 and not self._kind.by_column
         if not (self._doubtful or left or several):
             return self.table.warnings
         read = (
@@ -185,42 +186,14 @@ class Part:
         return [f"{self.table.name}: {read}. Choose otherwise with `sample`.", *self.table.warnings]
 
     def align_to(self, columns: Sequence[str]) -> None:
-        """Read these columns of numbers, in this order, unless others were asked for."""
-        stated = self.source.options.sample is not None
-        own = {
-            column_key(name): name for name in (self.sample if stated else self.table.schema.names)
-        }
-        wanted = [own.get(column_key(name), "") for name in columns]
-        complete = all(wanted) and len(set(wanted)) == len(wanted) > 0
-        if complete and self.sample and not (stated and len(wanted) < len(self.sample)):
-            self.sample, self._vectors = wanted, None
-            self._guessed = self._doubtful = False
+        """Read the columns that a space was fitted on, unless others were asked for."""
+        if self.modality and (wanted := self._kind.align(self, columns)):
+            self._decimal = self._decimal if wanted == self.sample else None
+            self.sample, self._guessed, self._doubtful = wanted, False, False
 
-    def _likely_modality(self) -> Modality:
-        kinds = (column_kind(self.table, column) for column in self.sample)
-        if len(self.sample) == 1:
-            return next(kinds) or ("text" if self.source.options.sample else "vector")
-        worded = not self.table.legacy and all(kind == "text" for kind in kinds)
-        return "text" if worded else "vector"
-
-    def _check_modality(self) -> None:
-        if len(self.sample) > 1 and self.modality == "image":
-            raise InputError("`sample` names several columns, but images have one.")
-        for column in self.sample if self.modality == "text" or len(self.sample) == 1 else ():
-            self._check_column(column)
-
-    def _check_column(self, column: str) -> None:
-        table = self.table
-        kind = column_kind(table, column)
-        whole = table.schema.get_field_index(column) >= 0
-        clash = kind in ("image", "vector") and kind != self.modality
-        if self.modality == "text" and column_key(column) in TEXT_NAMES and column != table.sample:
-            clash = False  # texts may well end in ".png"
-        if clash or (self.modality == "image" and not whole):
-            raise InputError(
-                f"{table.name}: the column {column!r} holds {kind or 'number'}s, not "
-                f"{self.modality}s. Check `sample`, and the modality of the project or space."
-            )
+    @property
+    def _kind(self) -> Modality:
+        return modality_named(self.modality or "")
 
     def _parser(self, attribute: str) -> LabelParser:
         table, options, held = self.table, self.source.options, self.labels[attribute]
@@ -244,32 +217,30 @@ class Part:
         )
 
     @cached_property
-    def image_files(self) -> ImageFiles:
-        table, source, column = self.table, self.source, self.sample[0]
+    def files(self) -> SampleFiles:
+        table, source, column, kind = self.table, self.source, self.sample[0], self._kind
         folder = (table.folder or Path.cwd()) / (source.options.images or "").replace("\\", "/")
-        kind = table.schema.field(column).type
-        if source.options.images or column in table.head.pixels or holds_image_bytes(kind):
-            return ImageFiles(folder, table.root or source.root, source.linked(table))
-        cells, stem = texts(table.head.table, column), Path(table.name).stem
-        return locate_images(cells, folder, stem, table.root or source.root, source.linked(table))
+        root = table.root or source.root
+        beside = SampleFiles(kind.noun, kind.suffixes, folder, root, source.linked(table))
+        inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
+        if source.options.images or inside:
+            return beside
+        return locate_files(texts(table.head.table, column), beside, Path(table.name).stem)
 
-    def reader(self) -> TextReader | ImageReader | VectorReader | None:
+    def reader(self) -> Reader | None:
         """For one pass over the table."""
         if not self.sample:
             return None
-        if self.modality == "text":
-            return TextReader(self.table, self.sample, self.source.options.context, self.dialogue)
-        if self.modality == "image":
-            return ImageReader(self.sample[0], self.image_files)
-        return self._vector_reader()
+        reader = self._kind.reader(self)
+        self._decimal = reader.decimal
+        return reader
 
-    def _vector_reader(self) -> VectorReader:
-        if self._vectors is None:
-            stored = self.table.resolved.roles
-            known = stored.decimal if stored and stored.sample == self.sample else None
-            decimal = self.source.options.decimal or known
-            self._vectors = VectorReader(self.table, self.sample, decimal)
-        return self._vectors
+    @property
+    def decimal(self) -> str | None:
+        """The mark in the sample's numbers, if it was stated, stored or found already."""
+        stored = self.table.resolved.roles
+        known = stored.decimal if stored and stored.sample == self.sample else None
+        return self.source.options.decimal or known or self._decimal
 
     def uncalculated(self, chunk: Chunk) -> dict[int, str]:
         """The rows in which a column that is used holds a formula with no stored value."""

@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from labelspace.data.columns import KNOWN_NAMES, column_key, is_split, split_name
 from labelspace.data.encoding import UNDECODED, detect_encoding, open_text, read_lines
-from labelspace.data.files import is_image_name
 from labelspace.data.resolved import Resolved
 from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected, Row, Table, in_chunks, printable
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
+from labelspace.modalities import modality_of_file
 
 Items = Callable[[], Iterator[Row | Rejected]]  # a row's cells are any JSON value here
 
@@ -210,7 +210,7 @@ def _rows_of(document: Any, name: str) -> list[Any]:
         )
     if tables:
         return lists[tables[0]]
-    if lists and len(lists) == len(document) and not all(map(is_image_name, lists)):
+    if lists and len(lists) == len(document) and not all(map(modality_of_file, lists)):
         if len(set(map(len, lists.values()))) > 1:
             raise InputError(f"The lists in {name} differ in length. Give one value for each row.")
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
@@ -220,7 +220,7 @@ def _rows_of(document: Any, name: str) -> list[Any]:
         if numbered[0] or (not numbered[1] and len(inner) > len(document)):  # pandas' default
             return [{key: item.get(row) for key, item in document.items()} for row in inner]
         return [{"key" if "id" in row else "id": key} | row for key, row in document.items()]
-    if document and all(map(is_image_name, document)):
+    if document and all(map(modality_of_file, document)):
         return [{"file": file, "label": label} for file, label in document.items()]
     return [document] if document else []
 

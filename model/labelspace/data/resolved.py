@@ -5,13 +5,13 @@ A reader takes what is filled in here, and detects only the rest.
 
 from pydantic import BaseModel
 
-from labelspace.data.source import LabelLayout, Modality
+from labelspace.data.source import LabelLayout
 
 
 class Roles(BaseModel):
     """What each column was taken for."""
 
-    modality: Modality | None
+    modality: str | None
     sample: list[str]
     sure: bool  # whether the choice of `sample` was beyond doubt
     id: str | None

@@ -8,14 +8,15 @@ from typing import Any
 
 from labelspace.data.columns import column_key
 from labelspace.data.dataset import Dataset
-from labelspace.data.files import Walk, is_clutter, is_image_name, linked_name
+from labelspace.data.files import Walk, is_clutter, linked_name
 from labelspace.data.formats import Source, read_source
 from labelspace.data.layouts import is_table_name
 from labelspace.data.parts import Part
 from labelspace.data.resolved import Resolved
-from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
 from labelspace.folders import new_folder
+from labelspace.modalities import modality_of_file
 
 _MANIFEST = "dataset.json"
 _FORMAT_VERSION = 2  # 1 kept only the options that were stated
@@ -32,7 +33,7 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
         places = {id(s): scratch / str(number) for number, s in enumerate(dataset.sources)}
         sources = [_save_source(s, dataset, places[id(s)]) for s in dataset.sources]
 
-        def copy_image(part: Part, cell: str, path: str) -> None:
+        def copy_file(part: Part, cell: str, path: str) -> None:
             if part.table.root or _is_within(path, cell, part.source.path):
                 return
             copies = places[id(part.source)] / "linked" / linked_name(part.table.name)
@@ -40,8 +41,8 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
             shutil.copyfile(path, copies / linked_name(cell))
 
         packed = all(s.root and s.root == s.path for s in dataset.sources)  # nothing lies outside
-        if dataset.modality == "image" and not packed:
-            for _ in dataset.batches(on_file=copy_image):
+        if dataset.has_files and not packed:
+            for _ in dataset.batches(on_file=copy_file):
                 pass
         modality = dataset.modality if dataset.has_samples else None
         manifest = {"format_version": _FORMAT_VERSION, "modality": modality, "sources": sources}
@@ -52,7 +53,9 @@ def _is_within(path: str, cell: str, folder: Path | None) -> bool:
     """Whether a copy of `folder` holds this image under the name that its table gives."""
     inner = os.path.normpath(path).removeprefix(f"{folder}/")
     hidden = any(map(is_clutter, inner.split("/")))
-    return is_image_name(inner) and not (hidden or inner.startswith("/") or cell.startswith("/"))
+    return bool(modality_of_file(inner)) and not (
+        hidden or inner.startswith("/") or cell.startswith("/")
+    )
 
 
 def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any]:
@@ -62,7 +65,7 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
     files.mkdir(parents=True)
     if source.path.is_dir():
         for name in list(Walk(source.path).files()):
-            if (is_image_name(name) or is_table_name(name)) and (source.path / name).is_file():
+            if (modality_of_file(name) or is_table_name(name)) and (source.path / name).is_file():
                 (files / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source.path / name, files / name)
     else:
@@ -91,7 +94,7 @@ def _resolved(part: Part) -> Resolved:
 
 
 def load_dataset(
-    folder: Path, options: ReaderOptions | None = None, *, modality: Modality | None = None
+    folder: Path, options: ReaderOptions | None = None, *, modality: str | None = None
 ) -> Dataset:
     """Open what `save_dataset` wrote, with `options` over those that it was saved with.
 

@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from labelspace.data.documents import Document, Text
 from labelspace.errors import suggest
 
-Modality = Literal["image", "text", "vector"]
 LabelLayout = Literal["votes", "counts"]  # a column for each annotator, or for each label
 FORMATS = (
     *("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "npy", "npz", "folder"),

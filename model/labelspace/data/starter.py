@@ -11,6 +11,7 @@ import yaml
 from labelspace.data.columns import is_split
 from labelspace.data.inspection import Inspection
 from labelspace.errors import ConflictError, InputError
+from labelspace.modalities import modality_named
 
 _HEADING = """\
 # A starting point: check the columns, then run `labelspace fit {name}`.
@@ -29,7 +30,10 @@ def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> N
                 f"Name one of {inspection.columns[:12]} with --{missing}."
             )
     if len(modalities := {inspection.modality for inspection, _ in inspected}) > 1:
-        held = ", ".join(f"{source.name} holds {each.modality}s" for each, source in inspected)
+        held = ", ".join(
+            f"{source.name} holds {modality_named(each.modality or '').noun}s"
+            for each, source in inspected
+        )
         raise InputError(f"{held}. A space takes one modality: check each --sample.")
     names = _names([source for _, source in inspected])
     labels = _shared_attributes([inspection for inspection, _ in inspected])

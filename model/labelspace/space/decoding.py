@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from labelspace.errors import InputError, SampleError, suggest
+from labelspace.modalities import modality_named
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.targets import Floats
 
@@ -42,7 +43,7 @@ def traverse(
 
 def _start(space: FrozenSpace, like: Any) -> tuple[dict[str, Floats], Sequence[float]]:
     inputs = space.manifest.inputs
-    if inputs.image is None or inputs.backbone is not None:
+    if not modality_named(space.modality).gives_pixels(inputs):
         raise InputError(
             f"Space {space.name!r} reconstructs embeddings or vectors, not pictures, so it cannot "
             "decode. Its report shows typical samples along each axis."

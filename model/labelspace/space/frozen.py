@@ -4,7 +4,7 @@ import copy
 import json
 import shutil
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from labelspace.data.source import Modality
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
 from labelspace.folders import new_folder
+from labelspace.modalities import modality_named
 from labelspace.space.gaussians import Embeddings, Gaussians, Prior, check_prior
 from labelspace.space.labels.layers import open_layer
 from labelspace.space.manifest import (
@@ -142,7 +142,7 @@ class FrozenSpace:
         return len(self.manifest.additions)
 
     @property
-    def modality(self) -> Modality:
+    def modality(self) -> str:
         return self.manifest.modality
 
     @property
@@ -189,8 +189,8 @@ class FrozenSpace:
         return {each.name: coordinates @ np.array(each.weights) + each.offset for each in ratings}
 
     def aligned(self, dataset: "Dataset") -> "Dataset":
-        """`dataset`, with a vector's columns taken by the names that they had in the fit."""
-        return dataset.align_to(self.manifest.inputs.vector_columns)
+        """`dataset`, with a sample's columns taken by the names that they had in the fit."""
+        return dataset.align_to(modality_named(self.modality).columns(self.manifest.inputs))
 
     def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
         """Run the encoder; a sample that cannot be read is reported, not raised."""
@@ -229,7 +229,7 @@ class FrozenSpace:
         """
         check_prior(prior)
         attributes = [] if taxonomy is None else self.taxonomy(taxonomy).attributes
-        encoded = self.encode(self._as_batch(samples))
+        encoded = self.encode(modality_named(self.modality).as_batch(samples, self.manifest.inputs))
         if encoded.problems:
             raise SampleError(*min(encoded.problems.items()))
         probabilities = {}
@@ -251,24 +251,6 @@ class FrozenSpace:
             np.zeros(len(rows), dtype=bool),
             {},
         )
-
-    def _as_batch(self, samples: Any) -> Samples:
-        """One sample given alone is a batch of one; a frame or a column is its rows."""
-        if isinstance(samples, list | tuple):
-            numbers = samples and isinstance(samples[0], int | float)
-            return [samples] if numbers and self.modality == "vector" else samples
-        if isinstance(samples, str | bytes | Mapping) or not hasattr(samples, "__iter__"):
-            return [samples]
-        columns = self.manifest.inputs.vector_columns
-        if columns and set(columns) <= set(getattr(samples, "columns", ())):
-            samples = samples[columns]
-        array = samples.to_numpy() if hasattr(samples, "to_numpy") else samples
-        if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiub":
-            return list(array)
-        if self.modality == "vector":
-            return np.atleast_2d(array)
-        alone = array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
-        return array[None] if alone else array
 
     def _projection(
         self,

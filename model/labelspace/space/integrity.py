@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from labelspace.errors import InputError
+from labelspace.modalities import modality_named
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import (
     BACKBONE_FILE,
@@ -16,10 +17,11 @@ from labelspace.space.runtime import Graph
 
 def check_files(space: FrozenSpace, source: Path) -> None:
     """Open each file of the space, which was copied from `source`."""
-    needed = {ENCODER_FILE}
-    if space.manifest.inputs.backbone:
-        needed |= {BACKBONE_FILE, TOKENIZER_FILE} if space.modality == "text" else {BACKBONE_FILE}
-    elif space.modality == "image":
+    inputs, modality = space.manifest.inputs, modality_named(space.modality)
+    needed = {ENCODER_FILE, *modality.files(inputs)}
+    if inputs.backbone:
+        needed.add(BACKBONE_FILE)
+    if modality.gives_pixels(inputs):
         needed.add(DECODER_FILE)
     for name in FILES:
         path = space.folder / name

@@ -5,15 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from labelspace.data.images import ImagePreprocessing
 from labelspace.errors import InputError, suggest
+from labelspace.modalities.inputs import BACKBONE_FILE as BACKBONE_FILE
+from labelspace.modalities.inputs import TOKENIZER_FILE as TOKENIZER_FILE
+from labelspace.modalities.inputs import Backbone as Backbone
+from labelspace.modalities.inputs import Inputs as Inputs
 
 FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
-BACKBONE_FILE = "backbone.onnx"
-TOKENIZER_FILE = "tokenizer.json"
 WEIGHTS_FILE = "weights.safetensors"
 REFERENCE_FILE = "reference.safetensors"
 FILES = (ENCODER_FILE, DECODER_FILE, BACKBONE_FILE, TOKENIZER_FILE, WEIGHTS_FILE, REFERENCE_FILE)
@@ -291,25 +292,6 @@ class Findings(Record):
     warnings: list[str] = []
 
 
-class Backbone(Record):
-    name: str
-    digest: str  # of its graph and tokenizer
-    width: int
-    max_tokens: int | None = None
-    side: int | None = None
-    tuned: bool = False
-
-
-class Inputs(Record):
-    """How a sample becomes the encoder's input."""
-
-    modality: Literal["image", "text", "vector"]
-    image: ImagePreprocessing | None = None
-    vector_width: int | None = None
-    vector_columns: list[str] = []  # where each number had a column of its own
-    backbone: Backbone | None = None
-
-
 class Manifest(Record):
     format_version: int = FORMAT_VERSION
     name: str
@@ -329,5 +311,5 @@ class Manifest(Record):
     additions: list[Addition] = []
 
     @property
-    def modality(self) -> Literal["image", "text", "vector"]:
+    def modality(self) -> str:
         return self.inputs.modality

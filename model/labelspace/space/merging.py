@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.output import check_output
 from labelspace.errors import InputError
+from labelspace.modalities import modality_named
 from labelspace.progress import Progress
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
@@ -127,16 +127,11 @@ def merge(
 
 
 def _leading_columns(space: FrozenSpace, name: str, batch: Batch) -> pa.Table:
-    if space.modality == "vector":
-        vectors = [] if batch.samples is None else list(np.asarray(batch.samples, np.float32))
-        sample = pa.array(vectors, pa.list_(pa.float32()))
-    else:
-        sample = pa.array(batch.names, pa.string())
     columns = {
         "dataset": pa.array([name] * len(batch), pa.string()),
         "id": pa.array(batch.ids, pa.string()),
         "split": pa.array(batch.splits, pa.string()),
-        "sample": sample,
+        "sample": modality_named(space.modality).merged_column(batch),
     }
     for attribute in space.axes:
         labels = batch.labels.get(attribute, [()] * len(batch))

@@ -10,6 +10,7 @@ from labelspace.data.dataset import Dataset
 from labelspace.data.documents import Document, Text, validate
 from labelspace.errors import ConflictError, InputError
 from labelspace.limits import current_limits
+from labelspace.modalities import modality_named
 from labelspace.progress import Progress
 from labelspace.project import Name
 from labelspace.space.description import confused_labels, scarce_labels, with_examples
@@ -94,7 +95,7 @@ def from_examples(
         if side:
             layer, found = join_layer(space, side.take(used), layer, own)
             translations += found
-        elif space.modality == "text" and by_quota(layer):
+        elif modality_named(space.modality).reads_words and by_quota(layer):
             layer = with_frequencies(layer, list(_fitted(space, attribute).values()))
         if layer.labels[0].frequency:
             warnings.append(quota_warning(layer))

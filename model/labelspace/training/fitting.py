@@ -10,6 +10,7 @@ from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError, suggest
 from labelspace.evaluation.verdict import judge
 from labelspace.folders import new_folder
+from labelspace.modalities import modality_named
 from labelspace.progress import Progress, silent
 from labelspace.project import Project
 from labelspace.space.frozen import FrozenSpace, write_manifest
@@ -17,8 +18,9 @@ from labelspace.space.manifest import FORMAT_VERSION, Backbone, Manifest, Method
 from labelspace.space.preparation import Preparer
 from labelspace.space.translate.pairs import Hints
 from labelspace.training.assessment import Assessment
+from labelspace.training.backbones import install_backbone
 from labelspace.training.kernel.pipeline import fit_kernels
-from labelspace.training.material import choose_inputs, declared_links, gather, layer_names
+from labelspace.training.material import declared_links, gather, layer_names
 from labelspace.training.taxonomies import describe_taxonomies, relate_taxonomies
 from labelspace.training.trained import Start
 
@@ -45,11 +47,12 @@ def fit_space(
     declared_links(project, layer_names(project, datasets))  # before a backbone is downloaded
     with new_folder(Path(folder)) as scratch:
         backbone = _backbone(project, datasets, scratch, seed, progress)
-        inputs = choose_inputs(project, datasets, backbone)
+        modality = modality_named(project.modality)
+        inputs = modality.survey({s.name: datasets[s.name] for s in project.datasets}, backbone)
         prepare = Preparer(inputs, scratch)
         # Pixels need a network to learn their features. A tuned backbone has seen the train rows'
         # labels, so only dev rows can judge what is built on it.
-        pixels = project.modality == "image" and backbone is None
+        pixels = modality.gives_pixels(inputs)
         network = pixels or project.tune_backbone or method != "default"
         material = gather(project, datasets, prepare, seed if network else None, progress)
         hints = Hints(material.links, project.use_names, prepare.embed_names)
@@ -58,7 +61,7 @@ def fit_space(
 
             trained = fit_network(project, material, inputs, method, start, seed, scratch, progress)
         else:
-            trained = fit_kernels(project, material, hints, seed, scratch, progress)
+            trained = fit_kernels(project, material, inputs, hints, seed, scratch, progress)
         progress("Judging the translations", 0, None)
         taxonomies = describe_taxonomies(material, trained)
         if method == "default":
@@ -89,13 +92,10 @@ def fit_space(
 def _backbone(
     project: Project, datasets: Mapping[str, Dataset], folder: Path, seed: int, progress: Progress
 ) -> Backbone | None:
-    if project.tune_backbone and project.modality != "text":
+    modality = modality_named(project.modality)
+    if project.tune_backbone and not modality.reads_words:
         raise InputError("Only a text backbone can be tuned. Remove `tune_backbone`.")
-    if project.modality == "vector":
-        return None
-    from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, install_backbone
-
-    name = project.backbone or (DEFAULT_TEXT_BACKBONE if project.modality == "text" else None)
+    name = project.backbone or modality.default_backbone
     if name is None:
         return None
     progress("Preparing the backbone", 0, None)

@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,12 @@ from numpy.typing import NDArray
 from labelspace.data.cache import ArrayCache
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.duplicates import fingerprint
-from labelspace.data.images import choose_preprocessing
 from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
 from labelspace.progress import Progress
 from labelspace.project import DatasetSpec, Project
 from labelspace.space.examples import Rows
-from labelspace.space.manifest import Backbone, DatasetRecord, Inputs, Link, Repeat
+from labelspace.space.manifest import DatasetRecord, Link, Repeat
 from labelspace.space.preparation import CacheUse, Prepared, Samples
 from labelspace.space.reference import Prints
 from labelspace.space.registration import require_labels
@@ -27,7 +25,6 @@ from labelspace.space.repeats import RepeatFinder
 from labelspace.space.targets import Indices, LabelFinder, Mask, Targets
 
 _BATCH_ROWS = 2048
-_SURVEYED = 2000  # images of each dataset from which their usual shape is chosen
 
 Prepare = Callable[[Samples, CacheUse], Prepared]
 
@@ -98,41 +95,6 @@ def declared_links(
                 if other != taxonomy
             ]
     return links
-
-
-def choose_inputs(
-    project: Project, datasets: Mapping[str, Dataset], backbone: Backbone | None
-) -> Inputs:
-    if project.modality == "text":
-        return Inputs(modality="text", backbone=backbone)
-    first = datasets[project.datasets[0].name]
-    surveyed = {}
-    for spec in project.datasets:
-        batches = datasets[spec.name].align_to(first.vector_columns).batches(256)
-        samples = (sample for batch in batches for sample in batch.samples)
-        step = _SURVEYED // 100
-        surveyed[spec.name] = list(islice(samples, 0, _SURVEYED, step))
-        if len(surveyed[spec.name]) < 10:
-            batches = datasets[spec.name].batches(256)
-            surveyed[spec.name] = [sample for batch in batches for sample in batch.samples]
-        if not surveyed[spec.name]:
-            reasons = (row for batch in datasets[spec.name].batches() for row in batch.rejected)
-            raise InputError(f"No row of {spec.name!r} can be read. The first: {next(reasons)}")
-    if project.modality == "vector":
-        widths = {name: len(samples[0]) for name, samples in surveyed.items()}
-        if len(set(widths.values())) > 1:
-            stated = ", ".join(f"{name!r} has {width}" for name, width in widths.items())
-            raise InputError(f"The vectors differ in length: {stated}. Give all the same columns.")
-        return Inputs(
-            modality="vector",
-            vector_width=max(widths.values()),
-            vector_columns=first.vector_columns,
-        )
-    image = choose_preprocessing([sample for each in surveyed.values() for sample in each])
-    if backbone:
-        side = {"height": backbone.side, "width": backbone.side}
-        image = image.model_copy(update=side | {"channels": 3, "resize": "crop"})
-    return Inputs(modality="image", image=image, backbone=backbone)
 
 
 def gather(

@@ -10,12 +10,12 @@ from torch import nn
 
 from labelspace.data.dataset import Dataset
 from labelspace.data.texts import prepare_texts
+from labelspace.modalities.tokens import Tokens, pad
 from labelspace.progress import Progress
 from labelspace.project import Project
 from labelspace.space.manifest import Backbone
 from labelspace.space.preparation import CacheUse, Prepared, Samples
 from labelspace.space.targets import Indices
-from labelspace.space.texts import Tokens, pad
 from labelspace.training.backbones.hub import locate
 from labelspace.training.backbones.install import describe
 from labelspace.training.backbones.text import TextBackbone, export_text, load_text

@@ -8,7 +8,6 @@ from fastapi import Path, Query, Response
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, binary, new_router
 from labelspace_service.operations import mapped_rows, mappings, merging, relabelling
 from labelspace_service.operations.jobs import Job
-from labelspace_service.operations.projection import as_png
 from labelspace_service.operations.records import Page
 
 router = new_router("mappings")
@@ -74,6 +73,6 @@ def get_points(
     responses={200: binary("The picture, at most 256 pixels a side", "image/png")},
 )
 def get_row_image(store: TheStore, id: str, index: Annotated[int, Path(ge=0)]) -> Response:
-    picture = as_png(mapped_rows.read_image(store, id, index))
+    content, media_type = mapped_rows.read_preview(store, id, index)
     cache = {"Cache-Control": "private, max-age=86400, immutable"}
-    return Response(picture, headers=cache, media_type="image/png")
+    return Response(content, headers=cache, media_type=media_type)

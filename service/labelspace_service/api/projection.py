@@ -1,26 +1,27 @@
 """Routes that use a space and change nothing: project, crosswalk and decode."""
 
-import base64
 import re
 from typing import Annotated, Any, get_args
 
 import orjson
 from fastapi import Query, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from labelspace.data.documents import Document, Text, validate
-from labelspace.errors import InputError, SampleError, suggest
+from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
+from labelspace.modalities import MODALITIES, modality_named
+from labelspace.modalities.base import from_base64
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
 from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
-from labelspace_service.operations.projection import as_png, check_samples, decode
+from labelspace_service.operations.projection import as_png, check_files, check_samples, decode
 from labelspace_service.operations.spaces import open_space
 
 router = new_router("projection")
@@ -29,12 +30,12 @@ _PATH = re.compile("/v1/spaces/([^/]+)/project")
 _SMALL_BODY = 32 * 1024  # a larger request is parsed and projected in a thread of its own
 
 
-class Samples(Document):
-    """Give one of the three."""
-
-    texts: list[str] | None = None
-    vectors: list[Any] | None = Field(None, examples=[[[0.5, -1.0]]])
-    images: list[str] | None = Field(None, description="Image files in base64")
+_BY_KEY = {f"{each.noun}s": each for each in MODALITIES.values()}
+_KEYS: dict[str, Any] = {
+    key: (list[each.json_type] | None, Field(None, **each.json_schema))  # type: ignore[name-defined]
+    for key, each in _BY_KEY.items()
+}
+Samples = create_model("Samples", __base__=Document, __doc__="Give one of these.", **_KEYS)
 
 
 class Labels(Document):
@@ -97,7 +98,7 @@ _PROJECT = {
 # It reads its own parameters: FastAPI's validation would cost as much as the projection.
 @router.post("/spaces/{space}/project", response_model=Projected, openapi_extra=_PROJECT)
 async def project(request: Request) -> Response:
-    """Place samples in the space: one image as the body, multipart files, or JSON.
+    """Place samples in the space: one file as the body, multipart files, or JSON.
 
     All or nothing: a bad sample is a 422 that names its `index`.
     """
@@ -160,32 +161,21 @@ async def _read_files(request: Request) -> list[bytes]:
 
 
 def _read_samples(space: FrozenSpace, body: bytes | list[bytes], media_type: str) -> list[Any]:
+    modality = modality_named(space.modality)
     if isinstance(body, list):
-        return check_samples(space, "image", body)
+        return check_files(space, body)
     if not body:
-        raise InputError('The body is empty. Send an image, or JSON such as {"texts": ["..."]}.')
+        raise InputError('The body is empty. Send a file, or JSON such as {"texts": ["..."]}.')
     # By its first byte too, because curl calls every body a form unless told otherwise.
     if "json" not in media_type and not body.startswith(b"{"):
-        if space.modality == "text" and media_type.startswith("text/plain"):
-            return [body.decode(errors="replace")]
-        return check_samples(space, "image", [body])
+        sample = modality.from_body(body, media_type)
+        return check_files(space, [body]) if sample is None else [sample]
     given = validate(Samples, parse_json(body), "The body")
-    kinds = [(key.removesuffix("s"), samples) for key, samples in given if samples is not None]
+    kinds = [(_BY_KEY[key].name, samples) for key, samples in given if samples is not None]
     if len(kinds) != 1:
-        raise InputError("The body must have exactly one of `texts`, `vectors` and `images`.")
-    samples = check_samples(space, *kinds[0])
-    if given.images:
-        return [_from_base64(text, index) for index, text in enumerate(samples)]
-    return samples
-
-
-def _from_base64(text: str, index: int) -> bytes:
-    if text.startswith("data:"):
-        text = text.partition(",")[2]
-    try:
-        return base64.urlsafe_b64decode(text + "==")  # either alphabet, padded or not
-    except ValueError:
-        raise SampleError(index, "it is not base64. Encode the image file's bytes") from None
+        keys = ", ".join(f"`{key}`" for key in _BY_KEY)
+        raise InputError(f"The body must have exactly one of {keys}.")
+    return modality.from_json(check_samples(space, *kinds[0]))
 
 
 @router.post("/spaces/{space}/project-labels", response_model=Projected)
@@ -215,7 +205,7 @@ def decode_image(store: TheStore, space: SpaceName, body: Decoding) -> Response:
     image = decode(
         open_space(store, space).space,
         body.coordinates,
-        like=None if body.like is None else _from_base64(body.like, 0),
+        like=None if body.like is None else from_base64(body.like, 0),
         **body.model_dump(include={"taxonomy", "traverse", "axis", "steps"}),
     )
     return Response(as_png(image), media_type="image/png")

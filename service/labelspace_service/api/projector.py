@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from labelspace.errors import NotFoundError
+from labelspace.modalities import modality_named
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
 from labelspace.space.runtime import usable_cores
@@ -18,7 +19,6 @@ from labelspace_service.store.store import Store
 
 _FRESH, _STALE = 0.3, 0.6  # seconds after which a name is looked up again, and must have been
 _GROUP = 64  # samples in one shared call: past it, batching gains little and all wait longer
-_SMALL_IMAGE = 256 * 256  # pixels
 
 Reply = dict[str, Any]
 Result = TypeVar("Result")
@@ -103,8 +103,7 @@ class Projector:
 
                 # Our own small encoders finish sooner than a thread could be handed the work.
                 quick = space.manifest.inputs.backbone is None and size <= 2 * _GROUP
-                if quick and space.modality == "image":
-                    quick = all(_is_small(image) for images in requests for image in images)
+                quick = quick and all(map(modality_named(space.modality).is_quick, requests))
                 outcomes = work() if quick else await self.in_thread(work)
                 for (_, future), outcome in zip(group, outcomes, strict=True):
                     if future.cancelled():
@@ -121,9 +120,3 @@ class Projector:
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._lanes[key][0].append((samples, future))
         return await future
-
-
-def _is_small(image: bytes) -> bool:
-    """A few kilobytes can hold megapixels, and only a PNG tells its size at a glance."""
-    pixels = int.from_bytes(image[16:20]) * int.from_bytes(image[20:24])
-    return image.startswith(b"\x89PNG") and pixels <= _SMALL_IMAGE

@@ -33,6 +33,8 @@ def project(
     prior: Prior = "observed",
 ) -> Reply:
     """Print the coordinates of images, texts, vectors or labels."""
+    from labelspace.modalities.text import Texts
+    from labelspace.modalities.vector import Vectors
     from labelspace_service.operations import projection, spaces
 
     if sum(map(bool, (files, text, vector, label))) != 1:
@@ -52,9 +54,9 @@ def project(
             names, samples = projection.read_files(opened, files)
         elif vector:
             names, samples = vector, [numbers(each) or each for each in vector]
-            projection.check_samples(opened, "vector", samples)
+            projection.check_samples(opened, Vectors.name, samples)
         else:
-            names = samples = projection.check_samples(opened, "text", text or [])
+            names = samples = projection.check_samples(opened, Texts.name, text or [])
         try:
             reply = opened.project(samples, taxonomy=taxonomy, prior=prior).to_json()
         except SampleError as error:

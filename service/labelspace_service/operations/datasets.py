@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.saved import is_current, load_dataset, save_dataset
-from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.source import ReaderOptions
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.modalities import ModalityName
 from labelspace.progress import Progress
 from labelspace_service.operations.jobs import unfinished_jobs
 from labelspace_service.operations.mappings import NewMapping, Origin
@@ -28,7 +29,7 @@ class StoredDataset(BaseModel):
     name: str
     filename: str | None
     """Of an upload."""
-    modality: Modality | None
+    modality: ModalityName | None
     rows: int
     columns: list[str]
     content_hash: str
@@ -129,13 +130,13 @@ def open_stored(
     store: Store,
     key: str,
     options: ReaderOptions,
-    modality: Modality | None,
+    modality: str | None,
     name: str | None = None,
 ) -> Source:
     stored = show_dataset(store, key)
     dataset = load_dataset(store.artefacts.path("datasets", key), options, modality=modality)
-    same_images = (dataset.modality == "image") <= (stored.modality == "image")
-    digest = stored.content_hash if same_images else None
+    same_files = not dataset.has_files or dataset.modality == stored.modality
+    digest = stored.content_hash if same_files else None
     return Source(name or stored.name, dataset, key, options.given(), digest)
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from labelspace.data.dataset import Batch
 from labelspace.errors import LabelspaceError
+from labelspace.modalities import modality_named
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.relabelling import Relabelled, Relabeller
 from labelspace.space.runtime import usable_cores
@@ -30,7 +31,7 @@ def on_this_machine(plan: "Plan", batches: Iterable[Batch]) -> Iterator[Relabell
     space, processes = plan.stored.space, min(usable_cores(), _MOST_PROCESSES)
     rest = iter(batches)
     # A backbone keeps every core busy by itself.
-    if space.modality == "image" and not space.manifest.inputs.backbone and processes > 1:
+    if modality_named(space.modality).gives_pixels(space.manifest.inputs) and processes > 1:
         first = deque(islice(rest, _FEW_CHUNKS + 1))
         are_many_files = len(first) > _FEW_CHUNKS and isinstance(first[0].samples, list)
         rest = chain((first.popleft() for _ in range(len(first))), rest)

@@ -4,21 +4,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
-from PIL import Image
 from pydantic import BaseModel
 
-from labelspace.data.images import open_image
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import NotFoundError
-from labelspace.limits import current_limits
+from labelspace.modalities import modality_named
 from labelspace_service.operations.datasets import open_stored
 from labelspace_service.operations.mappings import find_mapping
 from labelspace_service.operations.records import Page
 from labelspace_service.operations.spaces import require_space
 from labelspace_service.store import row_files
 from labelspace_service.store.store import Store
-
-_PICTURE_SIDE = 256
 
 
 class MappedRow(BaseModel):
@@ -86,17 +82,15 @@ def read_points(store: Store, key: str, limit: int, axes: int | None) -> dict[st
     return points
 
 
-def read_image(store: Store, key: str, index: int) -> Image.Image:
+def read_preview(store: Store, key: str, index: int) -> tuple[bytes, str]:
+    """A row's picture or sound as a small file, and its media type."""
     mapping = find_mapping(store, key)
     with store.database.read() as connection:
         modality = require_space(connection, mapping["space_id"])["modality"]
-    if modality != "image" or mapping["dataset"] is None:
-        raise NotFoundError(f"The store has no images of mapping {key}. Read its rows instead.")
+    if not modality_named(modality).suffixes or mapping["dataset"] is None:
+        raise NotFoundError(f"The store has no files of mapping {key}. Read its rows instead.")
     if not (rows := read_rows(store, key, index, 1).items):
         raise NotFoundError(f"Mapping {key} has {mapping['rows']:,} rows. Ask for an earlier one.")
     options = ReaderOptions(**mapping["options"])
     dataset = open_stored(store, mapping["dataset"], options, modality).dataset
-    sample = dataset.sample(rows[0].sample or "", rows[0].split)
-    image = open_image(sample, current_limits(), shrink_to=_PICTURE_SIDE)
-    image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
-    return image
+    return modality_named(modality).preview(dataset.sample(rows[0].sample or "", rows[0].split))

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from labelspace.data.dataset import open_dataset
-from labelspace.data.files import is_image_name
 from labelspace.data.output import OUTPUT_SUFFIXES
 from labelspace.data.saved import load_dataset
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
+from labelspace.modalities import modality_of_file
 from labelspace.overwriting import check_replaceable, reads, refusal
 from labelspace.space.frozen import FrozenSpace
 from labelspace_service.operations.datasets import list_datasets
@@ -33,7 +33,7 @@ def check_outputs(store: Store, paths: Iterable[Path], space: FrozenSpace) -> No
 def _is_source(path: Path, saved: Path) -> bool:
     names, size = {path.name, path.resolve().name}, path.stat().st_size
     is_table = path.suffix.lower() in OUTPUT_SUFFIXES
-    for copy in _files(saved, images=is_image_name(path.name)):
+    for copy in _files(saved, images=bool(modality_of_file(path.name))):
         # A table that was edited after the fit still has its name.
         if is_table and copy.name in names and not _is_output(path):
             return True
@@ -46,7 +46,7 @@ def _is_source(path: Path, saved: Path) -> bool:
 
 def _files(folder: Path, *, images: bool) -> Iterator[Path]:
     for parent, _, names in os.walk(folder):
-        yield from (Path(parent, name) for name in names if images or not is_image_name(name))
+        yield from (Path(parent, name) for name in names if images or not modality_of_file(name))
 
 
 def _is_output(path: Path) -> bool:

@@ -5,15 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from labelspace.data.dataset import open_dataset
-from labelspace.data.encoding import read_text
-from labelspace.data.images import IMAGE_SUFFIXES
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
+from labelspace.modalities import modality_named, modality_of_file
+from labelspace.modalities.image import Images
 from labelspace.space import decoding
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
@@ -33,20 +32,25 @@ def open_warm_space(store: Store, reference: str, known: StoredSpace | None) -> 
 
 def warm_up(space: FrozenSpace) -> None:
     """Load the graphs by running them once."""
-    width = space.manifest.inputs.vector_width or 1
-    blank = {"text": "a", "image": np.zeros((8, 8), np.uint8), "vector": [0.0] * width}
-    space.project([blank[space.modality]])
+    space.project([modality_named(space.modality).example(space.manifest.inputs)])
+
+
+def check_files(space: FrozenSpace, files: list[bytes]) -> list[bytes]:
+    """For files whose names are not known, and which are taken for images."""
+    takes_files = modality_named(space.modality).suffixes
+    return check_samples(space, space.modality if takes_files else Images.name, files)
 
 
 def check_samples(space: FrozenSpace, modality: str, samples: list[Any]) -> list[Any]:
     """Besides being clear, this keeps a text from being opened as the path of an image."""
+    given, taken = modality_named(modality).noun, modality_named(space.modality).noun
     if modality != space.modality:
         raise InputError(
-            f"Space {space.name!r} takes {space.modality}s, not {modality}s. "
-            f"Give it {space.modality}s, or name another space."
+            f"Space {space.name!r} takes {taken}s, not {given}s. "
+            f"Give it {taken}s, or name another space."
         )
     if not samples:
-        raise InputError(f"There are no {modality}s to project. Give at least one.")
+        raise InputError(f"There are no {given}s to project. Give at least one.")
     if len(samples) > 1 and len(samples) > (limits := current_limits()).batch_length:
         raise limits.exceeded("batch_length", f"The batch has {len(samples):,} items")
     return samples
@@ -94,11 +98,11 @@ def read_files(space: FrozenSpace, files: list[Path]) -> tuple[list[str], list[A
     """The samples that `files` hold, and a name for each. An image or a text is one file."""
     names: list[str] = []
     samples: list[Any] = []
+    modality = modality_named(space.modality)
     for file in files:
-        is_image = file.suffix.lower() in IMAGE_SUFFIXES
-        check_samples(space, "image" if is_image else space.modality, [file])
-        if space.modality == "vector":
-            dataset = open_dataset(file, ReaderOptions(), modality="vector")
+        check_samples(space, (modality_of_file(file.name) or modality).name, [file])
+        if modality.by_column:
+            dataset = open_dataset(file, ReaderOptions(), modality=modality.name)
             for batch in space.aligned(dataset).batches(4096):
                 if batch.rejected:
                     raise InputError(f"{batch.rejected[0]}. Mend the row, or use `relabel`.")
@@ -108,5 +112,5 @@ def read_files(space: FrozenSpace, files: list[Path]) -> tuple[list[str], list[A
             raise InputError(f"{file} is a dataset, not one sample. Use `labelspace relabel`.")
         else:
             names.append(str(file))
-            samples.append(read_text(file) if space.modality == "text" else file)
+            samples.append(modality.from_file(file))
     return names, samples

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 import sqlalchemy as sa
 from pydantic import BaseModel, TypeAdapter
 
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.modalities import ModalityName
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Addition, Grade, Manifest, Taxonomy
 from labelspace_service.operations.jobs import Kind, Order, unfinished_jobs
@@ -23,7 +23,7 @@ class SpaceSummary(BaseModel):
     name: str
     version: int
     revision: int
-    modality: Literal["image", "text", "vector"]
+    modality: ModalityName
     verdict: Grade
     axes: dict[str, int]
     taxonomies: list[str]

@@ -1,6 +1,7 @@
 """Putting a backbone's graph into a space, from a cache of exports."""
 
 import hashlib
+import importlib
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from labelspace.errors import ConflictError, InputError
 from labelspace.folders import new_folder
+from labelspace.modalities import modality_named
 from labelspace.space.embedding_cache import cache_folder
 from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE, Backbone
 from labelspace.training.backbones.hub import locate
@@ -22,9 +24,9 @@ def install_backbone(
 
     `prefix` goes before every text. Left out, it is the model's default prompt, if it has one.
     """
-    if prefix and modality != "text":
+    if prefix and not modality_named(modality).reads_words:
         raise InputError("Only a text backbone takes a prefix. Remove `backbone_prefix`.")
-    source = locate(name)
+    source, options = locate(name), {} if prefix is None else {"prefix": prefix}
     files = sorted(path for path in source.rglob("*") if path.is_file())
     stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime) for path in files]
     key = hashlib.sha256(repr((_EXPORT_VERSION, modality, prefix, stamps)).encode())
@@ -32,7 +34,7 @@ def install_backbone(
     if not (cached / "backbone.json").exists():
         # Another fit may export the same backbone at once; the first to finish is kept.
         with suppress(ConflictError), new_folder(cached) as scratch:
-            backbone = _export(name, source, modality, prefix, scratch)
+            backbone = _export(name, source, modality, scratch, options)
             (scratch / "backbone.json").write_text(backbone.model_dump_json(), encoding="utf-8")
     for file in (BACKBONE_FILE, TOKENIZER_FILE):
         if (cached / file).exists():
@@ -50,14 +52,12 @@ def describe(name: str, folder: Path, **sizes: Any) -> Backbone:
     return Backbone(name=shown, digest=digest.hexdigest(), **sizes)
 
 
-def _export(name: str, source: Path, modality: str, prefix: str | None, folder: Path) -> Backbone:
+def _export(
+    name: str, source: Path, modality: str, folder: Path, options: dict[str, Any]
+) -> Backbone:
     import torch
 
+    module, function = modality_named(modality).exporter or ("", "")
+    export = getattr(importlib.import_module(module), function)
     with torch.random.fork_rng([]):  # a fit must not depend on whether the export was cached
-        if modality == "text":
-            from labelspace.training.backbones.text import export_text, load_text
-
-            return describe(name, folder, **export_text(load_text(name, source, prefix), folder))
-        from labelspace.training.backbones.image import export_image
-
-        return describe(name, folder, **export_image(name, source, folder))
+        return describe(name, folder, **export(name, source, folder, **options))

@@ -9,9 +9,9 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer, normalizers
 from torch import Tensor, nn
 
+from labelspace.modalities.tokens import Tokens, embed_tokens, pad
 from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE
 from labelspace.space.runtime import Graph
-from labelspace.space.texts import Tokens, embed_tokens, pad
 from labelspace.training.backbones.hub import module_folders
 from labelspace.training.backbones.loading import (
     MODEL_OPTIONS,
@@ -75,6 +75,12 @@ class TextBackbone(nn.Module):
             tokenizer.no_truncation()
             tokenizer.save(str(folder / TOKENIZER_FILE))
         return folder / TOKENIZER_FILE
+
+
+def export_pretrained(
+    name: str, source: Path, folder: Path, prefix: str | None = None
+) -> dict[str, int]:
+    return export_text(load_text(name, source, prefix), folder)
 
 
 def load_text(name: str, source: Path, prefix: str | None) -> TextBackbone:

@@ -6,6 +6,7 @@ import numpy as np
 
 from labelspace.progress import Progress
 from labelspace.project import Project
+from labelspace.space.manifest import Inputs
 from labelspace.space.translate.pairs import Hints
 from labelspace.training.kernel.classes import fit_classes
 from labelspace.training.kernel.graphs import NOVELTY_LIMIT, Encoder, save_graphs
@@ -17,9 +18,15 @@ from labelspace.training.trained import Trained, TrainedAxes
 
 
 def fit_kernels(
-    project: Project, material: Material, hints: Hints, seed: int, folder: Path, progress: Progress
+    project: Project,
+    material: Material,
+    inputs: Inputs,
+    hints: Hints,
+    seed: int,
+    folder: Path,
+    progress: Progress,
 ) -> Trained:
-    rng, raw = np.random.default_rng(seed), project.modality == "vector"
+    rng, raw = np.random.default_rng(seed), inputs.backbone is None
     steps = iter(range(1, total := len(material.targets) + len(project.attributes) + 1))
     progress("Fitting", 0, total - 1)
 

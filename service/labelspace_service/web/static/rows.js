@@ -6,17 +6,17 @@ import { h, note } from "./dom.js";
 export async function rowCard(space, mapping, index) {
   const rows = `mappings/${mapping.id}/rows`;
   // The store has no copy of a file that the command line relabelled.
-  const hasImage = space.modality === "image" && mapping.dataset;
+  const file = mapping.dataset && space.kind.file;
   const [page, blob] = await Promise.all([
     request(rows, { query: { offset: index, limit: 1 } }),
-    hasImage && request(`${rows}/${index}/image`, { as: "blob" }),
+    file && request(`${rows}/${index}/${file.route}`, { as: "blob" }),
   ]);
   const [row] = page.items;
   const labels = Object.entries(row.labels).filter(([, names]) => names?.length);
   return h(
     "div",
     { class: "sample" },
-    blob ? picture(blob, row.sample) : quote(row.sample),
+    blob ? space.kind.show(blob, row.sample) : quote(row.sample),
     labels.map(([name, all]) => h("p", {}, `${name}: `, h("strong", {}, all.join(", ")))),
     origin({ ...row, dataset: mapping.name }),
     row.outlier && note("An outlier: unlike the rows of the fit."),
@@ -26,13 +26,6 @@ export async function rowCard(space, mapping, index) {
 /** For the few rows that a space keeps in its manifest. */
 export const exampleCard = (example) =>
   h("div", { class: "sample" }, quote(example.sample), origin(example));
-
-export function picture(blob, alt) {
-  const src = URL.createObjectURL(blob);
-  const image = h("img", { src, alt, class: "picture", onload: () => URL.revokeObjectURL(src) });
-  image.addEventListener("error", () => image.remove()); // browsers cannot show a TIFF
-  return image;
-}
 
 const quote = (text) => text && h("blockquote", { dir: "auto" }, text.slice(0, 600));
 const origin = ({ dataset, split, id }) =>

@@ -2,6 +2,7 @@
 
 import { list, request } from "./api.js";
 import { h } from "./dom.js";
+import { modalityNamed } from "./modalities.js";
 
 // Okabe and Ito's palette for colour-blind readers, less its yellow, which white would hide.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9"];
@@ -36,7 +37,8 @@ export class Space {
     const [{ manifest, ...summary }, mappings] = await Promise.all(asked);
     const registered = manifest.additions.filter((each) => each.kind === "taxonomy");
     Object.assign(this, { manifest, summary, mappings, modality: summary.modality });
-    this.decodes = this.modality === "image" && !manifest.inputs.backbone;
+    this.kind = modalityNamed(this.modality);
+    this.decodes = Boolean(this.kind.pixels) && !manifest.inputs.backbone;
     this.taxonomies = [...manifest.taxonomies, ...registered].map(styled);
     this.axes = manifest.attributes.flatMap(({ name, axes }) =>
       d3.range(axes).map((index) => ({ attribute: name, index, name: `${name}_${index}` })),

@@ -99,7 +99,7 @@ export class Chart {
     const zoom = d3.zoomTransform(this.#surface);
     // A fit turns an image's axes rightwards and downwards, as pixels count.
     const vertical = d3.sort([frame.top, frame.bottom], (y) =>
-      this.space.modality === "image" ? y : -y,
+      this.space.kind.pixels ? y : -y,
     );
     const scales = {
       x: zoom.rescaleX(d3.scaleLinear(scene.domains.x, [frame.left, frame.right])),

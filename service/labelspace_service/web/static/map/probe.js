@@ -1,8 +1,7 @@
 // Trying a sample of one's own: where it lands, and its label in each taxonomy.
 
-import { refusal, request } from "../api.js";
+import { request } from "../api.js";
 import { decimal, dropZone, field, form, h, load, note, percent, warnings } from "../dom.js";
-import { picture } from "../rows.js";
 import { badge } from "../space.js";
 
 const RUNNERS_UP = 2;
@@ -11,12 +10,14 @@ const SHOWN_AXES = 4;
 /** `onland` gets the coordinates, or null when the sample could not be used. */
 export function probe(space, state, onland) {
   const result = h("div", { class: "landed", "aria-live": "polite" });
+  const { file, fields, body, show, yours } = space.kind;
+  const { inputs } = space.manifest;
 
   function project(sample) {
     state.sample = sample;
     load(result, "Projecting", async (isLatest) => {
       const ask = async ({ name }) => {
-        const options = { query: { taxonomy: name }, body: asBody(space, sample) };
+        const options = { query: { taxonomy: name }, body: file ? sample : body(sample, inputs) };
         return (await request(`${space.path}/project`, options)).results[0];
       };
       const [first, ...others] = space.taxonomies;
@@ -26,33 +27,25 @@ export function probe(space, state, onland) {
       });
       const answers = [answer, ...(await Promise.all(others.map(ask)))];
       if (isLatest()) onland(answer.coordinates);
-      return [sample instanceof Blob && picture(sample, "Your image"), describe(space, answers)];
+      return [file && show(sample, yours), describe(space, answers)];
     });
   }
 
   if (state.sample) project(state.sample);
-  const control =
-    space.modality === "image"
-      ? dropZone("Drop an image here, or choose one", "image/*", project)
-      : typed(space, state.sample, project);
+  const control = file
+    ? dropZone(file.prompt, file.accept, project)
+    : typed(fields(inputs), state.sample, project);
   return h("section", { class: "try" }, h("h2", {}, "Try a sample"), control, result);
 }
 
-function typed(space, value, project) {
-  const { vector_width: width, vector_columns: columns } = space.manifest.inputs;
-  const input = h("input", { required: true, value, dir: "auto", placeholder: columns.join(", ") });
-  const text = space.modality === "text" ? "Your text" : `${width} numbers`;
-  const row = h("div", { class: "row" }, field(text, input), h("button", {}, "Project"));
-  return form(() => project(input.value), row);
-}
-
-function asBody(space, sample) {
-  if (space.modality === "image") return sample;
-  if (space.modality === "text") return { texts: [sample] };
-  const words = sample.split(/[\s,;[\]]+/).filter(Boolean);
-  const wrong = words.find((word) => !Number.isFinite(Number(word)));
-  if (wrong) throw refusal(`${wrong} is not a number. Write numbers like 0.5, -1, 2e3.`);
-  return { vectors: [words.map(Number)] };
+function typed(fields, values, project) {
+  const required = fields.length === 1;
+  const inputs = fields.map(({ placeholder = "" }, at) =>
+    h("input", { required, value: values?.[at], dir: "auto", placeholder }),
+  );
+  const labelled = fields.map(({ label }, at) => field(label, inputs[at]));
+  const row = h("div", { class: "row" }, labelled, h("button", {}, "Project"));
+  return form(() => project(inputs.map((input) => input.value)), row);
 }
 
 function describe(space, answers) {

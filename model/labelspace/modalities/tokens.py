@@ -1,14 +1,12 @@
 """Texts to embeddings, through a backbone's tokenizer and ONNX graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from labelspace.space.runtime import Graph
 
 _BATCH_TOKENS = 768  # small enough for a batch's activations to stay in the CPU's cache
 _CHARACTERS_PER_TOKEN = 64  # text past this many a token cannot reach the backbone
@@ -60,7 +58,9 @@ def length_batches(rows: Sequence[Sequence[int]], budget: int) -> Iterator[list[
         yield batch
 
 
-def embed_tokens(graph: Graph, rows: Sequence[Sequence[int]], width: int) -> NDArray[np.float32]:
+def embed_tokens(
+    graph: Callable[..., list[NDArray[Any]]], rows: Sequence[Sequence[int]], width: int
+) -> NDArray[np.float32]:
     embeddings = np.empty((len(rows), width), dtype=np.float32)
     for batch in length_batches(rows, _BATCH_TOKENS):
         tokens, mask = pad([rows[index] for index in batch])

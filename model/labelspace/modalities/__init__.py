@@ -1,0 +1,29 @@
+"""All that differs between kinds of sample. Nothing outside this package tests a modality's name.
+
+To add one, subclass `Modality` in a module of its own, and `register` it.
+"""
+
+from labelspace.modalities.base import Modality
+from labelspace.modalities.image import Images
+from labelspace.modalities.registry import (
+    MODALITIES,
+    ModalityName,
+    modality_named,
+    modality_of_file,
+    register,
+)
+from labelspace.modalities.text import Texts
+from labelspace.modalities.vector import Vectors
+
+__all__ = [
+    "MODALITIES",
+    "Modality",
+    "ModalityName",
+    "modality_named",
+    "modality_of_file",
+    "register",
+]
+
+# In the order in which a table's columns are tried as the sample.
+for _each in (Images(), Texts(), Vectors()):
+    register(_each)

@@ -1,0 +1,163 @@
+"""Guess which columns hold a table's samples, and of which modality they are."""
+
+from collections.abc import Collection, Sequence
+from statistics import fmean
+
+import pyarrow as pa
+
+from labelspace.data import columns as names
+from labelspace.data.columns import is_list, is_number, is_text
+from labelspace.data.guessing import (
+    fields_named_as,
+    filled_cells,
+    is_id,
+    mostly,
+    named_as,
+)
+from labelspace.data.nested_fields import field_paths, holds_objects, with_fields
+from labelspace.data.table import Table
+from labelspace.data.vectors import looks_numeric
+from labelspace.errors import InputError
+from labelspace.modalities.registry import MODALITIES, modality_named
+
+_PAIRS = (
+    *(("premise", "hypothesis"), ("context", "question"), ("question", "passage")),
+    *(("question", "sentence"), ("text", "textpair"), ("claim", "evidence")),
+    *(
+        (f"{stem}{a}", f"{stem}{b}")
+        for stem in ("sentence", "sent", "text", "question")
+        for a, b in ("12", "ab")
+    ),
+)
+
+
+def column_kind(table: Table, column: str) -> str | None:
+    """The modality that one column would be as a sample. None stands for a single number."""
+    if table.schema.get_field_index(column) < 0:
+        return None  # one position of an array
+    for each in MODALITIES.values():
+        if each.holds(table, column):
+            return each.name
+    kind = table.schema.field(column).type
+    if not is_written(kind):
+        return None if is_number(kind) else "text"
+    cells = filled_cells(table, column)[:50]
+    numeric = mostly([looks_numeric(cell, units=not table.legacy) for cell in cells])
+    return None if numeric else "text"
+
+
+def is_written(kind: pa.DataType) -> bool:
+    return is_text(kind) or is_list(kind) or isinstance(kind, pa.JsonType)
+
+
+def holds_files(table: Table, column: str) -> bool:
+    kind = column_kind(table, column)
+    return bool(kind and modality_named(kind).suffixes)
+
+
+def lists_files(table: Table, column: str, suffixes: tuple[str, ...]) -> bool:
+    """Whether most cells are the names of files that end so."""
+    cells = filled_cells(table, column)[:50] if is_written(table.schema.field(column).type) else []
+    return mostly([cell.rstrip().lower().endswith(suffixes) for cell in cells])
+
+
+def likely_modality(table: Table, columns: Sequence[str], *, stated: bool) -> str:
+    """That of a sample in these columns, which the user may have `stated`."""
+    kinds = (column_kind(table, column) for column in columns)
+    if len(columns) == 1:
+        return next(kinds) or ("text" if stated else "vector")
+    worded = not table.legacy and all(kind == "text" for kind in kinds)
+    return "text" if worded else "vector"
+
+
+def check_column(table: Table, column: str, modality: str) -> None:
+    """Refuse a column that plainly holds another modality's samples."""
+    kind, wanted = column_kind(table, column), modality_named(modality)
+    whole = table.schema.get_field_index(column) >= 0
+    if kind not in (None, "text", modality) or (wanted.suffixes and not whole):
+        raise InputError(
+            f"{table.name}: the column {column!r} holds "
+            f"{modality_named(kind).noun if kind else 'number'}s, not {wanted.noun}s. "
+            "Check `sample`, and the modality of the project or space."
+        )
+
+
+def _words(table: Table, column: str) -> float:
+    """The usual length of a cell in words; scripts without spaces count by the character."""
+    cells = filled_cells(table, column)
+    counts = [
+        len(cell[:2000].split()) + sum(c > "\u2e7f" for c in cell[:200]) / 2 for cell in cells
+    ]
+    return fmean(counts or [0])
+
+
+def is_prose(table: Table, column: str) -> bool:
+    """Whether a column holds texts of several words that seldom repeat, as labels would."""
+    if column_kind(table, column) != "text" or holds_objects(table, column):
+        return False
+    cells = filled_cells(table, column)
+    return _words(table, column) >= 3 and len(set(cells)) > len(cells) / 4
+
+
+def guess_sample(
+    table: Table, modality: str | None, taken: Collection[str]
+) -> tuple[list[str], bool]:
+    """The sample's columns, none if none fits, and whether the choice is beyond doubt."""
+    if table.sample and (table.sample not in taken or table.sample == table.id):
+        return [table.sample], True
+    free = [column for column in table.schema.names if column not in taken]
+    kinds = {column: column_kind(table, column) for column in free}
+    if not table.legacy:
+        free = [c for c in free if kinds[c] != "text" or not holds_objects(table, c)]
+    for kind, each in MODALITIES.items():
+        known = each.column_names
+        if modality not in (None, kind):
+            continue
+        found = [column for column in free if kinds[column] == kind]
+        if kind == "text" and not table.legacy:
+            pairs = (fields_named_as(found, pair) for pair in _PAIRS)
+            if pair := next((each for each in pairs if len(each) == 2), None):
+                return pair, True
+            if (fields := fields_named_as(found, known)) and not named_as(free, known):
+                found = [name for name in fields if name.startswith("data.")][:1] or found
+        if modality == "text":
+            found = named_as(free, known)[:1] or found
+        if usual := named_as(found, known):
+            return usual[:1], True
+        found = [column for column in found if not named_as([column], names.LABEL_NAMES)]
+        if kind == "text" and len(table.schema) > 1:
+            found = [column for column in found if not is_id(table, column)]
+            words = {column: _words(table, column) for column in found}
+            found = [c for c in found if words[c] >= max(1.5, max(words.values()) / 2)]
+        if len(found) > 1 and modality:
+            raise InputError(
+                f"{table.name}: the sample could be {' or '.join(map(repr, found))}. "
+                f"Name its column with `sample`{', or list several' * (kind == 'text')}."
+            )
+        prose = [column for column in found if not table.legacy and is_prose(table, column)]
+        if len(prose) > 1:
+            return prose, False
+        if found:
+            return found[:1], len(found) == 1 and (kind != "text" or len(free) == 1)
+    columns = modality_named(modality or "vector").guess_columns(table, free)
+    return columns if modality or len(columns) > 1 else [], False
+
+
+def guess_nested_sample(table: Table, modality: str | None) -> list[str]:
+    """The one nested field that has a sample's usual name, such as `data.text`."""
+    usual = [name for each in MODALITIES.values() for name in each.column_names]
+    found = fields_named_as(field_paths(table), usual)
+    wider = with_fields(table, found)
+    kinds = {path: column_kind(wider, path) for path in found}
+    found = [path for path, kind in kinds.items() if kind and modality in (None, kind)]
+    return found if len(found) == 1 else []
+
+
+def left_out(table: Table, modality: str | None, used: Collection[str], *, sure: bool) -> list[str]:
+    """The columns that could have been meant as part of a sample that was guessed."""
+    if (modality and modality_named(modality).suffixes) or table.sample:
+        return []
+    free = [name for name in table.schema.names if name not in used and not is_id(table, name)]
+    if sure:
+        return [name for name in free if modality == "text" and is_prose(table, name)]
+    return [name for name in free if not holds_objects(table, name)]

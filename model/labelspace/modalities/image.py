@@ -1,0 +1,122 @@
+"""Images: pixels for the built-in network, or embedded by a pretrained model."""
+
+import io
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelspace.data.columns import (
+    IMAGE_NAMES,
+)
+from labelspace.data.guessing import holds_file_bytes
+from labelspace.data.images import IMAGE_SUFFIXES, choose_preprocessing, open_image, prepare_images
+from labelspace.data.table import Table
+from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.modalities.base import (
+    CacheUse,
+    Embedded,
+    Embedder,
+    Front,
+    Given,
+    Prepared,
+    some_samples,
+)
+from labelspace.modalities.detection import lists_files
+from labelspace.modalities.files import FileModality
+from labelspace.modalities.inputs import Backbone, Inputs
+
+if TYPE_CHECKING:
+    from labelspace.data.dataset import Dataset
+
+_AT_ONCE = 8  # through a backbone
+_DECODED = 256  # at once for a backbone, whose images are large
+_SMALL = 256 * 256  # pixels
+_PREVIEW_SIDE = 256
+
+
+class Images(FileModality):
+    name = noun = "image"
+    json_schema: ClassVar[dict[str, Any]] = {"description": "Image files in base64"}
+    suffixes = IMAGE_SUFFIXES
+    column_names = IMAGE_NAMES
+    exporter = "labelspace.training.backbones.image", "export_image"
+
+    def holds(self, table: Table, column: str) -> bool:
+        inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
+        return inside or lists_files(table, column, self.suffixes)
+
+    def problems(self, samples: Given) -> dict[int, str]:
+        if getattr(samples, "dtype", None) == np.uint8:
+            return {}
+        limits, problems = current_limits(), {}
+        for at, sample in enumerate(samples):
+            try:
+                open_image(sample, limits, shrink_to=64)
+            except InputError as error:
+                problems[at] = str(error)
+        return problems
+
+    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+        some = [sample for each in datasets.items() for sample in some_samples(*each)]
+        image = choose_preprocessing(some)
+        if backbone:
+            side = {"height": backbone.side, "width": backbone.side}
+            image = image.model_copy(update=side | {"channels": 3, "resize": "crop"})
+        return Inputs(modality=self.name, image=image, backbone=backbone)
+
+    def front(self, inputs: Inputs, embedder: Embedder) -> Front:
+        image, backbone = inputs.image, inputs.backbone
+        assert image
+        if backbone is None:
+            return lambda samples, _: Prepared(*prepare_images(samples, image))
+
+        def prepare(samples: Given, cache: CacheUse) -> Prepared:
+            values = np.empty((len(samples), backbone.width), dtype=np.float32)
+            problems: dict[int, str] = {}
+            for start in range(0, len(samples), _DECODED):
+                part = slice(start, start + _DECODED)
+                pixels, found = prepare_images(samples[part], image)
+                values[part] = _embed(pixels, embedder, cache)
+                problems |= {start + index: reason for index, reason in found.items()}
+            return Prepared(values, problems)
+
+        return prepare
+
+    def gives_pixels(self, inputs: Inputs) -> bool:
+        return inputs.backbone is None
+
+    def example(self, inputs: Inputs) -> Any:
+        return np.zeros((8, 8), np.uint8)
+
+    def as_batch(self, samples: Any, inputs: Inputs) -> Given:
+        batch = super().as_batch(samples, inputs)
+        if not isinstance(batch, np.ndarray):
+            return batch
+        alone = batch.ndim == 2 or (batch.ndim == 3 and batch.shape[2] <= 4)
+        return batch[None] if alone else batch
+
+    def is_quick(self, samples: Given) -> bool:
+        """A few kilobytes can hold megapixels, and only a PNG tells its size at a glance."""
+        return all(
+            image.startswith(b"\x89PNG")
+            and int.from_bytes(image[16:20]) * int.from_bytes(image[20:24]) <= _SMALL
+            for image in samples
+        )
+
+    def preview(self, sample: Any) -> tuple[bytes, str]:
+        image, file = open_image(sample, current_limits(), shrink_to=_PREVIEW_SIDE), io.BytesIO()
+        image.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
+        image.save(file, "PNG")
+        return file.getvalue(), "image/png"
+
+
+def _embed(pixels: NDArray[np.uint8], embedder: Embedder, cache: CacheUse) -> Embedded:
+    def compute(indices: list[int]) -> Embedded:
+        starts = range(0, len(indices), _AT_ONCE)
+        batches = (pixels[indices[start : start + _AT_ONCE]] for start in starts)
+        return np.concatenate([embedder(pixels=batch)[0] for batch in batches])
+
+    return embedder.fetch([image.tobytes() for image in pixels], compute, cache)

@@ -1,0 +1,35 @@
+"""The part of a manifest that says how a sample is prepared. A stored format: only add to it."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from labelspace.data.images import ImagePreprocessing
+from labelspace.modalities.registry import ModalityName
+
+BACKBONE_FILE = "backbone.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+
+
+class Backbone(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    digest: str  # of its graph and tokenizer
+    width: int
+    max_tokens: int | None = None
+    side: int | None = None
+    tuned: bool = False
+
+
+class Inputs(BaseModel):
+    """How a sample becomes the encoder's input."""
+
+    model_config = ConfigDict(frozen=True)
+
+    modality: ModalityName
+    image: ImagePreprocessing | None = None
+    vector_width: int | None = None
+    vector_columns: list[str] = []  # where each number had a column of its own
+    backbone: Backbone | None = None
+    preprocessing: dict[str, Any] = {}  # whatever else the modality keeps, in a form of its own

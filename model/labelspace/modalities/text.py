@@ -1,0 +1,138 @@
+"""Texts: one column or several, embedded by a pretrained language model."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from labelspace.data.columns import (
+    TEXT_NAMES,
+    column_key,
+    texts,
+)
+from labelspace.data.encoding import read_text
+from labelspace.data.error_cells import is_error_cell
+from labelspace.data.samples import Reader, Samples
+from labelspace.data.table import Chunk, Table
+from labelspace.data.texts import prepare_texts, text_problem
+from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.modalities.base import (
+    CacheUse,
+    Embedded,
+    Embedder,
+    Front,
+    Given,
+    Modality,
+    Prepared,
+)
+from labelspace.modalities.detection import check_column
+from labelspace.modalities.inputs import TOKENIZER_FILE, Backbone, Inputs
+from labelspace.modalities.tokens import Tokens, embed_tokens
+
+if TYPE_CHECKING:
+    from labelspace.data.dataset import Dataset
+    from labelspace.data.parts import Part
+
+
+class Texts(Modality):
+    name = noun = "text"
+    json_type = str
+    column_names = TEXT_NAMES
+    exporter = "labelspace.training.backbones.text", "export_pretrained"
+    default_backbone: ClassVar[str] = "sentence-transformers/all-MiniLM-L6-v2"
+    reads_words = True
+
+    def check_columns(self, part: "Part") -> None:
+        for column in part.sample:
+            # Texts may well end in ".png".
+            if column_key(column) not in TEXT_NAMES or column == part.table.sample:
+                check_column(part.table, column, self.name)
+
+    def reader(self, part: "Part") -> Reader:
+        return TextReader(part.table, part.sample, part.source.options.context, part.dialogue)
+
+    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+        return Inputs(modality=self.name, backbone=backbone)
+
+    def front(self, inputs: Inputs, embedder: Embedder) -> Front:
+        assert inputs.backbone
+        width = inputs.backbone.width
+        tokenize = Tokens(embedder.folder / TOKENIZER_FILE, inputs.backbone.max_tokens or 0)
+
+        def prepare(samples: Given, cache: CacheUse) -> Prepared:
+            texts, problems = prepare_texts(list(samples))
+            rows, truncated = tokenize(texts)
+
+            def compute(indices: list[int]) -> Embedded:
+                return embed_tokens(embedder, [rows[index] for index in indices], width)
+
+            values = embedder.fetch([text.encode() for text in texts], compute, cache)
+            return Prepared(values, problems, truncated)
+
+        return prepare
+
+    def files(self, inputs: Inputs) -> set[str]:
+        return {TOKENIZER_FILE}
+
+    def example(self, inputs: Inputs) -> Any:
+        return "a"
+
+    def from_body(self, body: bytes, media_type: str) -> Any | None:
+        return body.decode(errors="replace") if media_type.startswith("text/plain") else None
+
+    def from_file(self, path: Path) -> Any:
+        return read_text(path)
+
+
+class TextReader(Reader):
+    """With `context`, a sample is its own turn and then the preceding ones, the nearest first.
+
+    In that order, a text that is too long for the backbone loses its oldest turns. The texts of
+    several columns are one sample, with a line break between them.
+    """
+
+    def __init__(
+        self, table: Table, columns: list[str], context: int, dialogue: str | None
+    ) -> None:
+        if context and not (dialogue or table.earlier_turns):
+            raise InputError(
+                f"{table.name}: `context` needs to know which rows are one conversation. "
+                "Name that column with `dialogue`."
+            )
+        self._columns, self._dialogue = columns, dialogue if context else None
+        self._table = table
+        self._earlier = table.earlier_turns[:context]
+        self._turns: deque[str] = deque(maxlen=context)
+        self._current: str | None = None
+
+    def skip(self, chunk: Chunk) -> None:
+        if self._dialogue:
+            next(self.read(chunk))
+
+    def read(self, chunk: Chunk) -> Iterator[Samples]:
+        limits, each = current_limits(), [texts(chunk.table, name) for name in self._columns]
+        own = each[0]
+        if len(each) > 1:
+            own = ["\n".join(filter(str.strip, row)) for row in zip(*each, strict=True)]
+        problems = {at: why for at, text in enumerate(own) if (why := text_problem(text, limits))}
+        for cells in () if self._table.legacy else each:
+            for at in (at for at, cell in enumerate(cells) if is_error_cell(cell)):
+                problem = f"the text is a spreadsheet's error, {cells[at]}"
+                if self._table.detected["format"] == "xlsx":
+                    problems[at] = problem
+                else:  # published corpora have such rows, and count them
+                    self._table.warn(f"in line {chunk.lines[at]}, {problem}. It is kept.")
+        samples = own
+        if self._earlier:
+            turns = zip(own, *(texts(chunk.table, name) for name in self._earlier), strict=True)
+            samples = ["\n".join(filter(None, row)) for row in turns]
+        elif self._dialogue:
+            samples = []
+            for text, dialogue in zip(own, texts(chunk.table, self._dialogue), strict=True):
+                if dialogue != self._current or not dialogue:
+                    self._turns.clear()
+                    self._current = dialogue
+                samples.append("\n".join([text, *filter(None, self._turns)]))
+                self._turns.appendleft(text)
+        yield Samples(samples, own, problems)

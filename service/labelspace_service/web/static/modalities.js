@@ -1,0 +1,46 @@
+// All that differs between kinds of sample in the page. No other module tests a modality's name.
+
+import { refusal } from "./api.js";
+import { h } from "./dom.js";
+
+export function picture(blob, alt) {
+  const src = URL.createObjectURL(blob);
+  const image = h("img", { src, alt, class: "picture", onload: () => URL.revokeObjectURL(src) });
+  image.addEventListener("error", () => image.remove()); // browsers cannot show a TIFF
+  return image;
+}
+
+function numbers(text) {
+  const words = text.split(/[\s,;[\]]+/).filter(Boolean);
+  const wrong = words.find((word) => !Number.isFinite(Number(word)));
+  if (wrong) throw refusal(`${wrong} is not a number. Write numbers like 0.5, -1, 2e3.`);
+  return words.map(Number);
+}
+
+// A modality of files has `file`: what to ask for, a row's route, and how to show one. Any other
+// has `fields` to type into, and makes a request's `body` of what they hold.
+const MODALITIES = {
+  image: {
+    file: { prompt: "Drop an image here, or choose one", accept: "image/*", route: "image" },
+    show: picture,
+    yours: "Your image",
+    pixels: true,
+  },
+  text: {
+    fields: () => [{ label: "Your text" }],
+    body: ([text]) => ({ texts: [text] }),
+  },
+  vector: {
+    fields: ({ vector_width: width, vector_columns: columns }) => [
+      { label: `${width} numbers`, placeholder: columns.join(", ") },
+    ],
+    body: ([text]) => ({ vectors: [numbers(text)] }),
+  },
+};
+
+const typedAsText = (name) => ({
+  fields: () => [{ label: `Your ${name}` }],
+  body: (texts) => ({ [`${name}s`]: texts }),
+});
+
+export const modalityNamed = (name) => MODALITIES[name] ?? typedAsText(name);
