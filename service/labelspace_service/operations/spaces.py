@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.modalities import ModalityName
 from labelspace.space.edits.edited_space import EditedSpace, Edits
 from labelspace.space.edits.taxonomies import Entry
 from labelspace.space.manifest import Grade, Manifest, Taxonomy
@@ -24,7 +25,7 @@ class SpaceSummary(BaseModel):
     name: str
     version: int
     revision: int
-    modality: Literal["image", "text", "vector"]
+    modality: ModalityName
     verdict: Grade
     axes: dict[str, int]
     taxonomies: list[str]

@@ -153,8 +153,8 @@ def _label(layer: Gaussians, answer: str, where: str, to: str) -> str | None:
     if answer.lower().removeprefix("'") in _NONE:
         return None
     raise InputError(
-        f"The answer {answer!r}, for {where}, is no label of {to!r}. {suggest(answer, layer.names)} "
-        f"Where none fits, answer {NO_LABEL}. Nothing was changed."
+        f"The answer {answer!r}, for {where}, is no label of {to!r}. "
+        f"{suggest(answer, layer.names)} Where none fits, answer {NO_LABEL}. Nothing was changed."
     )
 
 

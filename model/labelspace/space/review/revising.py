@@ -131,7 +131,7 @@ def _shifted(given: Conditional, rows: Seen, answers: Indices) -> Conditional:
 
 
 def _reweighted(given: Conditional, rows: Seen, answers: Indices, strength: float) -> Conditional:
-    """Odds under which the rows get their answers as often as they do, as far as `strength` lets."""
+    """Odds under which the rows get their answers, as far as `strength` lets them move."""
     labels, found = len(given.source.names), answers >= 0
     lacking, having = (np.bincount(rows.code[each], minlength=labels) for each in (~found, found))
     prior = np.column_stack([1 - given.missing, np.full(labels, _PARTLY), given.missing])
