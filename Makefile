@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
-.PHONY: demo test test-lowest lint paper emotions photographs streaming explorer speed install dev
+.PHONY: demo test test-lowest lint league paper emotions photographs streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
@@ -30,6 +30,9 @@ lint: dev
 	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
 	export LABELSPACE_HOME="$$home" LABELSPACE_DATABASE_URL= && \
 	$(BIN)/alembic upgrade head && $(BIN)/alembic check
+
+league: dev
+	$(BIN)/python -m benchmarks.league
 
 paper: install
 	$(BIN)/python -m benchmarks.paper
