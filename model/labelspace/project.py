@@ -57,6 +57,10 @@ class AttributeSpec(Document):
         return self
 
     @property
+    def most_axes(self) -> int | None:
+        return 2 if self.circular else None if self.axes == "auto" else self.axes
+
+    @property
     def turn(self) -> float | None:
         """A circular attribute's period."""
         return (self.period or 360.0) if self.circular else None

@@ -11,6 +11,15 @@ from labelspace.config.declarations import Declared, shared_length
 from tests import merges
 from tests.merges import AGES, DECADES, READER
 
+SHIFTS = {
+    "thirds": {"night": [22, 6], "early": [6, 14], "late": [14, 22]},
+    "quarters": {
+        "small hours": [0, 6],
+        "morning": [6, 12],
+        "afternoon": [12, 18],
+        "evening": [18, 24],
+    },
+}
 DECLARED = {"census": {"y": {"ranges": AGES}}, "survey": {"y": {"ranges": DECADES}}}
 
 
@@ -142,3 +151,41 @@ def test_a_range_runs_through_zero_only_on_a_circle():
     assert declared.checked(["day", "night"], "it", 24) == declared
     with pytest.raises(labelspace.InputError, match="'night', 22 up to 6, holds nothing"):
         declared.checked(["day", "night"], "it")
+
+
+def hours(seed):
+    """Two sets of shifts around the clock, and sensors that follow the hour."""
+    rng, sides = np.random.default_rng(seed), {}
+    for name in SHIFTS:
+        hour, numbers = 24 * rng.random(400), rng.normal(0, 0.15, (400, 6))
+        numbers[:, :2] += np.column_stack(
+            [np.cos(hour * np.pi / 12), 3 * np.sin(hour * np.pi / 12)]
+        )
+        sides[name] = pd.DataFrame(numbers, columns=merges.COLUMNS).assign(truth=hour)
+        for each, ranges in SHIFTS.items():
+            for label, (low, high) in ranges.items():
+                sides[name].loc[(hour - low) % 24 < (high - low) % 24, each] = label
+    return sides
+
+
+@pytest.mark.parametrize("ranged", [False, True])
+def test_a_circular_attribute_is_a_ring(ranged):
+    sides, declared = hours(0), {name: {"y": {"ranges": each}} for name, each in SHIFTS.items()}
+    keys = {
+        "attributes": {"y": {"circular": True, "period": 24}},
+        "taxonomies": declared if ranged else {},
+    }
+    space = merges.fit(sides, **keys)
+    rows, truth = space.merge().to_pandas(), pd.concat(sides.values()).truth.to_numpy()
+    found = (rows.y_0 + 1j * rows.y_1).to_numpy()
+    turns = max(
+        (np.exp(1j * truth * np.pi / 12) / each * abs(each) for each in (found, found.conj())),
+        key=lambda each: abs(each.mean()),
+    )
+    assert np.median(np.abs(np.angle(turns / turns.mean(), deg=True))) < 12
+    assert merges.accuracy(space, sides, "thirds", "quarters") > 0.85
+    if ranged:
+        assert np.median(np.abs((rows.y_estimate - truth + 12) % 24 - 12)) < 0.6
+        assert np.mean((truth - rows.y_low) % 24 <= (rows.y_high - rows.y_low) % 24) > 0.8
+        night = space.crosswalk("thirds", "quarters").attributes["y"]["night"]
+        assert night.relations == {"small hours": "broader", "evening": "overlaps"}

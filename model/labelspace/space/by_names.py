@@ -12,6 +12,7 @@ from labelspace.space.labels.declaring import with_declared
 from labelspace.space.labels.layers import units_of
 from labelspace.space.labels.names import words
 from labelspace.space.labels.populations import Offset
+from labelspace.space.labels.units import Units
 from labelspace.space.manifest import Detail, Label, Layer, Readout, Taxonomy, Translation
 from labelspace.space.placement import within_covariance
 from labelspace.space.reference import Placed, fingerprints
@@ -59,7 +60,7 @@ def from_names(space: FrozenSpace, name: str, declared: Mapping[str, Declared]) 
 def _by_ranges(space: FrozenSpace, targets: Targets) -> tuple[Layer, Side] | None:
     """On an axis that has units, ranges say where the bands lie."""
     units, declared = units_of(space, targets.attribute), targets.declared
-    if not units or len(declared.ranges) < len(targets.names):
+    if not isinstance(units, Units) or len(declared.ranges) < len(targets.names):
         return None
     order = np.array(declared.ranking(targets.names))
     ranges = [declared.bounds(targets.names[at]) for at in order]

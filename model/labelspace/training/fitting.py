@@ -73,7 +73,9 @@ def fit_space(
         if network:
             from labelspace.training.network import fit_network  # torch takes seconds to import
 
-            trained = fit_network(project, material, inputs, method, start, seed, scratch, progress)
+            trained = fit_network(
+                project, material, hints, inputs, method, start, seed, scratch, progress
+            )
         else:
             trained = fit_kernels(project, material, inputs, hints, seed, scratch, progress)
         trained = declare(project, material, trained)

@@ -37,6 +37,12 @@ class Frame(nn.Module):
         straight = (style - self.centre) @ self.matrix
         return _through(straight, self.knots, self.values) if self.bent else straight
 
+    def reverse(self, axis: int) -> None:
+        self.matrix[:, axis] *= -1
+        self.inverse[axis] *= -1
+        for each in (self.knots, self.values):
+            each[axis] = -each[axis].flip(0)
+
     def style(self, coordinates: Tensor) -> Tensor:
         straight = _through(coordinates, self.values, self.knots) if self.bent else coordinates
         return straight @ self.inverse + self.centre
@@ -71,7 +77,7 @@ def make_frame(objective: Objective) -> tuple[Frame, list[int], list[list[Unused
             on_train = [each.take(fitted) for each in targets]
             matrix = orient(points[fitted], on_train, probe, sharp=plan.sharp)
         inverse = np.linalg.inv(matrix)
-        if objective.ours and not plan.sharp:
+        if objective.ours and not (plan.sharp or plan.circular):
             judge = AxisJudge(points @ matrix, targets, fitted, held)
             kept = judge.leading(judge.offered)
             matrix, inverse, dropped = matrix[:, kept], inverse[kept], judge.unused(kept)
@@ -82,7 +88,8 @@ def make_frame(objective: Objective) -> tuple[Frame, list[int], list[list[Unused
     axes = [matrix.shape[1] for matrix in matrices]
     if objective.ours and objective.recipe.shaped:
         wanted = [
-            plan.sharp and k <= _MOST_EVENED for plan, k in zip(objective.plans, axes, strict=True)
+            plan.sharp and not plan.circular and k <= _MOST_EVENED
+            for plan, k in zip(objective.plans, axes, strict=True)
         ]
         with torch.no_grad():
             _even_out(

@@ -51,6 +51,7 @@ def learn(
     method: Method,
     start: Start,
     progress: Progress,
+    periods: Mapping[str, float | None] | None = None,
 ) -> Learnt:
     """`embedded` says that the rows come from a backbone."""
     scout = Scout(feeder, label_slots(feeder.targets, links))
@@ -58,7 +59,9 @@ def learn(
     scout.learn(steps, _Ticker(progress, "Ordering the labels", steps))
 
     def attempt(stage: str, *, raw: bool) -> Objective:
-        plans = scout.plans(offered, prune=method == "default", raw=raw)
+        plans = scout.plans(
+            offered, periods or dict.fromkeys(offered), prune=method == "default", raw=raw
+        )
         if start == "random":
             plans = [replace(p, means=feeder.rng.standard_normal(p.means.shape)) for p in plans]
         sharp = any(plan.sharp for plan in plans)

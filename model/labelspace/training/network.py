@@ -14,6 +14,8 @@ from labelspace.project import Project
 from labelspace.space.gaussians import Gaussians
 from labelspace.space.manifest import Attribute, Inputs, Method
 from labelspace.space.targets import Floats, Indices
+from labelspace.space.translate.pairs import Hints
+from labelspace.training.declared_bands import declared_orders, runs_backwards, with_bands
 from labelspace.training.graphs import Encoder, save_graphs
 from labelspace.training.layers import place_layer
 from labelspace.training.learning import Learnt, learn, make_feeder
@@ -41,6 +43,7 @@ def seeded(seed: int) -> Iterator[None]:
 def fit_network(
     project: Project,
     material: Material,
+    hints: Hints,
     inputs: Inputs,
     method: Method,
     start: Start,
@@ -48,24 +51,38 @@ def fit_network(
     folder: Path,
     progress: Progress,
 ) -> Trained:
+    layers = {a: [t for t in material.targets if t.attribute == a] for a in project.attributes}
+    orders = {
+        a: None if spec.circular else declared_orders(layers[a])
+        for a, spec in project.attributes.items()
+    }
     with seeded(seed):
         feeder = make_feeder(material.values, material.targets, material.train, material.dev, seed)
         learnt = learn(
             feeder,
-            {name: None if a.axes == "auto" else a.axes for name, a in project.attributes.items()},
+            {name: 1 if orders[name] else a.most_axes for name, a in project.attributes.items()},
             material.links,
             embedded=inputs.backbone is not None,
             method=method,
             start=start,
             progress=progress,
+            periods={name: spec.turn for name, spec in project.attributes.items()},
         )
         objective = learnt.objective
         progress("Exporting", 0, None)
         style, content = objective.encode(np.arange(len(material.source)))
+        starts = np.cumsum([0, *learnt.axes.values()]).tolist()
+        for (name, own), at in zip(orders.items(), starts, strict=False):
+            if own and runs_backwards(layers[name], own, learnt.frame(style)[:, at].cpu().numpy()):
+                learnt.frame.reverse(at)
         points = learnt.frame(style).double().cpu().numpy()
-        parts = np.split(points, np.cumsum(list(learnt.axes.values()))[:-1], axis=1)
+        parts = np.split(points, starts[1:-1], axis=1)
         attributes = [
             _axes(material, learnt, *each) for each in zip(learnt.axes, parts, strict=True)
+        ]
+        attributes = [
+            with_bands(axes, material, own, hints) if own else axes
+            for axes, own in zip(attributes, orders.values(), strict=True)
         ]
         novelty, limit = fit_novelty(feeder)
         example = torch.from_numpy(material.values[feeder.some_train(_PARITY_ROWS)])

@@ -18,6 +18,7 @@ from labelspace.space.targets import Floats, Indices, Targets
 from labelspace.training.axes import AxisJudge, border_pairs
 from labelspace.training.batches import Feeder
 from labelspace.training.networks import trunk
+from labelspace.training.ring import ring_places
 
 MOST_AUTO_AXES = 32
 _HIDDEN = (192, 128)
@@ -39,6 +40,7 @@ class Plan:
     sharp: bool
     surveyed: Indices  # rows of the fit: some train rows, then the dev rows
     spare: Floats  # (surveyed, axes that were offered and not taken)
+    circular: bool = False
 
 
 def label_slots(targets: list[Targets], links: Mapping[str, list[Link]]) -> list[Indices]:
@@ -95,7 +97,14 @@ class Scout(nn.Module):
             parts = zip(*map(self, self.feeder.pieces(rows)), strict=True)
             return [torch.cat(part) for part in parts]
 
-    def plans(self, offered: Mapping[str, int | None], *, prune: bool, raw: bool) -> list[Plan]:
+    def plans(
+        self,
+        offered: Mapping[str, int | None],
+        periods: Mapping[str, float | None],
+        *,
+        prune: bool,
+        raw: bool,
+    ) -> list[Plan]:
         """`offered` is each attribute's stated axes. With `prune`, that is an upper bound.
 
         Only `raw` samples can be sharp: distances between embeddings measure no factor.
@@ -119,6 +128,18 @@ class Scout(nn.Module):
             points = correspondence(shares, softened, max(stated or 0, MOST_AUTO_AXES))
             judge = AxisJudge(points, targets, fitted, held)
             sharp = raw and judge.explained() > _SHARP
+            if period := periods[attribute]:
+                predicted = [
+                    softmax(evidence[i][fitted] + np.log(t.counts() + 1))
+                    for i, t in zip(layers, targets, strict=True)
+                ]
+                means = np.zeros((len(used), 2))
+                on_train = [each.take(fitted) for each in targets]
+                means[np.concatenate(slots)] = ring_places(on_train, np.hstack(predicted), period)
+                plans.append(
+                    Plan(attribute, layers, slots, means, sharp, rows, points[:, :0], True)
+                )
+                continue
             kept, spare = list(range(min(stated or MOST_AUTO_AXES, judge.offered))), []
             if sharp and (prune or not stated):
                 borders = [

@@ -7,6 +7,7 @@ from labelspace.space.manifest import Attribute, Layer
 
 if TYPE_CHECKING:
     from labelspace.space.frozen import FrozenSpace
+    from labelspace.space.labels.dial import Dial
     from labelspace.space.labels.units import Units
 
 
@@ -18,13 +19,14 @@ def open_layer(layer: Layer, attribute: Attribute) -> Gaussians:
     return Bands(layer, attribute.sd[0])
 
 
-def units_of(space: "FrozenSpace", attribute: str) -> "Units | None":
-    """None unless the ranges of some labels that have rows give the axis a scale."""
-    if not space.attribute(attribute).ordered:
+def units_of(space: "FrozenSpace", attribute: str) -> "Units | Dial | None":
+    """None unless the ranges of some labels that have rows give the axes a scale."""
+    record = space.attribute(attribute)
+    if not (record.ordered or record.period):
         return None
+    from labelspace.space.labels.dial import Dial
     from labelspace.space.labels.units import Units
 
     owners = (each for each in space.taxonomies.values() if each.origin in ("fit", "examples"))
-    return Units.of(
-        [space.gaussians(t.name, attribute) for t in owners if attribute in t.attributes]
-    )
+    layers = [space.gaussians(t.name, attribute) for t in owners if attribute in t.attributes]
+    return Dial.of(layers, record.period) if record.period else Units.of(layers)

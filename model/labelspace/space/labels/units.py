@@ -91,8 +91,7 @@ class Units:
             ranges = np.array([each.range.bounds if each.range else self.bounds for each in labels])
             limits[:, labelled] = ranges[own, 0].min(axis=1), ranges[own, 1].max(axis=1)
         low, high = ((edge[:, None] - mean) / sd for edge in edges)
-        found = self(mean + sd * _quantiles(low, high, np.append([_TAIL, 1 - _TAIL], _STEPS)))
-        found = np.stack([found[:, 2:].mean(axis=1), found[:, 0], found[:, 1]])
+        found = summed_up(self(mean + sd * truncated_quantiles(low, high)))
         # A count or an age in years often stands on its range's lower end. Where every cut is a
         # whole number, the interval therefore starts at the nearest one.
         if (self.values % 1 == 0).all() and np.ptp(self.values) >= len(self.values):
@@ -100,8 +99,14 @@ class Units:
         return np.asarray(np.clip(found, *limits))
 
 
-def _quantiles(low: Floats, high: Floats, shares: Floats) -> Floats:
-    """(rows, shares): of a standard normal between each row's bounds."""
+def summed_up(quantiles: Floats) -> Floats:
+    """(3, rows): the mean and the interval's ends, from `truncated_quantiles` in any units."""
+    return np.stack([quantiles[:, 2:].mean(axis=1), quantiles[:, 0], quantiles[:, 1]])
+
+
+def truncated_quantiles(low: Floats, high: Floats) -> Floats:
+    """(rows, quantiles): of a standard normal between each row's bounds."""
+    shares = np.append([_TAIL, 1 - _TAIL], _STEPS)
     mirrored = low + high > 0  # the left tail is the one that floats resolve
     start, share = np.where(mirrored, -high, low), np.where(mirrored, 1 - shares, shares)
     logs = np.logaddexp(log_ndtr(start), np.log(share) + log_mass(low, high))

@@ -22,7 +22,7 @@ _MOST_ROWS = 2500
 _WIDTH, _PENALTY = 4.0, 0.05
 # The log odds of having no counterpart are these times `signs`. They are a logistic regression on
 # generated merges, which `python -m benchmarks.league.absence` repeats.
-WEIGHTS = np.array([-5.0, -0.85, 2.8, 1.0, -1.5, 0.0])
+WEIGHTS = np.array([-1.17, -0.95, 4.76, 1.02, -4.77, -0.16])
 # The variance of a log overlap: over a label's rows, always, and for each nat between the domains.
 _BY_ROWS, _ALWAYS, _BY_DOMAIN = 0.6, 0.03, 0.5
 _USUAL = 0.75  # the quantile of the overlaps that is taken for a label with a counterpart

@@ -18,6 +18,7 @@ _MOST_CELLS = 400_000  # rows times labels of one direction, or else 8 rows a la
 _ONE_SIDED = 1e-3  # what a pair keeps that only one direction supports
 _SHARED_PRIOR = 5.0  # rows: what the table is worth beside a label's rows that have both labels
 _NAME_ODDS, _LINK_ODDS = 2.0, 8.0  # log odds against having no counterpart
+_PRESUMED = 4.0  # the same, where samples say nothing: the user has come to merge these labels
 _SURE = 0.5
 _WAYS = (0, 1), (1, 0)
 _ONE_DOMAIN = 0.95  # the usual overlap from which no lean is looked for
@@ -88,6 +89,9 @@ def fit_tables(
         source, target = layers[own], layers[other]
         against = _NAME_ODDS * (hints[own][0].max(axis=1) == 1)
         against += _LINK_ODDS * (hints[own][1].any(axis=1) | (twice[own].targets.counts() > 1))
+        # A counterpart that another label has the name of is taken, as far as labels are distinct.
+        taken = (hints[own][0].max(axis=0) == 1)[mixtures[own].argmax(axis=1)] & (against == 0)
+        against += _PRESUMED * (1 - skill) ** 2 - _NAME_ODDS * skill**2 * taken
         missing = absence.missing(evidence[own], against)
         # Where the user's declarations narrow a label's counterparts, they are those that are left.
         pairs = allowed.T if own else allowed

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, sqrtm
 from scipy.special import log_softmax
 
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.gaussians import Gaussians, softmax
 from labelspace.space.kernels.ridge import some_of_each
 from labelspace.space.manifest import Attribute, Layer, UnusedAxis
 from labelspace.space.placement import MIN_SD, place, place_with_odds
@@ -18,6 +18,7 @@ from labelspace.training.kernel.axes import Axes
 from labelspace.training.kernel.classes import Classes
 from labelspace.training.kernel.rows import Labelled
 from labelspace.training.orientation import MOST_ROTATED, between_labels, label_means, orient
+from labelspace.training.ring import ring_places
 
 MOST_AUTO_AXES = 64
 _MOST_COMPONENTS = 128  # of the log odds, among which the axes are sought
@@ -29,19 +30,41 @@ _COVERED, _COVERING = 0.9, 1.645
 
 
 def fit_many_axes(
-    rows: Labelled, classes: Classes, stated: int | None, rng: np.random.Generator, *, raw: bool
+    rows: Labelled,
+    classes: Classes,
+    stated: int | None,
+    rng: np.random.Generator,
+    *,
+    raw: bool,
+    period: float | None = None,
 ) -> Axes:
-    """`stated` is the most axes that the user allows. Only `raw` vectors are tried straight."""
+    """`stated` is the most axes that the user allows. Only `raw` vectors are tried straight.
+
+    With a `period` there are two axes, around which the labels lie.
+    """
     layers, most = rows.layers, stated or MOST_AUTO_AXES
     some = np.sort(rng.permutation(len(rows.rows))[:_SURVEYED])
     on_some = [each.take(some) for each in layers]
     level = block_diag(*(np.eye(len(t.names)) - 1 / len(t.names) for t in layers))
     centre = classes.logits[some].mean(axis=0)
-    matrix = level @ _axes((classes.logits[some] - centre) @ level, on_some, rows.probe[some])
+    centred = (classes.logits[some] - centre) @ level
+    if period:
+        predicted = np.hstack(list(map(softmax, classes.split(classes.logits[some]))))
+        shares = np.hstack([each.shares() for each in on_some])
+        wanted = shares @ ring_places(on_some, predicted, period) / shares.sum(axis=1)[:, None]
+        # The circle keeps its own middle, so that a point's angle is its value.
+        matrix = np.linalg.lstsq(centred, wanted - wanted.mean(axis=0), 1e-6)[0]
+        matrix, centre = (
+            level @ matrix,
+            centre - wanted.mean(axis=0) @ np.linalg.pinv(level @ matrix),
+        )
+    else:
+        matrix = level @ _axes(centred, on_some, rows.probe[some])
     points = (classes.logits - centre) @ matrix
     back = np.linalg.lstsq(points[some], (classes.logits[some] - centre) @ level)[0]
-    weights, biases = classes.split(back), classes.split(centre)
-    count, unused = _enough(points, layers, weights, biases, min(most, points.shape[1]), rng)
+    weights, biases, count, unused = classes.split(back), classes.split(centre), 2, []
+    if not period:
+        count, unused = _enough(points, layers, weights, biases, min(most, points.shape[1]), rng)
     matrix, points = matrix[:, :count], points[:, :count]
     placed = [
         place_with_odds(each.take(each.labelled), points[each.labelled], own[:count].T, bias)
@@ -54,7 +77,13 @@ def fit_many_axes(
     if raw and rows.values.shape[1] <= _MOST_STRAIGHT:
         scaled = classes.kernel.scaled(rows.values)
         middle = scaled[some].mean(axis=0)
-        straight, spare = _straight(scaled[some] - middle, on_some, rows.probe[some], most)
+        if period:
+            straight, spare = np.linalg.lstsq(scaled[some] - middle, wanted)[0], list[UnusedAxis]()
+            # A circle's two axes are equally long, and its middle need not be that of the rows.
+            straight = straight @ np.linalg.pinv(sqrtm(np.cov((scaled[some] @ straight).T)).real)
+            middle = middle - wanted.mean(axis=0) @ np.linalg.pinv(straight)
+        else:
+            straight, spare = _straight(scaled[some] - middle, on_some, rows.probe[some], most)
         lined = (scaled - middle) @ straight
         others = [place(each.take(each.labelled), lined[each.labelled]) for each in layers]
         # The directions were chosen on all rows, which flatters them by a nat for each number.

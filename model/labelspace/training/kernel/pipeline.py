@@ -39,9 +39,9 @@ def fit_kernels(
         classes = fit_classes(
             rows.values, rows.layers, rows.sample, rng, embedded=not raw, tick=tick
         )
-        stated = None if spec.axes == "auto" else spec.axes
-        axes = fit_one_axis(rows, classes, hints, rng) or fit_many_axes(
-            rows, classes, stated, rng, raw=raw
+        banded = None if spec.circular else fit_one_axis(rows, classes, hints, rng)
+        axes = banded or fit_many_axes(
+            rows, classes, spec.most_axes, rng, raw=raw, period=spec.turn
         )
         tick()
         found.append((classes.kernel, axes))

@@ -1,0 +1,1 @@
+"""Merges whose right answers are known, scored beside what a user could do by hand."""
