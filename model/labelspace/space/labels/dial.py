@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from labelspace.config.declarations import arc
 from labelspace.space.gaussians import Gaussians
-from labelspace.space.labels.units import summed_up, truncated_quantiles
+from labelspace.space.labels.units import truncated_quantiles
 from labelspace.space.targets import Floats
 
 _TURN = 2 * np.pi
@@ -59,4 +59,4 @@ class Dial:
         mean -= self.period * np.round((mean - (low + high) / 2) / self.period)
         bounds = (((edge - mean) / spread)[:, None] for edge in (low, high))
         found = mean[:, None] + spread[:, None] * truncated_quantiles(*bounds)
-        return np.asarray(summed_up(found) % self.period)
+        return np.asarray(found.T % self.period)

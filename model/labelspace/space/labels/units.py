@@ -14,9 +14,9 @@ from labelspace.space.labels.bands import Bands
 from labelspace.space.labels.truncation import FAR, log_mass
 from labelspace.space.targets import Floats
 
-_TAIL = 0.05  # on each side of the interval
+_QUANTILES = np.array([0.5, 0.05, 0.95])  # the estimate, and the interval's ends
+_REACH = 0.7  # past the outer cuts, in sds of the axis: from there values grow ever more slowly
 _END = 3.0  # where a closed outer end lies on the axis, if too few cuts give a scale
-_STEPS = (np.arange(16) + 0.5) / 16  # the quantiles that an estimate is the mean of
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,9 @@ class Units:
     def __call__(self, points: Floats) -> Floats:
         along = np.log(self.values) if self.logarithmic else self.values
         slope = (along[-1] - along[0]) / (self.cuts[-1] - self.cuts[0])
-        beyond = np.clip(points - np.clip(points, self.cuts[0], self.cuts[-1]), -8, 8)
-        found = np.interp(points, self.cuts, along) + slope * beyond
+        beyond = points - np.clip(points, self.cuts[0], self.cuts[-1])
+        # Past the outer cuts little is known, and real quantities end sooner than a normal does.
+        found = np.interp(points, self.cuts, along) + slope * _REACH * np.arcsinh(beyond / _REACH)
         return np.asarray(np.clip(np.exp(found) if self.logarithmic else found, *self.bounds))
 
     def place(self, values: Floats) -> Floats:
@@ -69,8 +70,8 @@ class Units:
         if self.logarithmic:
             along, wanted = np.log(along), np.log(np.maximum(values, 1e-300))
         slope = (along[-1] - along[0]) / (self.cuts[-1] - self.cuts[0])
-        beyond = np.clip((wanted - np.clip(wanted, along[0], along[-1])) / slope, -8, 8)
-        return np.asarray(np.interp(wanted, along, self.cuts) + beyond)
+        beyond = np.clip((wanted - np.clip(wanted, along[0], along[-1])) / slope / _REACH, -3, 3)
+        return np.asarray(np.interp(wanted, along, self.cuts) + _REACH * np.sinh(beyond))
 
     def estimate(
         self, layer: Gaussians | None, points: Floats, sd: Floats, codes: NDArray[np.int64]
@@ -91,23 +92,16 @@ class Units:
             ranges = np.array([each.range.bounds if each.range else self.bounds for each in labels])
             limits[:, labelled] = ranges[own, 0].min(axis=1), ranges[own, 1].max(axis=1)
         low, high = ((edge[:, None] - mean) / sd for edge in edges)
-        found = summed_up(self(mean + sd * truncated_quantiles(low, high)))
-        # A count or an age in years often stands on its range's lower end. Where every cut is a
-        # whole number, the interval therefore starts at the nearest one.
-        if (self.values % 1 == 0).all() and np.ptp(self.values) >= len(self.values):
-            found[1] = np.minimum(found[1].round(), found[0])
+        found = self(mean + sd * truncated_quantiles(low, high)).T
+        # Values are often no finer than the ranges are stated, and so many stand on a lower end.
+        digits = next((at for at in range(6) if (self.values.round(at) == self.values).all()), 6)
+        found[1] = np.minimum(found[1].round(digits), found[0])
         return np.asarray(np.clip(found, *limits))
 
 
-def summed_up(quantiles: Floats) -> Floats:
-    """(3, rows): the mean and the interval's ends, from `truncated_quantiles` in any units."""
-    return np.stack([quantiles[:, 2:].mean(axis=1), quantiles[:, 0], quantiles[:, 1]])
-
-
 def truncated_quantiles(low: Floats, high: Floats) -> Floats:
-    """(rows, quantiles): of a standard normal between each row's bounds."""
-    shares = np.append([_TAIL, 1 - _TAIL], _STEPS)
+    """(rows, 3): the median and the 90% interval of a standard normal between each row's bounds."""
     mirrored = low + high > 0  # the left tail is the one that floats resolve
-    start, share = np.where(mirrored, -high, low), np.where(mirrored, 1 - shares, shares)
+    start, share = np.where(mirrored, -high, low), np.where(mirrored, 1 - _QUANTILES, _QUANTILES)
     logs = np.logaddexp(log_ndtr(start), np.log(share) + log_mass(low, high))
     return np.asarray(np.where(mirrored, -1, 1) * ndtri_exp(np.minimum(logs, -1e-16)))

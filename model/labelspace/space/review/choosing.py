@@ -30,7 +30,6 @@ class _Question:
     original: list[str]
     candidates: list[tuple[str, float]]
     worth: float
-    topic: tuple[object, ...]  # answers on one topic teach much the same
 
 
 def choose(
@@ -65,8 +64,10 @@ def choose(
         )
     count, weights = min(count, len(questions)), np.array([each.row.weight for each in questions])
     lots = max(round(random_share * count), min(_FEWEST_RANDOM, count // 2))
+    # The random ones come from the rest, whose accuracy they are to measure.
+    chosen = _by_worth(questions, rng)[: count - lots]
+    weights[chosen] = 0
     random = set(rng.choice(len(questions), lots, False, weights / weights.sum()).tolist())
-    chosen = [at for at in _by_worth(questions) if at not in random][: count - lots]
     # Shuffled, so that a sheet which is half filled in still has both kinds.
     picked = rng.permutation(np.array([*sorted(random), *chosen], np.intp)).tolist()
     return pa.Table.from_pylist([_cells(questions[at], at in random) for at in picked], SCHEMA)
@@ -94,7 +95,6 @@ def _questions(
             [targets.names[code] for code in dict.fromkeys(codes) if code >= 0],
             [(names[at], shares[at]) for at in top if at == top[0] or shares[at] >= 0.01],
             worth,
-            (targets.taxonomy, targets.attribute, codes[0], frozenset(top[: 2 * given.banded])),
         )
         for row, codes, shares, top, worth in zip(
             labelled.rows, targets.codes.tolist(), outcomes, ranked.tolist(), worths, strict=True
@@ -106,14 +106,10 @@ def _entropy(probabilities: Floats) -> Floats:
     return np.asarray(-(probabilities * np.log(probabilities + 1e-300)).sum(axis=1))
 
 
-def _by_worth(questions: list[_Question]) -> list[int]:
-    """Each further question on a topic is worth less."""
-    asked: dict[tuple[object, ...], int] = {}
-    worths = {}
-    for at in sorted(range(len(questions)), key=lambda at: -questions[at].worth):
-        asked[questions[at].topic] = times = asked.get(questions[at].topic, 0) + 1
-        worths[at] = questions[at].worth / times
-    return sorted(worths, key=lambda at: -worths[at])
+def _by_worth(questions: list[_Question], rng: np.random.Generator) -> list[int]:
+    """By lot, in proportion to their worth: the very worthiest would all be much alike."""
+    logs = np.log([max(each.worth, 1e-12) for each in questions])
+    return list(np.argsort(-(logs + rng.gumbel(size=len(logs)))).tolist())
 
 
 def _cells(question: _Question, random: bool) -> dict[str, object]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import approx_fprime, minimize
 
 from labelspace.space.gaussians import softmax
 from labelspace.space.labels.bands import Bands
@@ -12,11 +12,13 @@ from labelspace.space.targets import Floats, Indices, Mask
 from labelspace.space.translate.conditionals import Conditional, normalised
 from labelspace.space.translate.sides import Side
 
-_STRENGTHS = (32.0, 8.0, 128.0, 2.0)  # in rows: what a label's shares may be worth beside answers
+_STRENGTHS = (2.0, 8.0, 32.0, 512.0)  # in rows: what a label's shares may be worth beside answers
+_USUAL = 32.0  # of those, for a table. Bands move by their cuts, and usually take the last.
 _STRAYS = (0.0, 0.1, 0.5, 1.0)
 _FOLDS = 5
 _WRONG = 0.01  # the share of answers taken to be slips
 _MISPLACED, _STRETCHED = 0.08, 0.2  # prior sds: of a cut beyond its blur, and of the log stretch
+_WIDTHS = (0.2, 1.0, 2.5)  # factors on those, among which the answers choose
 _LACKING = np.array([0.005, 0.5, 0.995])  # the share of a label's rows that may lack a counterpart
 _PARTLY = 0.03  # the prior probability of the second of those
 _LEAST_SHARE = 1e-6
@@ -60,7 +62,8 @@ def revise(given: Conditional, rows: Seen, answers: Indices) -> tuple[Conditiona
             taught = _reweighted(shifted, rows.take(~out), answers[~out], strength)
             held_out[at, out] = rows.take(out).outcomes(taught)
     logs = np.log(held_out[:, np.arange(len(answers)), answers] + _WRONG).sum(axis=1)
-    logs[0] += 1  # the usual one stands, unless the answers speak against it
+    # The usual one stands, unless the answers speak against it.
+    logs[-1 if given.banded else _STRENGTHS.index(_USUAL)] += 1
     best = int(logs.argmax())
     return _reweighted(_shifted(given, rows, answers), rows, answers, _STRENGTHS[best]), held_out[
         best
@@ -95,7 +98,7 @@ def alternatives(given: Conditional, count: int, rng: np.random.Generator) -> It
             stretch = given.stretch * np.exp(_STRETCHED * rng.standard_normal())
             yield replace(given, shifts=shifts.tolist(), stretch=stretch, blur=0.0)
         else:
-            rows = np.minimum(given.source.counts[:, None] * given.target.skill + 2, _STRENGTHS[0])
+            rows = np.minimum(given.source.counts[:, None] * given.target.skill + 2, _USUAL)
             shares = given.alone + 0.01 / given.alone.shape[1]
             odds = given.odds * (rng.gamma(rows * shares) / (rows * shares) + 1e-9)
             yield replace(given, odds=odds, missing=1.0 * (rng.random(len(rows)) < given.missing))
@@ -113,21 +116,42 @@ def _shifted(given: Conditional, rows: Seen, answers: Indices) -> Conditional:
         return given
     root = _root(given.blur, len(given.target.names) - 1)
 
-    def tried(numbers: Floats, stray: float) -> Conditional:
+    def tried(numbers: Floats, stray: float = 0.0) -> Conditional:
         shifts, stretch = root @ numbers[1:], float(np.exp(_STRETCHED * numbers[0]))
         return replace(given, shifts=shifts.tolist(), stretch=stretch, blur=0.0, stray=stray)
 
-    def loss(numbers: Floats, stray: float) -> float:
+    def logs(numbers: Floats, stray: float = 0.0) -> Floats:
         right = rows.labels(tried(numbers, stray))[np.arange(len(answers)), answers]
-        return float(numbers @ numbers / 2 - np.log(right + _WRONG).sum())
+        return np.asarray(np.log(right + _WRONG))
+
+    def loss(numbers: Floats) -> float:
+        return float(numbers @ numbers / (2 * max(_WIDTHS) ** 2) - logs(numbers).sum())
 
     # A cut that lies in the wrong band gives no slope, so the search starts from several places.
     together = np.append(0, np.linalg.solve(root, np.full(len(root), root[0, 0])))
-    start = min((step * together for step in np.linspace(-6, 6, 25)), key=lambda n: loss(n, 0))
-    best = minimize(loss, start, (0.0,), method="L-BFGS-B", options={"maxiter": 25, "ftol": 1e-5}).x
-    stray = min(_STRAYS, key=lambda each: loss(best, each) + 3 * (each != given.stray))
-    blur = root[0, 0] / np.sqrt(1 + len(answers) * root[0, 0] ** 2)
-    return replace(tried(best, stray), blur=float(min(given.blur, blur)))
+    start = min((step * together for step in np.linspace(-8, 8, 25)), key=loss)
+    best = minimize(loss, start, method="L-BFGS-B", options={"maxiter": 25, "ftol": 1e-5}).x
+    slopes = approx_fprime(best, logs, 1e-3).reshape(len(answers), -1)
+    mean, covariance = _averaged(best, slopes.T @ slopes)
+    stray = max(_STRAYS, key=lambda each: logs(mean, each).sum() - 3 * (each != given.stray))
+    blur = np.sqrt(max((root @ covariance[1:, 1:] @ root.T).mean(), 0))
+    return replace(tried(mean, stray), blur=float(blur))
+
+
+def _averaged(best: Floats, information: Floats) -> tuple[Floats, Floats]:
+    """The posterior's mean and covariance, over priors of each width, by Laplace's method.
+
+    `best` is the mode under the widest. Answers that agree with the fit then hardly move it.
+    """
+    unit = np.eye(len(best))
+    pull = (information + unit / max(_WIDTHS) ** 2) @ best
+    covariances = np.linalg.inv([information + unit / width**2 for width in _WIDTHS])
+    means = covariances @ pull
+    evidence = (
+        means @ pull / 2 + np.linalg.slogdet(covariances)[1] / 2 - len(best) * np.log(_WIDTHS)
+    )
+    weights = softmax(evidence)
+    return weights @ means, np.tensordot(weights, covariances, 1)
 
 
 def _reweighted(given: Conditional, rows: Seen, answers: Indices, strength: float) -> Conditional:
