@@ -11,6 +11,8 @@ from tests.sensors import FLAGS, ROWS, merged
 def test_a_stored_dataset_stands_for_a_path(gauged, gauges):
     key = gauged.cli("dataset", "add", gauges / "halves.csv", "--name", "hlaves")["id"]
     assert gauged.cli("dataset", "rename", "hlaves", "mine")["id"] == key
+    expected = sensors.measured(sensors.HALVES, 3, 60).label.value_counts().to_dict()
+    assert gauged.cli("dataset", "inspect", "mine", *FLAGS)["labels"] == {"level": expected}
     outputs = []
     for path in ("mine", key, gauges / "halves.csv"):
         gauged.cli("relabel", "gauges", path, "--to", "thirds", "-o", gauged.folder / "out.csv")

@@ -1,4 +1,4 @@
-"""Commands that add, extend, replace, rename and export stored datasets."""
+"""Commands that add, inspect, extend, replace, rename and export stored datasets."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,13 +16,27 @@ def add_dataset(
     reading: ReaderFlags,
     name: Annotated[str | None, typer.Option(help="By default, the file's.")] = None,
 ) -> Reply:
-    """Store a copy of a dataset. Its name then stands for it wherever a PATH is taken."""
+    """Store a copy of a dataset. Its name can then stand for a PATH."""
     from labelspace_service.operations import dataset_changes
 
     rows = dataset_changes.NewRows(path, reading.options())
     with progress_bars() as progress:
         done = dataset_changes.add_dataset(open_store(), rows, name, progress)
     return Reply(done, lambda: say(f"Stored {done.rows:,} rows as {done.name!r} ({done.id})."))
+
+
+def inspect_dataset(dataset: DatasetName, reading: ReaderFlags) -> Reply:
+    """Show how a stored dataset is read, as `labelspace inspect` does for a file."""
+    from labelspace.data.inspection import inspect_dataset
+    from labelspace_service.cli.data import _show_inspection
+    from labelspace_service.operations import dataset_names, datasets
+
+    store = open_store()
+    key = dataset_names.resolve(store, dataset)
+    source = datasets.open_stored(store, key, reading.options(), None)
+    with progress_bars() as progress:
+        found = inspect_dataset(source.dataset, progress=progress)
+    return Reply(found, lambda: _show_inspection(Path(source.name), found))
 
 
 def append_rows(dataset: DatasetName, path: DataPath, reading: ReaderFlags) -> Reply:

@@ -84,6 +84,7 @@ _GROUPS: dict[tuple[str, str], _Commands] = {
         "add": dataset_changes.add_dataset,
         "list": stored.list_datasets,
         "show": stored.show_dataset,
+        "inspect": dataset_changes.inspect_dataset,
         "append": dataset_changes.append_rows,
         "replace": dataset_changes.replace_dataset,
         "rename": dataset_changes.rename_dataset,

@@ -19,6 +19,7 @@ export function allowed(space, row, target) {
 /** A long list is told by what it leaves out. */
 export function inWords(becomes, labels) {
   const others = labels.map((each) => each.name).filter((name) => !becomes.includes(name));
+  if (!becomes.length) return "given no label";
   if (becomes.length === 1) return `always ${becomes[0]}`;
   return others.length && others.length < becomes.length
     ? `never ${others.join(" or ")}`
@@ -54,6 +55,7 @@ export function corrections(space, row, column, onchange) {
       !(rule && isOpen && !rest.length) && set(`Always ${column.name}`, [column.name]),
       isOpen && rest.length > 0 && set(`Never ${column.name}`, rest),
       !isOpen && set(`Also ${column.name}`, [...open, column.name]),
+      open.length > 0 && control("No label", { body: { ...label, abstain: true } }),
       rule && control("Undo the rule", { method: "DELETE", query: label }),
     ),
     outcome,

@@ -86,7 +86,8 @@ function rules(space, act) {
       " to correct it.",
     );
   }
-  const line = ({ becomes, ...query }) => {
+  const line = ({ from, to, attribute, label, becomes }) => {
+    const query = { from, to, attribute, label };
     const undo = () => request(`${space.path}/rules`, { method: "DELETE", query }).then(() => true);
     const { labels } = space.taxonomy(query.to).layer(query.attribute);
     return [
