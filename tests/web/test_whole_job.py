@@ -141,7 +141,7 @@ def test_the_store_is_kept_from_the_page(site, page, gauges, tmp_path):
     press(line(page, "Versions", "gauges@2"), "Delete")
     expect(dialog).to_contain_text("taxonomy halves, in gauges@2")
     press(dialog, "Delete")
-    expect(page.get_by_label("Space")).to_have_value("gauges@1")
+    expect(page.get_by_label("Space", exact=True)).to_have_value("gauges@1")
     page.get_by_role("link", name="New space").click()
     page.get_by_label("Import an exported space").set_input_files(exported)
     expect(page.get_by_label("Space", exact=True)).to_have_value("gauges@3")
