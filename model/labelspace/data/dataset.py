@@ -1,7 +1,7 @@
 """The one intake: whatever a user names becomes a dataset that streams in batches."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -80,10 +80,12 @@ class Dataset:
         columns = self.parts[0].sample
         return columns if self._kind and self._kind.by_column and len(columns) > 1 else []
 
-    def align_to(self, vector_columns: Sequence[str]) -> "Dataset":
+    def align_to(
+        self, columns: Sequence[str], aliases: Mapping[str, str] | None = None
+    ) -> "Dataset":
         """Take a sample's columns by these names, where the data has them. Returns itself."""
         for part in self.parts:
-            part.align_to(vector_columns)
+            part.align_to(columns, aliases or {})
         return self
 
     @property

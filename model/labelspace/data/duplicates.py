@@ -18,6 +18,8 @@ def fingerprint(sample: Any) -> bytes:
     """Eight bytes. Texts match whatever their case and spacing; all else exactly."""
     if isinstance(sample, str):
         sample = "".join(sample.casefold().split()).encode(errors="replace")
+    elif isinstance(sample, dict):  # a table's row, whose columns are in the space's order
+        sample = repr(list(sample.values())).casefold().encode(errors="replace")
     elif not isinstance(sample, bytes):
         sample = np.asarray(sample).tobytes()
     return hashlib.blake2b(sample, digest_size=8).digest()

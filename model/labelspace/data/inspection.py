@@ -177,7 +177,7 @@ def _missing_sample(dataset: Dataset) -> list[str]:
         return []
     columns = listed([*part.table.schema.names, *field_paths(part.table)], 20)
     return [
-        f"{part.table.name} has no sample column: none looks like texts, images or vectors, so "
+        f"{part.table.name} has no sample column: none looks like texts, files or numbers, so "
         f"only labels are read. A fit needs samples. Name one of {columns} with `sample`."
     ]
 

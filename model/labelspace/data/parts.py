@@ -1,6 +1,6 @@
 """One table of a dataset, with the role of each of its columns settled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -106,7 +106,7 @@ class Part:
         return [column for each in self.labels.values() for column in each.columns]
 
     @property
-    def _taken(self) -> list[str]:
+    def taken(self) -> list[str]:
         """The columns that have another role than the sample's."""
         return [*self._labelled, *filter(None, (self.id, self.split, self.dialogue))]
 
@@ -133,7 +133,7 @@ class Part:
         stated, stored = self.source.options.sample, self.table.resolved.roles
         if stated is not None:
             return self._find_all(stated)
-        taken = self._taken
+        taken = self.taken
         if stored and self.modality in (None, stored.modality) and not {*taken} & {*stored.sample}:
             columns, self._sure = stored.sample, stored.sure
         else:
@@ -171,9 +171,7 @@ class Part:
     def warnings(self) -> list[str]:
         left = []
         if self._guessed and self.sample:
-            left = left_out(
-                self.table, self.modality, {*self.sample, *self._taken}, sure=self._sure
-            )
+            left = left_out(self.table, self.modality, {*self.sample, *self.taken}, sure=self._sure)
         several = self._guessed and len(self.sample) > 1 and not self._kind.by_column
         if not (self._doubtful or left or several):
             return self.table.warnings
@@ -185,9 +183,9 @@ class Part:
         read += f", and not from {listed(left, 20)}" * bool(left)
         return [f"{self.table.name}: {read}. Choose otherwise with `sample`.", *self.table.warnings]
 
-    def align_to(self, columns: Sequence[str]) -> None:
+    def align_to(self, columns: Sequence[str], aliases: Mapping[str, str]) -> None:
         """Read the columns that a space was fitted on, unless others were asked for."""
-        if self.modality and (wanted := self._kind.align(self, columns)):
+        if self.modality and (wanted := self._kind.align(self, columns, aliases)) is not None:
             self._decimal = self._decimal if wanted == self.sample else None
             self.sample, self._guessed, self._doubtful = wanted, False, False
 
@@ -244,7 +242,7 @@ class Part:
 
     def uncalculated(self, chunk: Chunk) -> dict[int, str]:
         """The rows in which a column that is used holds a formula with no stored value."""
-        used = [*self.sample, *self._taken] if self.table.uncalculated else []
+        used = [*self.sample, *self.taken] if self.table.uncalculated else []
         return {
             at: f"column {column!r} holds a formula with no stored value. {UNCALCULATED_ADVICE}"
             for column in used

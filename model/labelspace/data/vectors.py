@@ -71,7 +71,7 @@ def decimal_mark(
     return "," if doubtful else "."
 
 
-def _number(cell: object, decimal: str, units: bool) -> float:
+def read_number(cell: object, decimal: str, units: bool) -> float:
     if isinstance(cell, bool):
         return float(cell)
     text = _tidy(cell, units) if isinstance(cell, str) else as_text(cell)
@@ -94,7 +94,7 @@ def read_numbers(
                 return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
     cells = values(table, name)
     decimal = decimal or decimal_mark((c for c in cells if isinstance(c, str)), f"Column {name!r}")
-    return np.array([_number(cell, decimal, units) for cell in cells], np.float64)
+    return np.array([read_number(cell, decimal, units) for cell in cells], np.float64)
 
 
 def read_vectors(
@@ -115,7 +115,7 @@ def read_vectors(
         name = columns[int(np.argmin(np.abs(matrix[row]) <= np.finfo(np.float32).max))]
         cell = as_text(values(table.slice(row, 1), name)[0])
         problems[row] = f"column {name!r} holds {cell!r:.40}, which is not a finite number"
-        if looks_numeric(cell, units=units) and np.isnan(_number(cell, decimal, units)):
+        if looks_numeric(cell, units=units) and np.isnan(read_number(cell, decimal, units)):
             problems[row] += f" with {decimal!r} as the `decimal` mark. Use one mark in the file"
     return vectors, problems
 

@@ -12,6 +12,7 @@ from labelspace.modalities.registry import (
     modality_of_file,
     register,
 )
+from labelspace.modalities.table import Tables
 from labelspace.modalities.text import Texts
 from labelspace.modalities.vector import Vectors
 
@@ -25,5 +26,5 @@ __all__ = [
 ]
 
 # In the order in which a table's columns are tried as the sample.
-for _each in (Images(), Texts(), Vectors()):
+for _each in (Images(), Texts(), Vectors(), Tables()):
     register(_each)

@@ -81,7 +81,9 @@ class Modality(ABC):
     def check_columns(self, part: "Part") -> None:  # noqa: B027
         """Refuse sample columns that hold something else."""
 
-    def align(self, part: "Part", names: Sequence[str]) -> list[str] | None:
+    def align(
+        self, part: "Part", names: Sequence[str], aliases: Mapping[str, str]
+    ) -> list[str] | None:
         """The columns to read for a space that was fitted on these, unless they are as they are."""
         return None
 
@@ -102,10 +104,6 @@ class Modality(ABC):
     @abstractmethod
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
         """Samples to the encoder's input: (samples, numbers), or pixels."""
-
-    def columns(self, inputs: Inputs) -> list[str]:
-        """The names by which a dataset's columns are taken for this space."""
-        return inputs.vector_columns
 
     def files(self, inputs: Inputs) -> set[str]:
         """What the front needs in a space's folder, besides the backbone's graph."""
@@ -148,6 +146,10 @@ class Modality(ABC):
         return not self.suffixes
 
     # How it is shown
+
+    def describe(self, inputs: Inputs) -> list[str]:
+        """Sentences on what a fit chose, which the user did not state."""
+        return []
 
     def merged_column(self, batch: Batch) -> pa.Array:
         """The `sample` column of a merge."""

@@ -1,5 +1,6 @@
 """Guess which columns hold a table's samples, and of which modality they are."""
 
+import re
 from collections.abc import Collection, Sequence
 from statistics import fmean
 
@@ -20,6 +21,8 @@ from labelspace.data.vectors import looks_numeric
 from labelspace.errors import InputError
 from labelspace.modalities.registry import MODALITIES, modality_named
 
+_MOST_FIELDS = 100  # more columns of numbers are a vector
+_DATE = re.compile(r"\s*\d+([-/.])\d\d?\1\d+")
 _PAIRS = (
     *(("premise", "hypothesis"), ("context", "question"), ("question", "passage")),
     *(("question", "sentence"), ("text", "textpair"), ("claim", "evidence")),
@@ -66,8 +69,20 @@ def likely_modality(table: Table, columns: Sequence[str], *, stated: bool) -> st
     kinds = (column_kind(table, column) for column in columns)
     if len(columns) == 1:
         return next(kinds) or ("text" if stated else "vector")
-    worded = not table.legacy and all(kind == "text" for kind in kinds)
-    return "text" if worded else "vector"
+    if table.legacy:
+        return "vector"
+    if (found := set(kinds)) == {"text"}:
+        return "text"
+    return "table" if "text" in found or _have_gaps(table, columns) else "vector"
+
+
+def _have_gaps(table: Table, columns: Sequence[str]) -> bool:
+    """Whether so many rows lack a number that it is no slip, and vectors would lose them."""
+    if len(columns) > _MOST_FIELDS:
+        return False
+    rows = zip(*(names.texts(table.head.table, column) for column in columns), strict=True)
+    gaps = [not all(looks_numeric(cell, units=True) for cell in row) for row in rows]
+    return sum(gaps) > max(2, len(gaps) / 50)
 
 
 def check_column(table: Table, column: str, modality: str) -> None:
@@ -103,6 +118,26 @@ def guess_sample(
     table: Table, modality: str | None, taken: Collection[str]
 ) -> tuple[list[str], bool]:
     """The sample's columns, none if none fits, and whether the choice is beyond doubt."""
+    columns, sure = _likeliest(table, modality, taken)
+    if modality or sure or table.legacy or (columns and holds_files(table, columns[0])):
+        return columns, sure
+    free = [column for column in table.schema.names if column not in taken]
+    row = modality_named("table").guess_columns(table, free)
+    numbers = sum(column_kind(table, column) is None for column in row)
+    # A column of prose is the sample, unless it is one field among several of numbers.
+    enough = numbers >= 3 if any(is_prose(table, column) for column in row) else numbers >= 1
+    mixed = len(row) > 2 and any(_is_category_or_date(table, column) for column in row)
+    return (row, False) if enough and mixed else (columns, sure)
+
+
+def _is_category_or_date(table: Table, column: str) -> bool:
+    cells = filled_cells(table, column) if column_kind(table, column) else []
+    return len(set(cells)) < len(cells) or mostly([bool(_DATE.match(cell)) for cell in cells])
+
+
+def _likeliest(
+    table: Table, modality: str | None, taken: Collection[str]
+) -> tuple[list[str], bool]:
     if table.sample and (table.sample not in taken or table.sample == table.id):
         return [table.sample], True
     free = [column for column in table.schema.names if column not in taken]

@@ -30,6 +30,7 @@ class Inputs(BaseModel):
     modality: ModalityName
     image: ImagePreprocessing | None = None
     vector_width: int | None = None
-    vector_columns: list[str] = []  # where each number had a column of its own
+    vector_columns: list[str] = []  # where a sample is several columns
+    column_aliases: dict[str, str] = {}  # what some datasets call one of those, and its name
     backbone: Backbone | None = None
     preprocessing: dict[str, Any] = {}  # whatever else the modality keeps, in a form of its own

@@ -59,7 +59,9 @@ class Vectors(Modality):
         if len(part.sample) == 1:
             check_column(part.table, part.sample[0], self.name)
 
-    def align(self, part: "Part", names: Sequence[str]) -> list[str] | None:
+    def align(
+        self, part: "Part", names: Sequence[str], aliases: Mapping[str, str]
+    ) -> list[str] | None:
         """These columns, in this order, where the table has them all and asks for no others."""
         stated = part.source.options.sample is not None
         own = {

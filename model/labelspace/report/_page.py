@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from labelspace.errors import InputError
+from labelspace.modalities import modality_named
 from labelspace.report import _axes, _crosswalks, _labels
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Calibration
@@ -47,6 +48,7 @@ def _render(space: FrozenSpace) -> str:
     return templates.get_template("report.html").render(
         space=space,
         manifest=manifest,
+        modality=modality_named(space.modality),
         findings=manifest.findings,
         calibrations=[each for each in manifest.additions if isinstance(each, Calibration)],
         distributions=_labels.distributions(space),

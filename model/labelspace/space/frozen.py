@@ -190,7 +190,8 @@ class FrozenSpace:
 
     def aligned(self, dataset: "Dataset") -> "Dataset":
         """`dataset`, with a sample's columns taken by the names that they had in the fit."""
-        return dataset.align_to(modality_named(self.modality).columns(self.manifest.inputs))
+        inputs = self.manifest.inputs
+        return dataset.align_to(inputs.vector_columns, inputs.column_aliases)
 
     def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
         """Run the encoder; a sample that cannot be read is reported, not raised."""

@@ -110,11 +110,15 @@ def _share_out(reading: ReaderFlags, paths: list[Path]) -> list[ReaderFlags]:
 
 
 def _show_inspection(path: Path, found: "Inspection") -> None:
+    from labelspace.modalities import modality_named
+
+    noun = found.modality and modality_named(found.modality).noun
     counted = found.duplicates.model_dump(exclude={"examples"})
     fields: dict[str, object] = {
         **{file.name: file.detected for file in found.files[:10]},
         "columns": found.columns[:30],
-        "samples": found.sample and f"{found.modality}s in {', '.join(found.sample[:6])}",
+        "modality": found.modality,
+        "samples": found.sample and f"{noun}s in {', '.join(found.sample[:6])}",
         "labels": found.label_columns,
         "rows": f"{found.rows:,} accepted, {found.rejected:,} rejected",
         "splits": found.splits,

@@ -13,10 +13,14 @@ _AXES_SHOWN = 3
 
 
 def show_manifest(manifest: "Manifest", not_carried_over: Sequence[str] = ()) -> None:
+    from labelspace.modalities import modality_named
+
     grade = manifest.verdict.grade
     say(f"{manifest.name}@{manifest.version}: {grade}", f"bold {_COLOURS[grade]}")
     for reason in manifest.verdict.reasons:
         say(f"  {reason}")
+    for sentence in modality_named(manifest.modality).describe(manifest.inputs):
+        say(sentence)
     show_translations([each.score for t in manifest.taxonomies for each in t.translations])
     show_table(
         ["attribute", "in use", "unused", "mean KL between labels on each unused axis"],

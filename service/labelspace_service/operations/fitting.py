@@ -36,6 +36,8 @@ class Fitted(BaseModel):
     taxonomies: list[str]
     datasets: list[DatasetRecord]
     translations: list[TranslationScore] = []
+    columns: list[str] = []
+    """Those that a sample is read from, where it is several."""
     not_carried_over: list[str]
     warnings: list[str]
 
@@ -67,6 +69,7 @@ def fit(
                 reasons=space.verdict.reasons,
                 datasets=space.manifest.datasets,
                 translations=[each.score for each in space.translations.values()],
+                columns=space.manifest.inputs.vector_columns,
                 warnings=space.manifest.findings.warnings,
                 **summary.model_dump(include=set(Fitted.model_fields)),
             )

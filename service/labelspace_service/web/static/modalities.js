@@ -36,6 +36,12 @@ const MODALITIES = {
     ],
     body: ([text]) => ({ vectors: [numbers(text)] }),
   },
+  table: {
+    fields: ({ vector_columns: names }) => names.map((label) => ({ label })),
+    body: (cells, { vector_columns: names }) => ({
+      rows: [Object.fromEntries(names.map((name, at) => [name, cells[at]]))],
+    }),
+  },
 };
 
 const typedAsText = (name) => ({

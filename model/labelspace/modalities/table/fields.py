@@ -1,0 +1,177 @@
+"""How each column becomes numbers. `Layout` is a stored format: only add to it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from labelspace.data.columns import as_text
+from labelspace.modalities.table.cells import Cell, as_moment
+
+Floats = NDArray[np.float64]
+
+_MOSTLY = 0.8  # of a column's filled cells, for it to be one of numbers or of dates
+_LEAST_ROWS, _LEAST_SHARE = 3, 0.005  # a rarer category is too little to learn from
+_MOST_LEVELS = 40
+_MOST_WORDS, _TOPICS, _MOST_TEXTS = 500, 16, 5000
+_WORD = re.compile(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+")  # scripts without spaces, by character
+_DAY = 86_400  # seconds
+
+
+class Field(BaseModel):
+    """One column. It gives its value, if it has one, and then a 0 or 1 for each of `levels`."""
+
+    name: str
+    kind: Literal["number", "category", "date", "text"]
+    levels: list[str] = []  # categories; or words among numbers. "" is a missing cell
+    knee: float | None = None  # from about which a skewed number counts by its logarithm
+    centre: float = 0.0  # which a missing number is given
+    spread: float = 1.0
+    cycles: list[float] = []  # of a date, in days: the year, the week, the day
+    words: dict[str, list[float]] = {}  # of a text: what each adds to its topics
+
+    def encode(self, cells: Sequence[Cell]) -> tuple[Floats, dict[int, str]]:
+        """(cells, numbers), and by index why a cell cannot be read."""
+        if self.kind == "text":
+            return self._topics(cells), {}
+        if self.kind == "category":
+            return self._ticks([_level(cell) for cell in cells]), {}
+        numbers = _numbers(cells, self.kind)
+        words = [_level(c) if np.isnan(n) else None for c, n in zip(cells, numbers, strict=True)]
+        wanted = "a number" if self.kind == "number" else "a date such as 2024-12-31"
+        problems = {
+            at: f"column {self.name!r} holds {cells[at]!r:.40}, which is not {wanted}. "
+            "Correct it, or leave it empty"
+            for at, word in enumerate(words)
+            if word and word not in self.levels
+        }
+        value = ((_unskewed(numbers, self.knee) - self.centre) / self.spread).clip(-1e6, 1e6)
+        angles = 2 * np.pi * numbers[:, None] / np.array(self.cycles)
+        found = np.column_stack([value, np.sin(angles), np.cos(angles), self._ticks(words)])
+        return np.nan_to_num(found), problems
+
+    def _ticks(self, levels: Sequence[str | None]) -> Floats:
+        """A category that the fit did not see has none."""
+        places = {level: at for at, level in enumerate(self.levels)}
+        found = np.array([places.get(level, -1) if level is not None else -1 for level in levels])
+        return np.equal.outer(found, np.arange(len(places))).astype(float)
+
+    def _topics(self, cells: Sequence[Cell]) -> Floats:
+        found = np.zeros((len(cells), len(next(iter(self.words.values())))))
+        for at, cell in enumerate(cells):
+            if known := [self.words[word] for word in sorted(_words(cell)) if word in self.words]:
+                found[at] = np.sum(known, axis=0) / np.sqrt(len(known))
+        return found
+
+
+class Layout(BaseModel):
+    fields: list[Field]
+    unused: dict[str, str] = {}  # by column, why
+
+
+def choose_field(name: str, cells: Sequence[Cell]) -> Field | None:
+    """None where the cells are all alike, or no two of them are."""
+    filled = [cell for cell in cells if cell is not None]
+    counts = Counter(map(_level, cells))
+    if len(counts) < 2:
+        return None
+    if (kind := kind_of(filled)) == "text":
+        words = _word_topics(filled)
+        return Field(name=name, kind=kind, words=words) if words else None
+    if kind == "category":
+        least = max(_LEAST_ROWS, _LEAST_SHARE * len(cells))
+        levels = sorted(level for level, n in _commonest(counts, _MOST_LEVELS) if n >= least)
+        return Field(name=name, kind=kind, levels=levels) if any(levels) else None
+    numbers = _numbers(cells, kind)
+    others = Counter(_level(c) for c, n in zip(cells, numbers, strict=True) if np.isnan(n))
+    numbers = numbers[~np.isnan(numbers)]
+    knee = _knee(numbers) if kind == "number" else None
+    value = _unskewed(numbers, knee)
+    return Field(
+        name=name,
+        kind=kind,
+        levels=sorted(level for level, _ in _commonest(others, _MOST_LEVELS)),
+        knee=knee,
+        centre=float(np.median(value)),
+        spread=float(value.std()) or 1.0,
+        cycles=_cycles(numbers) if kind == "date" else [],
+    )
+
+
+def kind_of(filled: Sequence[Cell]) -> Literal["number", "category", "date", "text"]:
+    for kind in ("number", "date"):
+        if np.isfinite(_numbers(filled, kind)).sum() >= _MOSTLY * len(filled):
+            return kind
+    worded = fmean(len(_words(cell)) for cell in filled) >= 2
+    return "text" if worded and len(set(filled)) > _MOST_LEVELS else "category"
+
+
+def _commonest(counts: Counter[str], most: int) -> list[tuple[str, int]]:
+    """Whatever the order of the rows."""
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most]
+
+
+def _level(cell: Cell) -> str:
+    return as_text(cell).casefold().replace("\0", " ")
+
+
+def _words(cell: Cell) -> set[str]:
+    return set(_WORD.findall(_level(cell)))
+
+
+def _numbers(cells: Sequence[Cell], kind: str) -> Floats:
+    """NaN where a cell is none. A date counts in days."""
+    if kind == "date":
+        moments, start = map(as_moment, cells), datetime(2000, 1, 1)
+        return np.array([(m - start).total_seconds() / _DAY if m else np.nan for m in moments])
+    found = [c if isinstance(c, float) or (c and c.isdecimal()) else np.nan for c in cells]
+    return np.array(list(map(float, found))).clip(-1e100, 1e100)
+
+
+def _unskewed(numbers: Floats, knee: float | None) -> Floats:
+    return numbers if knee is None else np.arcsinh(numbers / knee)
+
+
+def _knee(numbers: Floats) -> float | None:
+    """The one that leaves the least skew."""
+
+    def skew(knee: float | None) -> float:
+        value = _unskewed(numbers, knee)
+        return abs(float(np.mean(((value - value.mean()) / (value.std() + 1e-300)) ** 3)))
+
+    if len(np.unique(numbers)) <= 2:
+        return None
+    usual = float(np.median(np.abs(numbers[numbers != 0])))
+    return min([None, usual, usual / 10], key=skew)
+
+
+def _cycles(days: Floats) -> list[float]:
+    """Those that the dates go round at least twice, and do not all stand at one place in."""
+    return [
+        length
+        for length in (365.25, 7.0, 1.0)
+        if np.ptp(days) >= 2 * length and np.abs(np.exp(2j * np.pi * days / length).mean()) < 0.99
+    ]
+
+
+def _word_topics(texts: Sequence[Cell]) -> dict[str, list[float]]:
+    """Latent semantic analysis of the commonest words."""
+    bags = [_words(text) for text in texts[:: -(-len(texts) // _MOST_TEXTS)]]
+    counts = _commonest(Counter(word for bag in bags for word in bag), _MOST_WORDS)
+    words = [word for word, count in counts if _LEAST_ROWS <= count < len(bags)]
+    if not words:
+        return {}
+    held = np.array([[word in bag for word in words] for bag in bags], float)
+    rarity = -np.log(held.mean(axis=0))
+    weighted = held * rarity / np.sqrt(np.maximum(held.sum(axis=1, keepdims=True), 1))
+    weighted -= weighted.mean(axis=0)
+    strengths, topics = np.linalg.eigh(weighted.T @ weighted / len(bags))
+    kept = np.flatnonzero(strengths > 1e-6 * strengths[-1])[::-1][:_TOPICS]
+    weights = rarity[:, None] * topics[:, kept] / np.sqrt(strengths[kept].sum())
+    return dict(zip(words, weights.round(5).tolist(), strict=True))
