@@ -4,31 +4,38 @@ import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import pyarrow as pa
 from PIL import Image
 
+from labelspace.config.declarations import Declarations
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.documents import validate
 from labelspace.data.source import ReaderOptions
-from labelspace.data.table import Rejected
-from labelspace.errors import InputError
+from labelspace.errors import InputError, NotFoundError
 from labelspace.limits import current_limits
 from labelspace.overwriting import check_relabelling, check_replaceable, with_companions
 from labelspace.progress import progress_bar, silent
 from labelspace.project import Project, load_project, parse_project
-from labelspace.space import calibration, decoding, merging, registration, relabelling
+from labelspace.results import Crosswalk, Projection, Rows, index_of
+from labelspace.space import calibration, decoding, merging, placing, relabelling
+from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.edits.stored_rules import by_target, with_stored
+from labelspace.space.edits.taxonomies import edited, removal
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
-from labelspace.space.manifest import Addition, Calibration, Method, Taxonomy
+from labelspace.space.manifest import Addition, Calibration, Method, Review, Taxonomy
 from labelspace.space.merging import MergeManifest
-from labelspace.space.projection import Projection
+from labelspace.space.preparation import Samples
 from labelspace.space.relabelling import ABSTAIN_BELOW, Relabelled, RelabelSummary
+from labelspace.space.review.applying import apply_answers
+from labelspace.space.review.choosing import choose
+from labelspace.space.review.sheet import read_sheet
 from labelspace.space.rules import Rules, load_rules, parse_rules
-from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
+from labelspace.space.translate.crosswalk import crosswalk
+from labelspace.space.translate.union import union_of
 
 __all__ = ["Projection", "Rows", "Space", "fit", "load"]
 
@@ -36,30 +43,28 @@ ProjectLike = str | Path | Mapping[str, Any]
 RulesLike = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Relabelled or merged rows in memory, and those that were rejected."""
-
-    table: pa.Table
-    rejected: list[Rejected]
-
-    def __len__(self) -> int:
-        return int(self.table.num_rows)
-
-    def __repr__(self) -> str:
-        columns = ", ".join(self.table.column_names)
-        return f"<Rows: {len(self):,} written, {len(self.rejected):,} rejected; {columns}>"
-
-    def to_pandas(self) -> Any:
-        return self.table.to_pandas()
-
-
-class Space(FrozenSpace):
+class Space(EditedSpace):
     """A fitted space. `data` is a path, a frame, an Arrow table, a Hugging Face dataset, an array
     or a list of samples; `reader` takes the keys of a dataset in the project file."""
 
     _members: Sequence[merging.Member] = ()  # known only to the process that fitted it
     _scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    def project(
+        self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
+    ) -> Projection:
+        """Coordinates of texts, vectors, or images (paths, bytes, Pillow images or arrays).
+
+        With `taxonomy`, also its label probabilities. All or nothing: a sample that cannot be
+        read raises `SampleError`.
+        """
+        found = super().project(samples, taxonomy=taxonomy, prior=prior)
+        return Projection(**vars(found), _index=index_of(samples))
+
+    def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
+        """Each label's own Gaussian: its mean as the coordinates, and its spread as the sd."""
+        found = super().project_labels(taxonomy, attribute, labels)
+        return Projection(**vars(found), _index=[labels] if isinstance(labels, str) else labels)
 
     def register(
         self,
@@ -68,23 +73,31 @@ class Space(FrozenSpace):
         *,
         links: Mapping[str, Any] | None = None,
         gaussians: Mapping[str, Any] | None = None,
+        definitions: Mapping[str, Any] | None = None,
+        order: Mapping[str, Sequence[str]] | None = None,
+        ranges: Mapping[str, Any] | None = None,
+        parents: Mapping[str, Any] | None = None,
         **reader: Any,
     ) -> Taxonomy:
-        """Add a taxonomy from labelled examples, from links, or from stated Gaussians."""
-        if (data is None and links is None) == (gaussians is None):
-            raise InputError("Give labelled `data`, `links`, or both; or else `gaussians` alone.")
-        if gaussians is not None:
-            taxonomy = registration.from_gaussians(self, name, gaussians)
-        elif data is None:
-            taxonomy = registration.from_links(self, name, links or {})
-        else:
-            examples = self._open(data, reader)
-            taxonomy = registration.from_examples(self, name, examples, links=links)
-            if self._members:
-                self._members = [
-                    *self._members,
-                    merging.Member(taxonomy.name, taxonomy.name, examples),
-                ]
+        """Add a taxonomy from labelled examples, links, stated Gaussians, or what is declared."""
+        stated = {"definitions": definitions, "order": order, "ranges": ranges, "parents": parents}
+        examples = None if data is None else self._open(data, reader)
+        space, before = cast(FrozenSpace, self), {}
+        if examples is not None and placing.is_unverified(self, name):
+            space, before = (
+                edited(self, removal(self, name)),
+                placing.declared_of(self.taxonomy(name)),
+            )
+        declared = validate(Declarations, stated, "The taxonomy").declared(before)
+        taxonomy = placing.place_taxonomy(
+            space, name, examples, links=links, gaussians=gaussians, declared=declared
+        )
+        if space is not self:  # what went still counts among the revisions
+            gone = len(self.manifest.additions) - len(space.manifest.additions)
+            self.edits = self.edits.model_copy(update={"count": self.edits.count + gone})
+            self._adopt(space.manifest)
+        if examples is not None and self._members:
+            self._members = [*self._members, merging.Member(taxonomy.name, taxonomy.name, examples)]
         self._append(taxonomy)
         return taxonomy
 
@@ -98,7 +111,7 @@ class Space(FrozenSpace):
 
     def crosswalk(self, source: str, target: str) -> Crosswalk:
         """For each label of `source`, a distribution over `target`'s labels."""
-        return crosswalk(self, source, target)
+        return Crosswalk(**dict(crosswalk(self, source, target)))
 
     @overload
     def relabel(self, data: Any, output: None = None, **options: Any) -> Rows: ...
@@ -123,7 +136,7 @@ class Space(FrozenSpace):
             self,
             taxonomy=taxonomy,
             to=to,
-            rules=_rules(rules),
+            rules=with_stored(read_rules(rules), self.edits.rules, to),
             prefix=prefix,
             prior=prior,
             abstain_below=abstain_below,
@@ -134,7 +147,7 @@ class Space(FrozenSpace):
             check_replaceable(with_companions(Path(output)), fitted, self)
             check = check_relabelling(Path(output), dataset)
             return relabelling.relabel(relabeller, dataset, output, exact=exact, on_chunk=check)
-        return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))))
+        return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))), index_of(data))
 
     @overload
     def merge(self, output: None = None, **options: Any) -> Rows: ...
@@ -146,15 +159,24 @@ class Space(FrozenSpace):
         *,
         project: ProjectLike | None = None,
         to: str | None = None,
+        union: bool = False,
         rules: RulesLike = None,
         prior: Prior = "observed",
         abstain_below: float = ABSTAIN_BELOW,
         exact: bool = False,
     ) -> Rows | MergeManifest:
         """The datasets of `project`, or else those fitted and registered, as one table."""
-        members = self._members if project is None else _open_project(project)[1]
-        if not members:
-            raise InputError("A loaded space does not hold its datasets. Give `project`.")
+        members = self._datasets(project)
+        if union and to:
+            raise InputError(
+                "A merge goes into one taxonomy or into the union. Ask for one of them."
+            )
+        if union:
+            joined = union_of(
+                self, [each.taxonomy for each in members], by_target(self.edits.rules)
+            )
+            if (to := joined.name) not in self.taxonomies:
+                self._append(joined)
         if output:
             sources = [member.dataset for member in (*members, *self._members)]
             check_replaceable(with_companions(Path(output)), sources, self)
@@ -165,13 +187,25 @@ class Space(FrozenSpace):
                 members,
                 output or Path(scratch) / "merged.parquet",
                 to=to,
-                rules=_rules(rules),
+                rules=with_stored(read_rules(rules), self.edits.rules, to),
                 prior=prior,
                 abstain_below=abstain_below,
                 exact=exact,
                 on_chunk=None if output else chunks.append,
             )
         return manifest if output else _rows(chunks)
+
+    def review(
+        self, to: str, rows: int = 100, *, project: ProjectLike | None = None, seed: int = 0
+    ) -> Rows:
+        """The rows that are most worth labelling by hand in `to`, with an empty `answer`."""
+        return Rows(choose(self, self._datasets(project), to, rows, seed=seed), [])
+
+    def apply_review(self, to: str, answers: Any, *, project: ProjectLike | None = None) -> Review:
+        """Learn from those rows, as a frame or a file, once they have answers."""
+        review = apply_answers(self, self._datasets(project), to, read_sheet(answers))
+        self._append(review)
+        return review
 
     def decode(
         self, at: Mapping[str, decoding.Place], *, like: Any = None, taxonomy: str | None = None
@@ -192,6 +226,12 @@ class Space(FrozenSpace):
         check_replaceable([Path(path)], [member.dataset for member in self._members], self)
         write_report(self, Path(path))
 
+    def _datasets(self, project: ProjectLike | None) -> Sequence[merging.Member]:
+        members = self._members if project is None else _open_project(project)[1]
+        if not members:
+            raise InputError("A loaded space does not hold its datasets. Give `project`.")
+        return members
+
     def _open(self, data: Any, reader: dict[str, Any]) -> Dataset:
         options = validate(ReaderOptions, reader, "The options")
         return open_dataset(data, options, modality=self.modality)
@@ -205,6 +245,11 @@ class Space(FrozenSpace):
 
 def load(folder: str | Path) -> Space:
     """Open a saved space. It needs no database, and does not import torch."""
+    if not Path(folder).exists():
+        raise NotFoundError(
+            f"{Path(folder).absolute()} is not a space: there is no such folder. Name the folder "
+            "that a fit wrote, or open a stored space by its name with `labelspace_service.load`."
+        )
     return Space.load(folder)
 
 
@@ -235,7 +280,8 @@ def fit(
     return fitted
 
 
-def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
+def read_project(project: ProjectLike) -> tuple[Project, dict[int, Any]]:
+    """With the `data` of those datasets that hold it, by their position."""
     held: dict[int, Any] = {}
     if isinstance(project, Mapping):
         specs = project.get("datasets")
@@ -245,9 +291,12 @@ def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
                 if isinstance(spec, dict) and "data" in spec:
                     held[index], spec["dataset"] = spec.pop("data"), "in memory"
             project = {**project, "datasets": specs}
-        checked = parse_project({"name": "space", **project}, Path.cwd())
-    else:
-        checked = load_project(project)
+        return parse_project({"name": "space", **project}, Path.cwd()), held
+    return load_project(project), held
+
+
+def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
+    checked, held = read_project(project)
     members = []
     for index, each in enumerate(checked.datasets):
         if index in held:
@@ -258,14 +307,15 @@ def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
     return checked, members
 
 
-def _rules(rules: RulesLike) -> Rules:
+def read_rules(rules: RulesLike) -> Rules:
     return load_rules(rules) if isinstance(rules, str | Path) else parse_rules(rules)
 
 
-def _rows(chunks: list[Relabelled]) -> Rows:
+def _rows(chunks: list[Relabelled], index: Any = None) -> Rows:
     rows = Rows(
         pa.concat_tables(chunk.table for chunk in chunks),
         [row for chunk in chunks for row in chunk.rejected],
+        index,
     )
     if faulty := len(rows.rejected) - sum(chunk.dropped for chunk in chunks):
         first = str(rows.rejected[0])

@@ -7,7 +7,18 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from labelspace_service import __version__
-from labelspace_service.api import datasets, health, jobs, mappings, problems, projection, spaces
+from labelspace_service.api import (
+    datasets,
+    health,
+    jobs,
+    mappings,
+    problems,
+    projection,
+    reviews,
+    rules,
+    spaces,
+    versions,
+)
 from labelspace_service.api.gate import Gate
 from labelspace_service.api.metrics import Metrics
 from labelspace_service.api.projector import Projector
@@ -30,6 +41,7 @@ def create_app(store: Store) -> FastAPI:
         title="labelspace",
         summary="Merge datasets whose label sets disagree, through one learned continuous space.",
         version=__version__,
+        docs_url=None,  # FastAPI's own page loads its script from the internet
         redoc_url=None,
         responses=problems.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
@@ -42,7 +54,7 @@ def create_app(store: Store) -> FastAPI:
     app.state.metrics = Metrics(store)
     app.add_middleware(projection.Shortcut)
     app.add_middleware(Gate, settings=store.settings, metrics=app.state.metrics)  # the outermost
-    for module in (projection, spaces, datasets, mappings, jobs, health):
+    for module in (projection, spaces, versions, rules, reviews, datasets, mappings, jobs, health):
         app.include_router(module.router)
     app.include_router(web.router)
     return app

@@ -14,14 +14,23 @@ if TYPE_CHECKING:
     from labelspace.space.relabelling import RelabelSummary
 
 
-def merge(space: SpaceName, output: Rows, translating: TranslationFlags) -> Reply:
+def merge(
+    space: SpaceName,
+    output: Rows,
+    translating: TranslationFlags,
+    union: Annotated[
+        bool, typer.Option("--union", help="Label rows in the finest scheme that all support.")
+    ] = False,
+) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
     from labelspace_service.operations import merging, spaces
 
     store = open_store()
     stored = spaces.open_space(store, space)
     with progress_bars() as progress:
-        done = merging.merge(store, stored, output, translating.translation(), progress)
+        done = merging.merge(
+            store, stored, output, translating.translation(), progress, union=union
+        )
     _warn_of_verdict(stored.space)
 
     def show() -> None:
@@ -35,6 +44,11 @@ def merge(space: SpaceName, output: Rows, translating: TranslationFlags) -> Repl
         )
         say()
         _show_summary(done)
+        for each in done.translations:
+            share = f"{each.expected_accuracy:.0%}"
+            say(f"From {each.source}, expect {share} of {each.attribute} labels right.")
+        if union:
+            say(f"The union is the taxonomy {done.to!r}, which `--to` and `crosswalk` take too.")
         say(f"Its manifest is {done.output}.manifest.json.")
         warn(f"{r.samples:,} samples are in both {r.first} and {r.second}." for r in done.repeats)
 
@@ -57,10 +71,9 @@ def relabel(
     ] = None,
 ) -> Reply:
     """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
-    from labelspace.data.dataset import open_dataset
     from labelspace.data.output import check_output
     from labelspace_service.operations import relabelling, spaces
-    from labelspace_service.operations.datasets import Source
+    from labelspace_service.operations.dataset_names import open_named
     from labelspace_service.operations.local_runner import on_this_machine
     from labelspace_service.operations.ray_runner import on_ray
     from labelspace_service.operations.watcher import Watcher
@@ -71,8 +84,8 @@ def relabel(
     options = relabelling.RelabelOptions(
         taxonomy=taxonomy, prefix=prefix, **dict(translating.translation())
     )
-    dataset = open_dataset(path, reading.options(), modality=stored.space.modality)
-    plan = relabelling.Plan(stored, Source(path.resolve().name, dataset), options)
+    source = open_named(store, path, reading.options(), stored.space.modality, path.resolve().name)
+    plan = relabelling.Plan(stored, source, options)
     runner = partial(on_ray, ray) if ray else on_this_machine
     with progress_bars() as progress:
         done = relabelling.relabel(store, plan, output, runner, Watcher(progress))

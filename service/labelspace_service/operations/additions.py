@@ -4,17 +4,26 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from labelspace.data.dataset import Dataset
-from labelspace.data.documents import Document, Text, validate
+from labelspace.config.declarations import Declarations
+from labelspace.data.documents import Text, validate
 from labelspace.data.source import ReaderOptions
 from labelspace.project import Name
+from labelspace.space.edits.taxonomies import edited, removal
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Calibration, Taxonomy
 from labelspace_service.operations import spaces
-from labelspace_service.operations.datasets import Source, keep_copy, open_stored, show_dataset
+from labelspace_service.operations.datasets import (
+    Source,
+    keep_copy,
+    open_stored,
+    record_copy,
+    show_dataset,
+)
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.members import map_member
 from labelspace_service.operations.records import Page
+from labelspace_service.operations.revisions import note_dataset
+from labelspace_service.operations.taxonomies import take_out
 from labelspace_service.operations.watcher import UNWATCHED, Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
@@ -22,8 +31,9 @@ from labelspace_service.store.store import Store
 _ByLabel = dict[Text, dict[Text, Any]]
 
 
-class Placing(Document):
+class Placing(Declarations):
     name: Name
+    replace: bool = Field(default=False, description="In place of the taxonomy of that name")
     links: _ByLabel | None = Field(
         default=None,
         description="{attribute: {new label: {taxonomy: label or labels}}}",
@@ -41,8 +51,15 @@ class RegistrationRequest(ReaderOptions, Placing):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if (self.dataset is not None or self.links is not None) == (self.gaussians is not None):
-            raise ValueError("give a `dataset`, `links`, or both; or else `gaussians` alone.")
+        placed, stated = (
+            self.dataset is not None or self.links is not None,
+            self.gaussians is not None,
+        )
+        if placed == stated and (placed or not self.declared()):
+            raise ValueError(
+                "give a `dataset`, `links`, or both; or else `gaussians` alone. With none of "
+                "those, give `definitions` or `ranges`."
+            )
         return self
 
 
@@ -93,30 +110,50 @@ def register(
     examples: Source | None,
     watcher: Watcher = UNWATCHED,
 ) -> StoredTaxonomy:
-    from labelspace.space import registration  # SciPy, which a server need not hold until now
+    from labelspace.space import placing as placed  # SciPy, which a server need not hold until now
 
-    space, name, member = stored.space, placing.name, None
-    spaces.check_unregistered(name, list(space.taxonomies))
+    name, member, orphans, before = placing.name, None, [], {}
+    space = _with_room(stored.space, placing, verifying=examples is not None)
+    if placed.is_unverified(stored.space, name) and not placing.replace:
+        before = placed.declared_of(stored.space.taxonomy(name))
     with Change(store) as change:
+        examples = examples and keep_copy(change, examples, watcher.progress)
+        taxonomy = placed.place_taxonomy(
+            space,
+            name,
+            examples.dataset if examples else None,
+            links=placing.links,
+            gaussians=placing.gaussians,
+            declared=placing.declared(before),
+            progress=watcher.progress,
+        )
         if examples:
-            examples = keep_copy(change, examples, watcher.progress)
-            taxonomy = registration.from_examples(
-                space, name, examples.dataset, links=placing.links, progress=watcher.progress
-            )
-            additions = [*space.manifest.additions, taxonomy]
-            grown = space.pinned(name=space.name, version=space.version, additions=additions)
+            grown = space.with_addition(taxonomy)
             member = map_member(change, grown, examples, name, "registration", watcher.progress)
-        elif placing.links is not None:
-            taxonomy = registration.from_links(space, name, placing.links)
-        else:
-            taxonomy = registration.from_gaussians(space, name, placing.gaussians or {})
         with change.commit() as connection:
+            spaces.require_unedited(connection, stored)
+            if replacing := name in stored.space.taxonomies:
+                newest = spaces.open_locked(store, connection, f"{space.name}@{space.version}")
+                orphans = take_out(connection, newest, name)
             revision = spaces.add_revision(connection, stored.id, taxonomy)
             if member:
                 member.record(connection, change, stored.id, revision)
             registered = StoredTaxonomy.of(space, taxonomy, revision)
             watcher.commit(connection, registered, None)
+            if replacing:  # only now, when a job that does this has itself ended
+                spaces.require_idle(connection, [stored.id], space.name)
+    for key in orphans:
+        store.artefacts.remove("mappings", key)
     return registered
+
+
+def _with_room(space: FrozenSpace, placing: Placing, *, verifying: bool) -> FrozenSpace:
+    """The space without the taxonomy that is to be replaced."""
+    known = space.taxonomies.get(placing.name)
+    if known and (placing.replace or (verifying and known.origin == "names")):
+        return edited(space, removal(space, placing.name))
+    spaces.check_unregistered(placing.name, list(space.taxonomies))
+    return space
 
 
 def register_request(
@@ -137,7 +174,7 @@ def takes_long(store: Store, request: RegistrationRequest) -> bool:
 
 def order_registration(store: Store, reference: str, request: RegistrationRequest) -> Order:
     stored = spaces.open_space(store, reference)
-    spaces.check_unregistered(request.name, list(stored.space.taxonomies))
+    _with_room(stored.space, request, verifying=True)
     dataset = _examples(store, stored.space, request).dataset
     next(dataset.batches(1), None)
     for attribute in dataset.attributes:
@@ -156,14 +193,18 @@ def _examples(store: Store, space: FrozenSpace, request: RegistrationRequest) ->
 
 
 def calibrate(
-    store: Store, stored: spaces.StoredSpace, dataset: Dataset, attribute: str, ratings: list[str]
+    store: Store, stored: spaces.StoredSpace, rated: Source, attribute: str, ratings: list[str]
 ) -> Calibrated:
     from labelspace.space.calibration import calibrate
 
     space = stored.space
-    calibration = calibrate(space, dataset, attribute, ratings)
-    with store.database.write() as connection:
-        revision = spaces.add_revision(connection, stored.id, calibration)
+    with Change(store) as change:
+        rated = keep_copy(change, rated)
+        calibration = calibrate(space, rated.dataset, attribute, ratings)
+        with change.commit() as connection:
+            revision = spaces.add_revision(connection, stored.id, calibration)
+            key = record_copy(connection, change, rated)
+            note_dataset(connection, stored.id, revision, key, rated.options)
     return Calibrated(
         space=space.name, version=space.version, revision=revision, **dict(calibration)
     )
@@ -174,4 +215,4 @@ def calibrate_request(
 ) -> Calibrated:
     options = ReaderOptions(**request.given())
     source = open_stored(store, request.dataset, options, stored.space.modality)
-    return calibrate(store, stored, source.dataset, request.attribute, request.ratings)
+    return calibrate(store, stored, source, request.attribute, request.ratings)
