@@ -40,12 +40,12 @@ def main() -> None:
             {"name": name, "data": data, "sample": "image", "labels": {"scene": "label"}}
         )
     unseen, which = crops(90, right=True, seed=2)
-    for backbone in (None, BACKBONE):
+    for backbone in ("none", BACKBONE):
         space = labelspace.fit({"modality": "image", "backbone": backbone, "datasets": datasets})
         named = space.project(unseen, taxonomy="subjects").labels["scene"]
         entries = space.crosswalk("subjects", "settings").attributes["scene"]
         crosswalk = ", ".join(f"{name} to {entries[name].best}" for name in SUBJECTS)
-        rows.append([backbone or "none", f"{np.mean(SUBJECTS[which] == named):.2f}", crosswalk])
+        rows.append([backbone, f"{np.mean(SUBJECTS[which] == named):.2f}", crosswalk])
     print(markdown(["backbone", "accuracy", "crosswalk"], rows))
 
 

@@ -1,21 +1,17 @@
-"""A dataset as one zip: a table of its rows, and the images that the table lists."""
+"""A dataset as one zip: a table of its rows, and the files that the table lists."""
 
-import io
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
-from PIL import Image
 
 from labelspace.data.dataset import Batch, Dataset
-from labelspace.data.images import open_image
 from labelspace.data.output import RowWriter
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError
 from labelspace.folders import scratch_beside
-from labelspace.limits import current_limits
+from labelspace.modalities import modality_named
 from labelspace.overwriting import refusal
 
 FILE_OPTIONS = frozenset(
@@ -62,11 +58,11 @@ def names_column(dataset: Dataset, attribute: str) -> str | None:
 def _table(dataset: Dataset, batch: Batch, archive: zipfile.ZipFile, first: int) -> pa.Table:
     """The user's columns, and what the files' names or the reader's options had added to them."""
     columns = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
-    if dataset.modality == "image" and dataset.has_samples:
-        paths = []
+    if dataset.has_files and dataset.has_samples:
+        modality, paths = modality_named(dataset.modality or ""), []
         for number, sample in enumerate(batch.samples, first):
-            content, suffix = image_file(sample)
-            paths.append(f"images/{number}.{suffix}")
+            content, suffix = modality.as_file(sample)
+            paths.append(f"{modality.noun}s/{number}.{suffix}")
             archive.writestr(paths[-1], content)
         columns[dataset.parts[0].sample[0]] = pa.array(paths, pa.string())
     if any(part.source.split or part.table.split for part in dataset.parts):
@@ -75,18 +71,6 @@ def _table(dataset: Dataset, batch: Batch, archive: zipfile.ZipFile, first: int)
         if name := names_column(dataset, attribute):
             columns.setdefault(name, pa.array(labels, pa.list_(pa.string())))
     return pa.table(columns)
-
-
-def image_file(sample: Any) -> tuple[bytes, str]:
-    """A file's bytes as they are, or any other image as a PNG, with the ending for its name."""
-    if not isinstance(sample, bytes):
-        open_image(sample, current_limits()).save(file := io.BytesIO(), "PNG")
-        return file.getvalue(), "png"
-    try:
-        with Image.open(io.BytesIO(sample)) as image:
-            return sample, (image.format or "png").lower().replace("mpo", "jpeg")
-    except (OSError, Image.DecompressionBombError):  # it is the user's file all the same
-        return sample, "png"
 
 
 def _is_packed(path: Path) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from labelspace.api import load
+from labelspace.modalities import modality_named
 
 
 class SpaceTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,7 +29,7 @@ class SpaceTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> NDArray[np.float64]:
         """(rows, features)."""
         space = self._opened()
-        if space.modality != "vector" and getattr(X, "shape", ())[1:] == (1,):
+        if not modality_named(space.modality).by_column and getattr(X, "shape", ())[1:] == (1,):
             X = np.asarray(X, dtype=object)[:, 0]  # one column of texts or of paths
         found = space.project(X, taxonomy=self.taxonomy)
         if self.taxonomy is None:

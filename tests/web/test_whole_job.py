@@ -93,7 +93,7 @@ def test_a_folder_of_images_is_uploaded_whole(site, page, sprites, tmp_path):
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "pets")
     expect(page.locator(".chips li")).to_have_text([f"{name} 3" for name in names])
     expect(page.get_by_label("The images are")).to_be_visible()
-    expect(page.get_by_label("The images are")).to_have_value("facebook/dinov2-small")
+    expect(page.get_by_label("The images are")).to_have_value("")
     site.cli("dataset", "export", "pets", "-o", tmp_path / "pets.zip")
     with zipfile.ZipFile(tmp_path / "pets.zip") as archive:
         stored = {archive.read(name) for name in archive.namelist() if name.endswith(".png")}

@@ -15,10 +15,10 @@ from labelspace.client.job_results import collect
 from labelspace.client.uploads import RemoteDataset, upload
 from labelspace.data.documents import validate
 from labelspace.data.output import check_output
-from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError, SampleError
+from labelspace.modalities import modality_named
 from labelspace.overwriting import check_replaceable, refusal, with_companions
-from labelspace.packing import image_file
 from labelspace.results import Crosswalk, Projection, Rows, index_of
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
@@ -27,14 +27,14 @@ from labelspace.space.merging import MergeManifest
 from labelspace.space.relabelling import RelabelSummary
 from labelspace.space.review.sheet import SCHEMA, read_sheet
 
-_AT_ONCE = {"image": 8, "text": 128, "vector": 256}  # samples in one request
+_FILES_AT_ONCE, _AT_ONCE = 8, 128  # samples in one request
 
 
 class RemoteSpace:
     name: str
     version: int
     revision: int
-    modality: Modality
+    modality: str
     axes: dict[str, int]
     taxonomies: dict[str, Taxonomy]
     verdict: Verdict
@@ -72,12 +72,13 @@ class RemoteSpace:
     def project(
         self, samples: Any, *, taxonomy: str | None = None, prior: Prior = "observed"
     ) -> Projection:
-        every = FrozenSpace._as_batch(cast(FrozenSpace, self), samples)
-        size, results = _AT_ONCE[self.modality], []
+        modality, results = modality_named(self.modality), []
+        every = modality.as_batch(samples, self.manifest.inputs)
+        size = _FILES_AT_ONCE if modality.suffixes else _AT_ONCE
         for start in range(0, len(every) or 1, size):
             try:
                 some = [self._as_json(at, each) for at, each in enumerate(every[start:][:size])]
-                body = {f"{self.modality}s": some}
+                body = {f"{modality.noun}s": some}
                 reply = self._ask("POST", "project", body, taxonomy=taxonomy, prior=prior)
             except SampleError as error:
                 raise SampleError(start + error.index, error.reason) from None
@@ -254,11 +255,11 @@ class RemoteSpace:
         return reply
 
     def _as_json(self, index: int, sample: Any) -> Any:
-        if self.modality != "image":
-            return sample
+        if not (modality := modality_named(self.modality)).suffixes:
+            return modality.to_json(sample)
         try:
             content = Path(sample).read_bytes() if isinstance(sample, str | Path) else sample
-            return base64.b64encode(image_file(content)[0]).decode()
+            return base64.b64encode(modality.as_file(content)[0]).decode()
         except (OSError, InputError) as error:
             raise SampleError(index, str(error)) from None
 

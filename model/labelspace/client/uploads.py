@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from labelspace.client.connection import Connection
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.memory import memory_table
-from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected
 from labelspace.packing import FILE_OPTIONS, names_column, pack_dataset
 
@@ -44,7 +44,7 @@ def upload(
     data: Any,
     name: str | None,
     options: ReaderOptions,
-    modality: Modality | None,
+    modality: str | None,
     **query: str,
 ) -> RemoteDataset:
     if isinstance(data, RemoteDataset):
@@ -78,9 +78,9 @@ def _as_it_is(data: Any, dataset: Dataset, scratch: Path) -> Path | None:
     if isinstance(data, str | Path) and (path := Path(data)).is_dir():
         return Path(shutil.make_archive(str(scratch / path.resolve().name), "zip", path))
     if isinstance(data, str | Path):
-        is_whole = dataset.modality != "image" or zipfile.is_zipfile(data)
+        is_whole = not dataset.has_files or zipfile.is_zipfile(data)
         return Path(data) if is_whole else None
-    if source.path or dataset.modality == "image":
+    if source.path or dataset.has_files:
         return None
     if hasattr(data, "features"):  # Hugging Face's own writer keeps the names of its classes
         data.to_parquet(file)

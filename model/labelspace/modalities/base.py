@@ -105,6 +105,12 @@ class Modality(ABC):
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
         """Samples to the encoder's input: (samples, numbers), or pixels."""
 
+    def backbone_to_try(
+        self, datasets: Mapping[str, "Dataset"]
+    ) -> tuple[str, dict[str, Any]] | None:
+        """One that may do better than none, where none was named, and its exporter's options."""
+        return None
+
     def files(self, inputs: Inputs) -> set[str]:
         """What the front needs in a space's folder, besides the backbone's graph."""
         return set()
@@ -140,6 +146,14 @@ class Modality(ABC):
     def from_file(self, path: Path) -> Any:
         """The one sample that a file is."""
         return path
+
+    def to_json(self, sample: Any) -> Any:
+        """For a request, where samples are no files."""
+        return sample
+
+    def as_file(self, sample: Any) -> tuple[bytes, str]:
+        """Where samples are files: one's content, and the ending for its name."""
+        raise InputError(f"A {self.noun} is no file.")
 
     def is_quick(self, samples: Given) -> bool:
         """Whether these take less to prepare than to hand to a thread."""

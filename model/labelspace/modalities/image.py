@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from labelspace.data.columns import (
     IMAGE_NAMES,
@@ -35,6 +36,9 @@ _AT_ONCE = 8  # through a backbone
 _DECODED = 256  # at once for a backbone, whose images are large
 _SMALL = 256 * 256  # pixels
 _PREVIEW_SIDE = 256
+_SIDES, _PATCH = (112, 224), 14  # at which the trial backbone may run, and what they divide by
+_ICON = 32  # a shorter side holds too little for a backbone
+_FLAT = 0.8  # the share of a drawing's pixels that equal the one above
 
 
 class Images(FileModality):
@@ -43,6 +47,7 @@ class Images(FileModality):
     suffixes = IMAGE_SUFFIXES
     column_names = IMAGE_NAMES
     exporter = "labelspace.training.backbones.image", "export_image"
+    trial_backbone = "facebook/dinov2-small"
 
     def holds(self, table: Table, column: str) -> bool:
         inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
@@ -85,6 +90,20 @@ class Images(FileModality):
 
         return prepare
 
+    def backbone_to_try(
+        self, datasets: Mapping[str, "Dataset"]
+    ) -> tuple[str, dict[str, Any]] | None:
+        """None for icons and for flat drawings, which are then fitted with no download."""
+        some = [sample for each in datasets.items() for sample in some_samples(*each)]
+        usual = choose_preprocessing(some, longest_side=2 * _SIDES[1])
+        pixels, problems = prepare_images(some, choose_preprocessing(some))
+        pixels = np.delete(pixels, list(problems), axis=0)
+        shorter = min(usual.height, usual.width)
+        if shorter < _ICON or (pixels[:, 1:] == pixels[:, :-1]).all(axis=3).mean() > _FLAT:
+            return None
+        # Its cost grows with the square of the side, and enlarging adds nothing.
+        return self.trial_backbone, {"side": int(np.clip(shorter // _PATCH * _PATCH, *_SIDES))}
+
     def gives_pixels(self, inputs: Inputs) -> bool:
         return inputs.backbone is None
 
@@ -105,6 +124,22 @@ class Images(FileModality):
             and int.from_bytes(image[16:20]) * int.from_bytes(image[20:24]) <= _SMALL
             for image in samples
         )
+
+    def as_file(self, sample: Any) -> tuple[bytes, str]:
+        """A file's bytes as they are, or any other image as a PNG."""
+        if not isinstance(sample, bytes):
+            open_image(sample, current_limits()).save(file := io.BytesIO(), "PNG")
+            return file.getvalue(), "png"
+        try:
+            with Image.open(io.BytesIO(sample)) as image:
+                return sample, (image.format or "png").lower().replace("mpo", "jpeg")
+        except (OSError, Image.DecompressionBombError):  # it is the user's file all the same
+            return sample, "png"
+
+    def describe(self, inputs: Inputs) -> list[str]:
+        if not inputs.backbone:
+            return []
+        return [f"Images are read by {inputs.backbone.name}, at {inputs.backbone.side} pixels."]
 
     def preview(self, sample: Any) -> tuple[bytes, str]:
         image, file = open_image(sample, current_limits(), shrink_to=_PREVIEW_SIDE), io.BytesIO()

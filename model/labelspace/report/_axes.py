@@ -5,7 +5,7 @@ import io
 from dataclasses import dataclass
 
 from labelspace.report._labels import layers
-from labelspace.space.decoding import traverse
+from labelspace.space.decoding import shows_pictures, traverse
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.manifest import Example
 
@@ -27,8 +27,7 @@ class Axis:
 
 
 def axes(space: FrozenSpace, name: str) -> list[Axis]:
-    attribute, inputs = space.attribute(name), space.manifest.inputs
-    decodes = inputs.image is not None and inputs.backbone is None
+    attribute, decodes = space.attribute(name), shows_pictures(space)
     labels = [label for _, layer in layers(space, name) for label in layer.labels]
     typical = space.manifest.findings.axis_examples
     examples = {each.axis: each.examples for each in typical if each.attribute == name}

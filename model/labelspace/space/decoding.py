@@ -1,14 +1,17 @@
-"""Coordinates back to images."""
+"""Coordinates back to images: drawn, or else the nearest of those that were fitted on."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
+from safetensors import safe_open
 
 from labelspace.errors import InputError, SampleError, suggest
 from labelspace.modalities import modality_named
 from labelspace.space.frozen import FrozenSpace
+from labelspace.space.manifest import GALLERY_FILE
 from labelspace.space.targets import Floats
 
 Place = float | Sequence[float] | str
@@ -41,9 +44,13 @@ def traverse(
     return _draw(space, [style | {attribute: point} for point in moved], content)
 
 
+def shows_pictures(space: FrozenSpace) -> bool:
+    draws = modality_named(space.modality).gives_pixels(space.manifest.inputs)
+    return draws or space.manifest.gallery > 0
+
+
 def _start(space: FrozenSpace, like: Any) -> tuple[dict[str, Floats], Sequence[float]]:
-    inputs = space.manifest.inputs
-    if not modality_named(space.modality).gives_pixels(inputs):
+    if not shows_pictures(space):
         raise InputError(
             f"Space {space.name!r} reconstructs embeddings or vectors, not pictures, so it cannot "
             "decode. Its report shows typical samples along each axis."
@@ -92,7 +99,17 @@ def _draw(
     space: FrozenSpace, styles: list[dict[str, Floats]], content: Sequence[float]
 ) -> Image.Image:
     coordinates = np.array([np.concatenate(list(each.values())) for each in styles], np.float32)
+    if space.manifest.gallery:
+        return _nearest(space, coordinates)
     contents = np.array([content] * len(styles), dtype=np.float32)
     (pixels,) = space.decoder(coordinates=coordinates, content=contents)  # (n, H, W, C), 0 to 1
     strip = (255 * np.concatenate(list(pixels), axis=1)).round().clip(0, 255).astype(np.uint8)
     return Image.fromarray(strip[..., 0] if strip.shape[2] == 1 else strip)
+
+
+def _nearest(space: FrozenSpace, coordinates: NDArray[np.float32]) -> Image.Image:
+    with safe_open(space.folder / GALLERY_FILE, "numpy") as gallery:
+        gaps = np.square(coordinates[:, None] - gallery.get_tensor("coordinates")).sum(axis=2)
+        pixels = gallery.get_slice("pixels")
+        found = [pixels[at : at + 1][0] for at in gaps.argmin(axis=1).tolist()]
+    return Image.fromarray(np.concatenate(found, axis=1))

@@ -10,6 +10,7 @@ from labelspace.space.manifest import (
     DECODER_FILE,
     ENCODER_FILE,
     FILES,
+    GALLERY_FILE,
     TOKENIZER_FILE,
 )
 from labelspace.space.runtime import Graph
@@ -23,6 +24,8 @@ def check_files(space: FrozenSpace, source: Path) -> None:
         needed.add(BACKBONE_FILE)
     if modality.gives_pixels(inputs):
         needed.add(DECODER_FILE)
+    if space.manifest.gallery:
+        needed.add(GALLERY_FILE)
     for name in FILES:
         path = space.folder / name
         if not path.exists():

@@ -18,7 +18,16 @@ ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 REFERENCE_FILE = "reference.safetensors"
-FILES = (ENCODER_FILE, DECODER_FILE, BACKBONE_FILE, TOKENIZER_FILE, WEIGHTS_FILE, REFERENCE_FILE)
+GALLERY_FILE = "gallery.safetensors"
+FILES = (
+    GALLERY_FILE,
+    ENCODER_FILE,
+    DECODER_FILE,
+    BACKBONE_FILE,
+    TOKENIZER_FILE,
+    WEIGHTS_FILE,
+    REFERENCE_FILE,
+)
 
 Grade = Literal["good", "weak", "do-not-use"]
 Method = Literal["default", "paper", "baseline"]
@@ -355,6 +364,7 @@ class Manifest(Record):
     inputs: Inputs
     attributes: list[Attribute]
     content: list[float]  # the content code of a typical sample, for decoding
+    gallery: int = 0  # fitted images that are kept, to be shown where the space cannot draw
     novelty_limit: float  # a sample whose novelty is above it is an outlier
     taxonomies: list[Taxonomy]
     datasets: list[DatasetRecord] = []

@@ -111,7 +111,11 @@ def from_examples(
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
         if side:
             layer, found = join_layer(space, side.take(used), layer, own)
-            if space.modality == "text" and by_quota(layer) and not layer.labels[0].band:
+            if (
+                modality_named(space.modality).reads_words
+                and by_quota(layer)
+                and not layer.labels[0].band
+            ):
                 layer, found = with_handed_frequencies(space, layer, found)
             translations += found
         elif modality_named(space.modality).reads_words and by_quota(layer):

@@ -19,6 +19,8 @@ from labelspace.space.preparation import Preparer
 from labelspace.space.translate.pairs import Hints
 from labelspace.training.assessment import Assessment
 from labelspace.training.backbones import install_backbone
+from labelspace.training.backbones.trial import Outcome, try_backbone
+from labelspace.training.gallery import write_gallery
 from labelspace.training.kernel.pipeline import fit_kernels
 from labelspace.training.material import (
     declarations,
@@ -28,6 +30,8 @@ from labelspace.training.material import (
 )
 from labelspace.training.taxonomies import declare, describe_taxonomies, relate_taxonomies
 from labelspace.training.trained import Start
+
+NO_BACKBONE = "none"
 
 
 def fit_space(
@@ -60,15 +64,19 @@ def fit_space(
             "or use the default method."
         )
     with new_folder(Path(folder)) as scratch:
-        backbone = _backbone(project, datasets, scratch, seed, progress)
         modality = modality_named(project.modality)
-        inputs = modality.survey({s.name: datasets[s.name] for s in project.datasets}, backbone)
+        datasets = {spec.name: datasets[spec.name] for spec in project.datasets}
+        chosen = Outcome(_backbone(project, datasets, scratch, seed, progress))
+        if method == "default" and not (project.backbone or chosen.backbone):
+            chosen = try_backbone(modality, datasets, scratch, progress)
+        inputs = modality.survey(datasets, chosen.backbone)
         prepare = Preparer(inputs, scratch)
         # Pixels need a network to learn their features. A tuned backbone has seen the train rows'
         # labels, so only dev rows can judge what is built on it.
         pixels = modality.gives_pixels(inputs)
         network = pixels or project.tune_backbone or method != "default"
         material = gather(project, datasets, prepare, seed if network else None, progress)
+        material.warnings += chosen.warnings
         hints = Hints(material.links, project.use_names, prepare.embed_names)
         if network:
             from labelspace.training.network import fit_network  # torch takes seconds to import
@@ -90,7 +98,7 @@ def fit_space(
             seed=seed,
             method=method,
             use_names=project.use_names,
-            settings=trained.settings,
+            settings=trained.settings | chosen.losses,
             inputs=inputs,
             attributes=[each.record for each in trained.attributes],
             content=trained.content,
@@ -100,7 +108,8 @@ def fit_space(
             verdict=judge(records, findings.separation, taxonomies),
             findings=findings,
         )
-        write_manifest(manifest, scratch)
+        gallery = write_gallery(FrozenSpace(scratch, manifest), datasets)
+        write_manifest(manifest.model_copy(update={"gallery": gallery}), scratch)
     return FrozenSpace.load(folder)
 
 
@@ -111,7 +120,11 @@ def _backbone(
     if project.tune_backbone and not modality.reads_words:
         raise InputError("Only a text backbone can be tuned. Remove `tune_backbone`.")
     name = project.backbone or modality.default_backbone
-    if name is None:
+    if name is None or name.lower() == NO_BACKBONE:
+        if modality.default_backbone:
+            raise InputError(
+                f"{modality.noun.title()}s need a `backbone`. Remove `backbone: none`."
+            )
         return None
     progress("Preparing the backbone", 0, None)
     if not project.tune_backbone:

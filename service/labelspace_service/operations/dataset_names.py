@@ -5,7 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from labelspace.data.dataset import open_dataset
-from labelspace.data.source import Modality, ReaderOptions
+from labelspace.data.source import ReaderOptions
 from labelspace.errors import NotFoundError
 from labelspace_service.operations.datasets import Source, StoredDataset, id_for, open_stored
 from labelspace_service.operations.records import Page, find_row, read_page
@@ -46,7 +46,7 @@ def resolve(store: Store, reference: str) -> str:
 
 
 def open_named(
-    store: Store, path: Path, options: ReaderOptions, modality: Modality | None, name: str
+    store: Store, path: Path, options: ReaderOptions, modality: str | None, name: str
 ) -> Source:
     """The file or folder at `path`, or where there is none, the stored dataset of that name."""
     if key := stored_at(store, path):
@@ -61,7 +61,7 @@ def stored_at(store: Store, path: Path) -> str | None:
         return None  # the reader then says that there is no such file
 
 
-def open_newest(store: Store, use: sa.RowMapping, modality: Modality, name: str) -> Source:
+def open_newest(store: Store, use: sa.RowMapping, modality: str, name: str) -> Source:
     """The dataset of a mapping or a calibration, or what has replaced it, read as it was there."""
     key = use["dataset"] or ""
     newest = show_dataset(store, key).replaced_by or key

@@ -107,7 +107,8 @@ def _check_names(stored: spaces.StoredSpace, request: RefitRequest, datasets: li
 
 def _inferred(manifest: Manifest) -> dict[str, Any]:
     """Release 0.1 kept no project file, but its manifest shows what one said."""
-    backbone = manifest.inputs.backbone
+    # One that held-out rows chose is chosen again.
+    backbone = None if "backbone_loss" in manifest.settings else manifest.inputs.backbone
     same = {
         frozenset(labels.items()) | {link.attribute}: {
             "attribute": link.attribute,

@@ -99,6 +99,11 @@ class Tables(Modality):
             return samples.to_dict("records") if samples.ndim == 2 else [samples.to_dict()]
         return super().as_batch(samples, inputs)
 
+    def to_json(self, sample: Any) -> Any:
+        if not isinstance(sample, Mapping):
+            return sample
+        return {str(name): clean(cell) for name, cell in sample.items()}
+
     def merged_column(self, batch: Batch) -> pa.Array:
         """Each row as JSON, since datasets differ in their columns' names and types."""
         return pa.array([orjson.dumps(row).decode() for row in batch.samples], pa.string())

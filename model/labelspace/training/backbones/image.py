@@ -32,7 +32,7 @@ class ImageBackbone(nn.Module):
     def __init__(self, model: Any, processor: Any) -> None:
         super().__init__()
         self.model = model
-        self.side, self._crop = _sides(processor)
+        self.side, self.crop = _sides(processor)
         scale = processor.rescale_factor if processor.do_rescale else 1.0
         mean, sd = (processor.image_mean, processor.image_std) if processor.do_normalize else (0, 1)
         self.mean = nn.Buffer(torch.tensor(mean) / scale)
@@ -40,8 +40,8 @@ class ImageBackbone(nn.Module):
 
     def prepare(self, pixels: Tensor) -> Tensor:
         """What the model's own processor makes of a picture of this size."""
-        start = (self.side - self._crop) // 2
-        middle = pixels[:, start : start + self._crop, start : start + self._crop]
+        start = (self.side - self.crop) // 2
+        middle = pixels[:, start : start + self.crop, start : start + self.crop]
         return ((middle.float() - self.mean) / self.sd).permute(0, 3, 1, 2)
 
     def forward(self, pixels: Tensor) -> Tensor:
@@ -62,8 +62,11 @@ class ImageBackbone(nn.Module):
         raise UnusableError(f"it gives no one embedding for a whole image. {_BY_HAND}")
 
 
-def export_image(name: str, source: Path, folder: Path) -> dict[str, int]:
-    """Write the graph, if it sees what the model's own processor gives. Returns its sizes."""
+def export_image(name: str, source: Path, folder: Path, side: int | None = None) -> dict[str, int]:
+    """Write the graph, if it sees what the model's own processor gives. Returns its sizes.
+
+    With `side`, it takes pictures of that size, uncropped, in place of the processor's.
+    """
     with refusing(name, _REMEDY):
         if "pretrained_cfg" in json.loads((source / "config.json").read_bytes()):
             raise UnusableError(
@@ -83,6 +86,9 @@ def export_image(name: str, source: Path, folder: Path) -> dict[str, int]:
         theirs = processor(Image.fromarray(pixels[0].numpy()), return_tensors="pt")["pixel_values"]
         if ours.shape != theirs.shape or not torch.allclose(ours, theirs.float(), atol=1e-3):
             raise UnusableError(f"it prepares images by more than a crop and a scale. {_BY_HAND}")
+        if side:
+            network.side = network.crop = side
+            pixels = torch.randint(256, (3, side, side, 3), generator=generator, dtype=torch.uint8)
         check_weights(model, found["missing_keys"], lambda: network(pixels[:1]))
         with torch.no_grad():
             width = network(pixels[:1]).shape[1]

@@ -18,7 +18,7 @@ _EXPORT_VERSION = 3  # raise it when an export changes, so that cached ones are 
 
 
 def install_backbone(
-    name: str, modality: str, folder: Path, *, prefix: str | None = None
+    name: str, modality: str, folder: Path, *, prefix: str | None = None, **options: Any
 ) -> Backbone:
     """Put a frozen backbone's graph in `folder`, exporting it only the first time.
 
@@ -26,10 +26,10 @@ def install_backbone(
     """
     if prefix and not modality_named(modality).reads_words:
         raise InputError("Only a text backbone takes a prefix. Remove `backbone_prefix`.")
-    source, options = locate(name), {} if prefix is None else {"prefix": prefix}
+    source, options = locate(name), options | ({} if prefix is None else {"prefix": prefix})
     files = sorted(path for path in source.rglob("*") if path.is_file())
     stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime) for path in files]
-    key = hashlib.sha256(repr((_EXPORT_VERSION, modality, prefix, stamps)).encode())
+    key = hashlib.sha256(repr((_EXPORT_VERSION, modality, options, stamps)).encode())
     cached = cache_folder() / "backbones" / key.hexdigest()[:32]
     if not (cached / "backbone.json").exists():
         # Another fit may export the same backbone at once; the first to finish is kept.

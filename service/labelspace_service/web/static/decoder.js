@@ -21,7 +21,8 @@ const REACH = 2.5; // coordinates have unit variance, and the decoder has seen l
 
 export function decoderView(space) {
   const state = (space.kept.decoder ??= start(space));
-  const image = h("img", { class: "decoded", alt: "The decoded image" });
+  const { gallery } = space.manifest;
+  const image = h("img", { class: "decoded", alt: gallery ? "The nearest image" : "The decoded image" });
   const [problem, own] = [h("div"), h("div", { class: "own" })];
   const sliders = [];
   let [drawing, stale] = [false, false];
@@ -111,7 +112,11 @@ export function decoderView(space) {
       {},
       h("div", { class: "beside" }, own, image),
       problem,
-      note("A slider should change its own attribute and no other."),
+      note(
+        gallery
+          ? `This space cannot draw, so this is the nearest of ${gallery} images of its fit.`
+          : "A slider should change its own attribute and no other.",
+      ),
     ),
     h(
       "section",

@@ -25,7 +25,7 @@ const viewsOf = (space) => [
   { id: "map", title: "Map", make: mapView },
   { id: "crosswalk", title: "Crosswalk", make: crosswalkView },
   space.decodes
-    ? { id: "axes", title: "Decoder", make: decoderView }
+    ? { id: "axes", title: space.manifest.gallery ? "Axes" : "Decoder", make: decoderView }
     : { id: "axes", title: "Axes", make: axesView },
   { id: "data", title: "Data", make: dataView },
   { id: "verdict", title: "Verdict", make: verdictAndNextSteps },

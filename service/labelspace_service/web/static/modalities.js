@@ -37,6 +37,7 @@ const MODALITIES = {
     body: ([text]) => ({ vectors: [numbers(text)] }),
   },
   table: {
+    noun: "mixed column",
     fields: ({ vector_columns: names }) => names.map((label) => ({ label })),
     body: (cells, { vector_columns: names }) => ({
       rows: [Object.fromEntries(names.map((name, at) => [name, cells[at]]))],
@@ -50,3 +51,4 @@ const typedAsText = (name) => ({
 });
 
 export const modalityNamed = (name) => MODALITIES[name] ?? typedAsText(name);
+export const nounOf = (name) => modalityNamed(name).noun ?? name;

@@ -38,7 +38,7 @@ export class Space {
     const registered = manifest.additions.filter((each) => each.kind === "taxonomy");
     Object.assign(this, { manifest, summary, mappings, modality: summary.modality });
     this.kind = modalityNamed(this.modality);
-    this.decodes = Boolean(this.kind.pixels) && !manifest.inputs.backbone;
+    this.decodes = Boolean(manifest.gallery || (this.kind.pixels && !manifest.inputs.backbone));
     this.taxonomies = [...manifest.taxonomies, ...registered].map(styled);
     this.axes = manifest.attributes.flatMap(({ name, axes }) =>
       d3.range(axes).map((index) => ({ attribute: name, index, name: `${name}_${index}` })),

@@ -3,6 +3,7 @@
 import { refusal, request } from "../api.js";
 import { button, counted, field, fill, h, load, note, select, table, whole } from "../dom.js";
 import { warnings } from "../dom.js";
+import { nounOf } from "../modalities.js";
 
 const SHOWN_LABELS = 60;
 const SHOWN_REJECTS = 10;
@@ -123,7 +124,7 @@ function describe({ rows, rejected, rejected_rows: rejects, modality, labels, ..
   };
   const reasons = rejects.slice(0, SHOWN_REJECTS).map((row) => [row.file, row.line, row.reason]);
   return [
-    h("p", {}, `${counted(rows, "row")} of ${modality}s read, ${whole(rejected)} rejected.`),
+    h("p", {}, `${counted(rows, "row")} of ${nounOf(modality)}s read, ${whole(rejected)} rejected.`),
     Object.entries(labels).map(chips),
     rejected > 0 && table(["rejected in", "line", "because"], reasons),
     warnings(found.warnings),

@@ -5,15 +5,17 @@ import { list, refusal, request, upload } from "../api.js";
 import { jobList } from "../data/jobs.js";
 import { button, counted, dropZone, field, fileButton, fill, form, h, load } from "../dom.js";
 import { note, select, setOptions } from "../dom.js";
+import { modalityNamed, nounOf } from "../modalities.js";
 import { card, firstDraft, readingOf } from "./card.js";
 import { tarOf } from "./tar.js";
 
-const FOR_PHOTOGRAPHS = "facebook/dinov2-small";
 const BACKBONES = [
-  [FOR_PHOTOGRAPHS, `Photographs (uses ${FOR_PHOTOGRAPHS})`],
-  ["", "Small drawings (learns from the pixels)"],
+  ["", "Whichever held-out rows prefer"],
+  ["facebook/dinov2-small", "Photographs (uses facebook/dinov2-small)"],
+  ["none", "Small drawings (learns from the pixels)"],
 ];
 
+const arePixels = (modality) => modalityNamed(modality).pixels;
 const drafts = []; // kept while another view is shown
 let stated = null; // the attributes, once the user has typed them
 
@@ -22,7 +24,7 @@ export async function createView(signal, isFirst) {
   const [cards, adding, outcome] = [h("div", { class: "column" }), h("div"), h("div")];
   const header = h("input", { placeholder: "text,label" });
   const name = h("input", { required: true, maxlength: 100 });
-  const backbone = select(BACKBONES, FOR_PHOTOGRAPHS);
+  const backbone = select(BACKBONES, "");
   const images = field("The images are", backbone);
   const labelled = h("input", {
     onchange: () => {
@@ -34,7 +36,7 @@ export async function createView(signal, isFirst) {
 
   function showCards() {
     labelled.value = attributes().join(", ");
-    const onread = () => (images.hidden = !drafts.some((each) => each.modality === "image"));
+    const onread = () => (images.hidden = !drafts.some((each) => arePixels(each.modality)));
     const remove = (draft) => {
       drafts.splice(drafts.indexOf(draft), 1);
       showCards();
@@ -86,7 +88,7 @@ export async function createView(signal, isFirst) {
       dataset: draft.dataset.id,
     }));
     const modality = sharedModality();
-    const chosen = modality === "image" ? backbone.value : null;
+    const chosen = arePixels(modality) ? backbone.value : null;
     const body = { name: name.value, modality, backbone: chosen || null, datasets };
     jobs.follow(await request("spaces", { body }));
     return note("The fit has started. Its verdict opens when it ends.");
@@ -164,7 +166,7 @@ function sharedModality() {
   const unread = drafts.find((each) => !each.modality);
   if (unread) throw refusal(`${unread.name} cannot be read yet. See its message above.`);
   if (drafts.some((each) => each.modality !== drafts[0].modality)) {
-    const held = drafts.map((each) => `${each.name} holds ${each.modality}s`).join(", ");
+    const held = drafts.map((each) => `${each.name} holds ${nounOf(each.modality)}s`).join(", ");
     throw refusal(`${held}. A space takes one kind: check each dataset's sample.`);
   }
   return drafts[0].modality;
