@@ -22,6 +22,7 @@ class Limits:
     batch_length: int = 10_000
     pixels: int = 64_000_000  # above a 61-megapixel camera's
     image_bytes: int = 256 * 2**20
+    sound_seconds: int = 600
     text_length: int = 4_000_000
     row_length: int = 16_000_000
     columns: int = 100_000

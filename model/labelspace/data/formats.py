@@ -186,8 +186,8 @@ def _read_file(source: Source, path: Path, name: str, key: str) -> list[Table]:
     kind = known.format or source.format_of(path, name)
     if kind == "dailydialog" or is_dailydialog(path.name):
         return [read_dailydialog(path, name, options.encoding)]
-    if kind == "sample":
-        return [read_class_folders(path.parent, name, {"": [path.name]})]
+    if kind == "sample" and (modality := modality_of_file(path.name)):
+        return [read_class_folders(path.parent, name, {"": [path.name]}, modality.noun)]
     if kind in ("folder", "iemocap"):
         raise InputError(f"{name} is a file, but the format {kind} is a folder's. Name the folder.")
     if kind in ("npy", "npz"):

@@ -134,7 +134,7 @@ def open_image(
     """
     try:
         if isinstance(sample, str | Path):
-            sample = _read_file(Path(sample), limits)
+            sample = read_file(Path(sample), limits)
         if isinstance(sample, bytes | bytearray | memoryview):
             data = bytes(sample)
             if plain := _plain_png(data, limits):
@@ -161,7 +161,7 @@ def open_image(
         raise InputError(f"the image is damaged or cut short ({error}). Save it again") from None
 
 
-def _read_file(path: Path, limits: Limits) -> bytes:
+def read_file(path: Path, limits: Limits) -> bytes:
     try:
         if (size := path.stat().st_size) > limits.image_bytes:
             raise limits.exceeded("image_bytes", f"{path.name} has {size:,} bytes")

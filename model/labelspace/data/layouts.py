@@ -1,7 +1,9 @@
 """Find the dataset in a folder: a corpus, tables, tables that list images, or class folders."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from labelspace.data.class_folders import read_class_folders
@@ -14,8 +16,9 @@ from labelspace.data.table import Table
 from labelspace.data.text_folders import are_samples, read_text_folders, sample_files
 from labelspace.data.unread_formats import unread_format
 from labelspace.errors import InputError, LimitError
-from labelspace.modalities import modality_of_file
+from labelspace.modalities import Modality, modality_named, modality_of_file
 from labelspace.modalities.detection import holds_files
+from labelspace.modalities.image import Images
 
 ReadFile = Callable[[Path, str], list[Table]]
 
@@ -36,15 +39,7 @@ def read_folder(
     walk: Walk, name: str, options: ReaderOptions, read: ReadFile, *, legacy: bool
 ) -> list[Table]:
     """`read` opens one file. Files that are not used are counted in `walk.ignored`."""
-    images: dict[str, list[str]] = {}
-    others = []
-    for file in walk.files():
-        if modality_of_file(file):
-            folder, _, image = file.rpartition("/")
-            images.setdefault(folder, []).append(image)
-        else:
-            others.append(file)
-    others.sort(key=_in_order)
+    kind, images, others = _sorted_out(walk, legacy=legacy)
     tables = _corpus(walk.root, name, others, options)
     texts: list[str] = []
     if not tables:
@@ -61,11 +56,14 @@ def read_folder(
             tables = [read_text_folders(walk.root, name, texts, options.encoding)]
         elif len(images) > 1 or pictures > 2 * any(not file.endswith(".txt") for file in files):
             tables = _image_lists(walk.root, files, options, read)
+            # A corpus of texts may well come with its recordings, and not list them.
+            if not (tables or isinstance(kind, Images) or all(map(_is_text, files))):
+                tables = _tables(walk.root, name, files, read, others)
             if len(images) > 1 and _only_folders_have_labels(tables, options):
                 tables = []
             for table in tables:
-                table.detected["layout"] = "table of images"
-            tables = tables or [read_class_folders(walk.root, name, images)]
+                table.detected["layout"] = f"table of {kind.noun}s"
+            tables = tables or [read_class_folders(walk.root, name, images, kind.noun)]
         else:
             tables = _tables(walk.root, name, files, read, others)
     read_from = {table.name.partition(", sheet ")[0] for table in tables}
@@ -85,6 +83,20 @@ def read_folder(
         if advice := _unread(notable):
             tables[0].warnings.append(advice)
     return tables
+
+
+def _sorted_out(walk: Walk, *, legacy: bool) -> tuple[Modality, dict[str, list[str]], list[str]]:
+    """The commonest kind of file that is one sample, its names by folder, and all other files."""
+    found: dict[Modality | None, list[str]] = defaultdict(list)
+    for file in walk.files():
+        found[modality_of_file(file)].append(file)
+    images = modality_named(Images.name)
+    kind = images if legacy else max([images, *filter(None, found)], key=lambda k: len(found[k]))
+    by_folder: dict[str, list[str]] = {}
+    for file in found.pop(kind, []):
+        folder, _, name = file.rpartition("/")
+        by_folder.setdefault(folder, []).append(name)
+    return kind, by_folder, sorted(chain(*found.values()), key=_in_order)
 
 
 def _is_text(file: str) -> bool:
@@ -174,8 +186,10 @@ def _tables(
     if not chosen and all(map(_split_of, files)):
         chosen = files
     if not chosen:
-        usual = "Name a CSV, TSV, JSON, Parquet, xlsx or npz file, or a folder of images or texts."
-        raise InputError(f"{name} holds no images and no table. {_unread(every) or usual}")
+        usual = "Name a CSV, TSV, JSON, Parquet, xlsx or npz file, or a folder of samples."
+        raise InputError(
+            f"{name} holds no images, no sounds and no table. {_unread(every) or usual}"
+        )
     return _together([table for file in chosen for table in read(root / file, file)])
 
 

@@ -16,7 +16,8 @@ from labelspace.data.resolved import Resolved
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError
 from labelspace.folders import new_folder
-from labelspace.modalities import modality_of_file
+from labelspace.modalities import modality_named, modality_of_file
+from labelspace.modalities.image import Images
 
 _MANIFEST = "dataset.json"
 _FORMAT_VERSION = 2  # 1 kept only the options that were stated
@@ -64,8 +65,12 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
     files = place / "files"
     files.mkdir(parents=True)
     if source.path.is_dir():
+        # The recordings beside a corpus of texts are large, and no part of it.
+        kept = {modality_named(each) for each in (Images.name, dataset.modality) if each}
         for name in list(Walk(source.path).files()):
-            if (modality_of_file(name) or is_table_name(name)) and (source.path / name).is_file():
+            if (modality_of_file(name) in kept or is_table_name(name)) and (
+                source.path / name
+            ).is_file():
                 (files / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source.path / name, files / name)
     else:

@@ -82,8 +82,13 @@ _FORMATS = (
     ),
     _Format(
         rb"RIFF....WAVE|fLaC[\0\x80]|OggS\0|ID3[\2-\4]",
-        "wav flac ogg mp3 m4a",
-        "a sound. Give embeddings of the sounds as vectors",
+        "wav flac ogg mp3",
+        "a sound. Name a folder or a table of such files, with `modality: audio`",
+    ),
+    _Format(
+        rb"....ftypM4A |#!AMR",
+        "m4a aac wma amr",
+        "a sound in a closed format. Convert it, as `ffmpeg -i FILE out.flac` does",
     ),
     _Format(
         rb"....ftyp(isom|mp4|qt )|\x1aE\xdf\xa3",

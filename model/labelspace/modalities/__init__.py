@@ -3,6 +3,7 @@
 To add one, subclass `Modality` in a module of its own, and `register` it.
 """
 
+from labelspace.modalities.audio import Sounds
 from labelspace.modalities.base import Modality
 from labelspace.modalities.image import Images
 from labelspace.modalities.registry import (
@@ -26,5 +27,5 @@ __all__ = [
 ]
 
 # In the order in which a table's columns are tried as the sample.
-for _each in (Images(), Texts(), Vectors(), Tables()):
+for _each in (Images(), Sounds(), Texts(), Vectors(), Tables()):
     register(_each)

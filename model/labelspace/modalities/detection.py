@@ -11,11 +11,13 @@ from labelspace.data.columns import is_list, is_number, is_text
 from labelspace.data.guessing import (
     fields_named_as,
     filled_cells,
+    holds_file_bytes,
     is_id,
     mostly,
     named_as,
 )
 from labelspace.data.nested_fields import field_paths, holds_objects, with_fields
+from labelspace.data.sounds import SOUND_SUFFIXES, sound_format
 from labelspace.data.table import Table
 from labelspace.data.vectors import looks_numeric
 from labelspace.errors import InputError
@@ -62,6 +64,20 @@ def lists_files(table: Table, column: str, suffixes: tuple[str, ...]) -> bool:
     """Whether most cells are the names of files that end so."""
     cells = filled_cells(table, column)[:50] if is_written(table.schema.field(column).type) else []
     return mostly([cell.rstrip().lower().endswith(suffixes) for cell in cells])
+
+
+def holds_sound_bytes(table: Table, column: str) -> bool:
+    if not holds_file_bytes(table.schema.field(column).type):
+        return False
+    cells = names.values(table.head.table.slice(0, 10), column)
+    files = [cell if isinstance(cell, dict) else {"bytes": cell} for cell in cells if cell]
+    return mostly(
+        [
+            bool(sound_format(each["bytes"] or b""))
+            or str(each.get("path")).lower().endswith(SOUND_SUFFIXES)
+            for each in files
+        ]
+    )
 
 
 def likely_modality(table: Table, columns: Sequence[str], *, stated: bool) -> str:

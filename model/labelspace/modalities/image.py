@@ -25,7 +25,7 @@ from labelspace.modalities.base import (
     Prepared,
     some_samples,
 )
-from labelspace.modalities.detection import lists_files
+from labelspace.modalities.detection import holds_sound_bytes, lists_files
 from labelspace.modalities.files import FileModality
 from labelspace.modalities.inputs import Backbone, Inputs
 
@@ -51,6 +51,7 @@ class Images(FileModality):
 
     def holds(self, table: Table, column: str) -> bool:
         inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
+        inside = inside and (table.legacy or not holds_sound_bytes(table, column))
         return inside or lists_files(table, column, self.suffixes)
 
     def problems(self, samples: Given) -> dict[int, str]:

@@ -19,6 +19,8 @@ class Backbone(BaseModel):
     width: int
     max_tokens: int | None = None
     side: int | None = None
+    rate: int | None = None  # samples of sound in a second
+    window: int | None = None  # the most of those that it hears at once
     tuned: bool = False
 
 

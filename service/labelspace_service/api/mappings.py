@@ -73,6 +73,19 @@ def get_points(
     responses={200: binary("The picture, at most 256 pixels a side", "image/png")},
 )
 def get_row_image(store: TheStore, id: str, index: Annotated[int, Path(ge=0)]) -> Response:
-    content, media_type = mapped_rows.read_preview(store, id, index)
+    return _preview(store, id, index, "image")
+
+
+@router.get(
+    "/mappings/{id}/rows/{index}/sound",
+    response_class=Response,
+    responses={200: binary("The sound's first minute, in one channel", "audio/wav")},
+)
+def get_row_sound(store: TheStore, id: str, index: Annotated[int, Path(ge=0)]) -> Response:
+    return _preview(store, id, index, "sound")
+
+
+def _preview(store: TheStore, id: str, index: int, noun: str) -> Response:
+    content, media_type = mapped_rows.read_preview(store, id, index, noun)
     cache = {"Cache-Control": "private, max-age=86400, immutable"}
     return Response(content, headers=cache, media_type=media_type)

@@ -23,7 +23,9 @@ def project(
     space: SpaceName,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Images, text files, or .npy files of vectors."),
+        typer.Argument(
+            metavar="[FILE]...", help="Images, sounds, text files, or tables of vectors or rows."
+        ),
     ] = None,
     text: Annotated[list[str] | None, typer.Option(help="A text. Repeatable.")] = None,
     vector: Annotated[
@@ -38,7 +40,7 @@ def project(
     ] = None,
     prior: Prior = "observed",
 ) -> Reply:
-    """Print the coordinates of images, texts, vectors or labels."""
+    """Print the coordinates of samples or labels."""
     from labelspace.modalities.text import Texts
     from labelspace.modalities.vector import Vectors
     from labelspace_service.operations import projection, spaces

@@ -82,13 +82,13 @@ def read_points(store: Store, key: str, limit: int, axes: int | None) -> dict[st
     return points
 
 
-def read_preview(store: Store, key: str, index: int) -> tuple[bytes, str]:
+def read_preview(store: Store, key: str, index: int, noun: str) -> tuple[bytes, str]:
     """A row's picture or sound as a small file, and its media type."""
     mapping = find_mapping(store, key)
     with store.database.read() as connection:
         modality = require_space(connection, mapping["space_id"])["modality"]
-    if not modality_named(modality).suffixes or mapping["dataset"] is None:
-        raise NotFoundError(f"The store has no files of mapping {key}. Read its rows instead.")
+    if modality_named(modality).noun != noun or mapping["dataset"] is None:
+        raise NotFoundError(f"The store has no {noun}s of mapping {key}. Read its rows instead.")
     if not (rows := read_rows(store, key, index, 1).items):
         raise NotFoundError(f"Mapping {key} has {mapping['rows']:,} rows. Ask for an earlier one.")
     options = ReaderOptions(**mapping["options"])

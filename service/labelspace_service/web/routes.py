@@ -12,6 +12,7 @@ _FOLDER = Path(__file__).parent
 # The browser itself refuses any outside request or inline script. Plot writes inline styles.
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob:; "
+    "media-src data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 # Stated, because Windows' registry may call a script text/plain, and browsers then refuse it.

@@ -10,6 +10,15 @@ export function picture(blob, alt) {
   return image;
 }
 
+/** Its address is a copy of the sound, so nothing is left to release once the player is gone. */
+function player(blob, name) {
+  const audio = h("audio", { controls: true, "aria-label": name });
+  const reader = new FileReader();
+  reader.onload = () => (audio.src = reader.result);
+  reader.readAsDataURL(blob);
+  return audio;
+}
+
 function numbers(text) {
   const words = text.split(/[\s,;[\]]+/).filter(Boolean);
   const wrong = words.find((word) => !Number.isFinite(Number(word)));
@@ -25,6 +34,12 @@ const MODALITIES = {
     show: picture,
     yours: "Your image",
     pixels: true,
+  },
+  audio: {
+    noun: "sound",
+    file: { prompt: "Drop a sound here, or choose one", accept: "audio/*", route: "sound" },
+    show: player,
+    yours: "Your sound",
   },
   text: {
     fields: () => [{ label: "Your text" }],

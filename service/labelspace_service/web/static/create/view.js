@@ -101,7 +101,7 @@ export async function createView(signal, isFirst) {
       {},
       h("h2", {}, isFirst ? "There is no space yet. Make one" : "A new space"),
       h("p", {}, "Add the datasets whose labels you want to merge, and check how each was read."),
-      dropZone("Drop tables or zips of images here, or choose them", null, send, {
+      dropZone("Drop tables or zips of images or sounds here, or choose them", null, send, {
         multiple: true,
       }),
       h(
