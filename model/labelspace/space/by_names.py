@@ -1,4 +1,4 @@
-"""A new taxonomy with no examples: from what its labels' names and definitions say, or their ranges."""
+"""A new taxonomy with no examples: from its labels' names and definitions, or their ranges."""
 
 from collections.abc import Mapping
 

@@ -25,7 +25,7 @@ def by_quota(layer: Layer) -> bool:
 
 
 def with_frequencies(layer: Layer, known: Sequence[Layer]) -> Layer:
-    """For format 1. Each `known` label hands its frequency to the labels of `layer` that lie nearest to it."""
+    """Format 1: each `known` label hands its frequency to the nearest labels of `layer`."""
     # By the new labels' own spread: where they overlap, none is much nearer than another.
     whitener = np.linalg.inv(np.linalg.cholesky(within_covariance([layer]))).T
 

@@ -63,12 +63,14 @@ def _apply(space: str, to: str, path: Path) -> Reply:
 
     def show() -> None:
         say(
-            f"Applied {done.answers:,} answers to {done.space}@{done.version}, now at revision {done.revision}."
+            f"Applied {done.answers:,} answers to {done.space}@{done.version}, "
+            f"now at revision {done.revision}."
         )
         for each in done.measured:
             say(
                 f"{each.attribute}: {each.accuracy:.0%} of {each.rows:,} random rows are right "
-                f"(95% interval {each.low:.0%} to {each.high:.0%}). With no review, {each.before:.0%} were."
+                f"(95% interval {each.low:.0%} to {each.high:.0%}). "
+                f"With no review, {each.before:.0%} were."
             )
         show_translations(done.translations)
         warn(done.warnings)
