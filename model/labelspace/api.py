@@ -16,6 +16,8 @@ from labelspace.data.documents import validate
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError, NotFoundError
 from labelspace.limits import current_limits
+from labelspace.outputs.merged import write_merge
+from labelspace.outputs.options import merge_options
 from labelspace.overwriting import check_relabelling, check_replaceable, with_companions
 from labelspace.progress import progress_bar, silent
 from labelspace.project import Project, load_project, parse_project
@@ -164,8 +166,17 @@ class Space(EditedSpace):
         prior: Prior = "observed",
         abstain_below: float = ABSTAIN_BELOW,
         exact: bool = False,
+        samples: bool = False,
+        without: Sequence[str] = (),
+        coordinates: bool = True,
+        keep_columns: bool | None = None,
+        drop_leaks: bool = False,
+        split: Sequence[float] | None = None,
     ) -> Rows | MergeManifest:
         """The datasets of `project`, or else those fitted and registered, as one table."""
+        options = merge_options(
+            output, samples, without, coordinates, keep_columns, drop_leaks, split
+        )
         members = self._datasets(project)
         if union and to:
             raise InputError(
@@ -179,13 +190,14 @@ class Space(EditedSpace):
                 self._append(joined)
         if output:
             sources = [member.dataset for member in (*members, *self._members)]
-            check_replaceable(with_companions(Path(output)), sources, self)
+            check_replaceable(options.replaced_files(Path(output)), sources, self)
         chunks: list[Relabelled] = []
         with tempfile.TemporaryDirectory(prefix="labelspace-") as scratch:
-            manifest = merging.merge(
+            manifest = write_merge(
                 self,
                 members,
-                output or Path(scratch) / "merged.parquet",
+                Path(output or Path(scratch) / "merged.parquet"),
+                options,
                 to=to,
                 rules=with_stored(read_rules(rules), self.edits.rules, to),
                 prior=prior,

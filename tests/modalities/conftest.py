@@ -24,6 +24,12 @@ def _fit(folder):
             site.cli("fit", path)
 
 
+@pytest.fixture(autouse=True)
+def no_download_counts(monkeypatch):
+    """`datasets` otherwise tells Hugging Face of each loader that it runs."""
+    monkeypatch.setattr("datasets.config.HF_UPDATE_DOWNLOAD_COUNTS", False)
+
+
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     with Site(made_once(tmp_path_factory, "modalities", _fit)) as site:

@@ -1,5 +1,6 @@
 """With no setting, held-out rows choose between the built-in encoder and a pretrained one."""
 
+import datasets
 import numpy as np
 import pytest
 import torch
@@ -36,7 +37,9 @@ def no_model(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
 
 
-def test_a_backbone_that_sees_more_is_kept_and_the_nearest_image_is_shown(tmp_path, monkeypatch):
+def test_a_backbone_that_sees_more_is_kept_and_its_images_are_shown_and_merged(
+    tmp_path, monkeypatch
+):
     torch.manual_seed(0)
     config = hf.ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1], layer_type="basic")
     hf.ResNetModel(config).save_pretrained(tmp_path)
@@ -51,6 +54,11 @@ def test_a_backbone_that_sees_more_is_kept_and_the_nearest_image_is_shown(tmp_pa
     saved = labelspace.load(tmp_path / "saved")
     harsh, soft = (np.std(saved.decode({"kind": label})) for label in ("harsh", "soft"))
     assert harsh > 50 and soft < 20
+    space.merge(tmp_path / "merged", to="grain", samples=True)
+    options = {"data_dir": str(tmp_path / "merged"), "cache_dir": tmp_path / "cache"}
+    merged = datasets.load_dataset("imagefolder", **options)["train"]
+    assert merged.features["label"].int2str(list(merged["label"])) == list(data["label"])
+    assert np.array_equal([np.asarray(row["image"]) for row in merged], data["image"])
     saved.report(tmp_path / "report.html")
     assert "The nearest fitted images" in (tmp_path / "report.html").read_text()
 

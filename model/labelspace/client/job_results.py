@@ -1,12 +1,13 @@
 """The rows that a job wrote, brought into memory or into a file."""
 
 import csv
+import shutil
 import tempfile
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -14,6 +15,8 @@ import pyarrow.parquet as pq
 from labelspace.client.connection import Connection
 from labelspace.data.output import rejected_path
 from labelspace.data.table import Rejected
+from labelspace.folders import new_folder, scratch_beside
+from labelspace.outputs.options import REJECTED_FILE, is_zip
 from labelspace.results import Rows
 from labelspace.space.merging import MergeManifest
 from labelspace.space.relabelling import RelabelSummary
@@ -53,6 +56,19 @@ def collect(
     if isinstance(summary, MergeManifest):
         Path(f"{path}.manifest.json").write_text(summary.model_dump_json(indent=2), "utf-8")
     return summary
+
+
+def collect_dataset(connection: Connection, job: dict[str, Any], output: Path) -> MergeManifest:
+    """A merge with its samples, which the service has as a zip."""
+    if is_zip(output):
+        done = collect(connection, job, output, MergeManifest)
+        Path(f"{output}.manifest.json").unlink()  # it is inside
+        return cast(MergeManifest, done)
+    with new_folder(output) as folder, scratch_beside(folder / "zip") as scratch:
+        done = collect_dataset(connection, job, scratch / "merged.zip")
+        shutil.unpack_archive(done.output, folder)
+    rejected = done.rejected_file and str(output / REJECTED_FILE)
+    return done.model_copy(update={"output": str(output), "rejected_file": rejected})
 
 
 def _read_rejected(path: Path) -> list[Rejected]:

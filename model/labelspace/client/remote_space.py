@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from labelspace.api import RulesLike, read_rules
 from labelspace.client.connection import Connection
-from labelspace.client.job_results import collect
+from labelspace.client.job_results import collect, collect_dataset
 from labelspace.client.uploads import RemoteDataset, upload
 from labelspace.data.documents import validate
 from labelspace.data.output import check_output
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError, SampleError
 from labelspace.modalities import modality_named
+from labelspace.outputs.options import merge_options
 from labelspace.overwriting import check_replaceable, refusal, with_companions
 from labelspace.results import Crosswalk, Projection, Rows, index_of
 from labelspace.space.frozen import FrozenSpace
@@ -173,10 +174,26 @@ class RemoteSpace:
         prior: Prior = "observed",
         abstain_below: float | None = None,
         exact: bool = False,
+        samples: bool = False,
+        without: Sequence[str] = (),
+        coordinates: bool = True,
+        keep_columns: bool | None = None,
+        drop_leaks: bool = False,
+        split: Sequence[float] | None = None,
     ) -> Rows | MergeManifest:
-        asked = self._translation(output, to, rules, prior, abstain_below, exact)
-        job = self._connection.wait(self._ask("POST", "merges", asked | {"union": union}))
+        options = merge_options(
+            output, samples, without, coordinates, keep_columns, drop_leaks, split
+        )
+        if samples and output:
+            check_replaceable(options.replaced_files(Path(output)))
+        asked = self._translation(
+            None if samples else output, to, rules, prior, abstain_below, exact
+        )
+        asked |= {"union": union, **options.model_dump(exclude_defaults=True)}
+        job = self._connection.wait(self._ask("POST", "merges", asked))
         self._refresh()
+        if samples and output:
+            return collect_dataset(self._connection, job, Path(output))
         return collect(self._connection, job, output, MergeManifest)
 
     def review(self, to: str, rows: int = 100, *, seed: int = 0) -> Rows:

@@ -92,8 +92,8 @@ class _JsonLines:
 
 
 class _Parquet:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, metadata: dict[str, str] | None) -> None:
+        self._path, self._metadata = path, metadata
         self._writer: Any = None
         self._pending: list[pa.Table] = []
         self._bytes = 0
@@ -101,7 +101,8 @@ class _Parquet:
     def write(self, table: pa.Table) -> None:
         import pyarrow.parquet as pq
 
-        table = table.replace_schema_metadata()  # pandas' and Hugging Face's describe other columns
+        # What pandas and Hugging Face left there describes other columns.
+        table = table.replace_schema_metadata(self._metadata)
         for at, column in enumerate(table.columns):
             if pa.types.is_map(column.type):  # Hugging Face datasets cannot open a map
                 cells = [None if cell is None else _json(cell) for cell in _json_values(column)]
@@ -163,8 +164,10 @@ def rejected_path(output: Path) -> Path:
 class RowWriter:
     """A context manager. `path` and `path.rejected.csv` appear only when its block succeeds."""
 
-    def __init__(self, path: str | Path, *, exact: bool = False) -> None:
-        self.path = Path(path)
+    def __init__(
+        self, path: str | Path, *, exact: bool = False, metadata: dict[str, str] | None = None
+    ) -> None:
+        self.path, self._metadata = Path(path), metadata
         check_output(self.path)
         self.rejected_path = rejected_path(self.path)
         self.written = self.rejected = 0
@@ -189,8 +192,10 @@ class RowWriter:
         self._partial, self._partial_rejects = scratch / "rows", scratch / "rejected"
         if (suffix := self.path.suffix.lower()) == ".csv":
             self._rows = _Csv(self._partial, self._exact)
+        elif suffix == ".jsonl":
+            self._rows = _JsonLines(self._partial)
         else:
-            self._rows = (_JsonLines if suffix == ".jsonl" else _Parquet)(self._partial)
+            self._rows = _Parquet(self._partial, self._metadata)
         return self
 
     def write(self, table: pa.Table) -> None:

@@ -169,6 +169,10 @@ class Modality(ABC):
         """The `sample` column of a merge."""
         return pa.array(batch.names, pa.string())
 
+    def training_columns(self, batch: Batch, inputs: Inputs) -> dict[str, pa.Array]:
+        """What a dataset to train on adds to that."""
+        return {}
+
     def preview(self, sample: Any) -> tuple[bytes, str]:
         """A small file that a browser can show or play, and its media type."""
         raise InputError(f"A {self.noun} has no file. Read its row instead.")

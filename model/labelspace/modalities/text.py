@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import pyarrow as pa
+
+from labelspace.data.batch import Batch
 from labelspace.data.columns import (
     TEXT_NAMES,
     column_key,
@@ -80,6 +83,10 @@ class Texts(Modality):
 
     def from_body(self, body: bytes, media_type: str) -> Any | None:
         return body.decode(errors="replace") if media_type.startswith("text/plain") else None
+
+    def training_columns(self, batch: Batch, inputs: Inputs) -> dict[str, pa.Array]:
+        """Under the name that trainers look for, and with any earlier turns."""
+        return {"text": pa.array(batch.samples, pa.string())}
 
     def from_file(self, path: Path) -> Any:
         return read_text(path)

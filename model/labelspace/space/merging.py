@@ -62,6 +62,16 @@ class MergeManifest(RelabelSummary):
     translations: list[TranslationScore] = Field(default=[])  # into `to`, as expected with no rules
 
 
+class Shaping:
+    """Where a caller may change a merge: its rows before they are counted, then its columns."""
+
+    def rows(self, chunk: Relabelled) -> Relabelled:
+        return chunk
+
+    def columns(self, member: Member, chunk: Relabelled, source: pa.Table) -> Relabelled:
+        return chunk
+
+
 def merge(
     space: FrozenSpace,
     members: Sequence[Member],
@@ -74,9 +84,10 @@ def merge(
     exact: bool = False,
     progress: Progress | None = None,
     on_chunk: Callable[[Relabelled], None] | None = None,
+    shaping: Shaping | None = None,
 ) -> MergeManifest:
     """Write the merged rows to `output`, and what went into them to `output.manifest.json`."""
-    output = Path(output)
+    output, shaping = Path(output), shaping or Shaping()
     check_output(output)
     if not members:
         raise InputError(f"Space {space.name!r} has no datasets to merge. Name at least one.")
@@ -93,11 +104,12 @@ def merge(
             for batch in space.aligned(member.dataset).batches(BATCH_ROWS):
                 if batch.samples is None:
                     raise InputError(f"{member.name!r} has no samples. Name its `sample` column.")
-                chunk = relabeller(batch)
+                chunk = shaping.rows(relabeller(batch))
                 finder.add(member.name, chunk.batch)
                 tally.add(chunk)
                 table = _leading_columns(space, member.name, chunk.batch)
-                yield replace(chunk, batch=replace(chunk.batch, table=table))
+                merged = replace(chunk, batch=replace(chunk.batch, table=table))
+                yield shaping.columns(member, merged, chunk.batch.table)
 
     total = sum(member.dataset.count() for member in members) if progress else None
     hashes = [member.dataset.content_hash() for member in members]

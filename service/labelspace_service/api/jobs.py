@@ -15,6 +15,7 @@ _MEDIA_TYPES = {
     ".csv": "text/csv",
     ".jsonl": "application/jsonl",
     ".parquet": "application/vnd.apache.parquet",
+    ".zip": "application/zip",
 }
 
 

@@ -1,12 +1,20 @@
 """Commands that write rows: merge and relabel."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from labelspace_service.cli.commands import Reply, open_store
-from labelspace_service.cli.flags import DataPath, ReaderFlags, Rows, SpaceName, TranslationFlags
+from labelspace_service.cli.flags import (
+    DataPath,
+    ReaderFlags,
+    Rows,
+    SpaceName,
+    TranslationFlags,
+    numbers,
+)
 from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
 
 if TYPE_CHECKING:
@@ -16,20 +24,50 @@ if TYPE_CHECKING:
 
 def merge(
     space: SpaceName,
-    output: Rows,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .csv, .jsonl or .parquet file. With --samples, a folder or a .zip.",
+        ),
+    ],
     translating: TranslationFlags,
     union: Annotated[
         bool, typer.Option("--union", help="Label rows in the finest scheme that all support.")
     ] = False,
+    samples: Annotated[
+        bool, typer.Option("--samples", help="Write a dataset to train on, with files and a card.")
+    ] = False,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="DATASET", help="Leave it out. Repeatable.")
+    ] = None,
+    coordinates: Annotated[bool, typer.Option(help="Write each row's coordinates.")] = True,
+    keep_columns: Annotated[
+        bool | None, typer.Option(help="Add the datasets' other columns, as --samples does.")
+    ] = None,
+    drop_leaks: Annotated[
+        bool, typer.Option("--drop-leaks", help="Drop rows whose sample is also in a test split.")
+    ] = False,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="80,10,10", help="Deal rows with no split to train, dev and test."),
+    ] = None,
 ) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
+    from labelspace.outputs.options import merge_options
     from labelspace_service.operations import merging, spaces
 
+    shares = None if split is None else numbers(split.replace("/", ",").replace("%", "")) or []
+    options = merge_options(
+        output, samples, without or [], coordinates, keep_columns, drop_leaks, shares
+    )
     store = open_store()
     stored = spaces.open_space(store, space)
     with progress_bars() as progress:
         done = merging.merge(
-            store, stored, output, translating.translation(), progress, union=union
+            store, stored, output, translating.translation(), progress, union=union, options=options
         )
     _warn_of_verdict(stored.space)
 
@@ -43,13 +81,16 @@ def merge(
             ),
         )
         say()
-        _show_summary(done)
+        _show_summary(done, "as leaks or by your rules" if drop_leaks else "by your rules")
         for each in done.translations:
             share = f"{each.expected_accuracy:.0%}"
             say(f"From {each.source}, expect {share} of {each.attribute} labels right.")
         if union:
             say(f"The union is the taxonomy {done.to!r}, which `--to` and `crosswalk` take too.")
-        say(f"Its manifest is {done.output}.manifest.json.")
+        if samples:
+            say("Its README.md says what it holds, and how to load it.")
+        else:
+            say(f"Its manifest is {done.output}.manifest.json.")
         warn(f"{r.samples:,} samples are in both {r.first} and {r.second}." for r in done.repeats)
 
     return Reply(done, show)
@@ -103,10 +144,10 @@ def _warn_of_verdict(space: "FrozenSpace") -> None:
         warn([f"{space.name}@{space.version} is do-not-use. {' '.join(space.verdict.reasons)}"])
 
 
-def _show_summary(summary: "RelabelSummary") -> None:
+def _show_summary(summary: "RelabelSummary", why: str = "by your rules") -> None:
     say(f"Wrote {summary.written:,} of {summary.rows:,} rows to {summary.output}.")
     if summary.rejected:
-        ruled = f" ({summary.dropped:,} by your rules)" if summary.dropped else ""
+        ruled = f" ({summary.dropped:,} {why})" if summary.dropped else ""
         say(f"Rejected {summary.rejected:,}{ruled}: {summary.rejected_file} has the reasons.")
     if summary.truncated:
         say(f"The encoder read only the start of {summary.truncated:,} long texts.")

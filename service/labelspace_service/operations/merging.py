@@ -5,10 +5,10 @@ from pathlib import Path
 from pydantic import Field
 
 from labelspace.data.documents import validate
-from labelspace.data.output import check_output
 from labelspace.data.source import ReaderOptions
 from labelspace.errors import ConflictError, InputError
-from labelspace.overwriting import with_companions
+from labelspace.outputs.merged import chosen_members, write_merge
+from labelspace.outputs.options import MergeOptions
 from labelspace.progress import Progress
 from labelspace.space import merging
 from labelspace.space.edits.stored_rules import by_target
@@ -31,8 +31,8 @@ from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
 
-class MergeRequest(Translation):
-    format: Format = "csv"
+class MergeRequest(Translation, MergeOptions):
+    format: Format = Field(default="csv", description="With `samples`, the result is a zip")
     union: bool = Field(default=False, description="In place of `to`: all the datasets' labels")
 
 
@@ -63,16 +63,19 @@ def merge(
     progress: Progress,
     *,
     union: bool = False,
+    options: MergeOptions | None = None,
 ) -> merging.MergeManifest:
-    check_output(output)
-    check_outputs(store, with_companions(output), stored.space)
+    options = options or MergeOptions()
+    check_outputs(store, options.replaced_files(output), stored.space)
     if union:
+        chosen_members(open_members(store, stored), options)  # before the union is stored
         stored, to = with_union(store, stored, translation)
         translation = translation.model_copy(update={"to": to})
-    return merging.merge(
+    return write_merge(
         stored.space,
         open_members(store, stored),
         output,
+        options,
         exact=translation.exact,
         progress=progress,
         **translation.with_rules_of(stored.space).arguments(),
@@ -81,11 +84,12 @@ def merge(
 
 def order_merge(store: Store, reference: str, request: MergeRequest) -> Order:
     stored = open_space(store, reference)
+    members = chosen_members(open_members(store, stored), request)
     if request.union:
         stored, to = with_union(store, stored, request)
         request = request.model_copy(update={"to": to, "union": False})
     arguments = request.with_rules_of(stored.space).arguments()
-    for member in open_members(store, stored):  # which checks the target and the rules
+    for member in members:  # which checks the target and the rules
         Relabeller(stored.space, taxonomy=member.taxonomy, **arguments)
     return stored.order("merge", request, [])
 
@@ -94,9 +98,11 @@ def run_merge(store: Store, order: Order, watcher: Watcher) -> None:
     request = validate(MergeRequest, order.request, "The request")
     with Change(store) as change:
         key, folder = change.folder("results")
-        output = folder / f"merged.{request.format}"
-        manifest = merge(store, open_ordered(store, order), output, request, watcher.progress)
-        (folder / f"{output.name}.manifest.json").unlink()  # the job's result is the manifest
+        output = folder / f"merged.{'zip' if request.samples else request.format}"
+        stored = open_ordered(store, order)
+        manifest = merge(store, stored, output, request, watcher.progress, options=request)
+        # The job's result is the manifest.
+        (folder / f"{output.name}.manifest.json").unlink(missing_ok=True)
         with change.commit() as connection:
             watcher.commit(connection, by_name(manifest), key)
 

@@ -108,11 +108,17 @@ class Tables(Modality):
         """Each row as JSON, since datasets differ in their columns' names and types."""
         return pa.array([orjson.dumps(row).decode() for row in batch.samples], pa.string())
 
+    def training_columns(self, batch: Batch, inputs: Inputs) -> dict[str, pa.Array]:
+        """A column for each of the fit's, of one type whatever the datasets wrote."""
+        front = _Front(inputs)
+        columns = zip(front.fields, front.cells(batch.samples)[0], strict=True)
+        return {field.name: field.typed(cells) for field, cells in columns}
+
 
 class _Front:
     def __init__(self, inputs: Inputs) -> None:
         layout = Layout.model_validate(inputs.preprocessing)
-        self._fields, self._names = layout.fields, inputs.vector_columns
+        self.fields, self._names = layout.fields, inputs.vector_columns
         self._unused = set(map(column_key, layout.unused))
         self._places = {column_key(name): at for at, name in enumerate(self._names)}
         for alias, name in inputs.column_aliases.items():
@@ -120,7 +126,16 @@ class _Front:
                 self._places[column_key(alias)] = self._names.index(name)
 
     def __call__(self, samples: Given, cache: CacheUse) -> Prepared:
-        columns: list[list[Cell]] = [[None] * len(samples) for _ in self._fields]
+        (columns, problems), parts = self.cells(samples), []
+        for field, cells in zip(self.fields, columns, strict=True):
+            numbers, faults = field.encode(cells)
+            parts.append(numbers)
+            problems = faults | problems
+        return Prepared(np.concatenate(parts, axis=1, dtype=np.float32), problems)
+
+    def cells(self, samples: Given) -> tuple[list[list[Cell]], dict[int, str]]:
+        """Each field's, and by index why a row cannot be read."""
+        columns: list[list[Cell]] = [[None] * len(samples) for _ in self.fields]
         problems: dict[int, str] = {}
         places: dict[tuple[Any, ...], list[int | None] | str] = {}
         for at, row in enumerate(samples):
@@ -137,12 +152,7 @@ class _Front:
                     columns[place][at] = cell if isinstance(row, CleanRow) else clean(cell)
             if all(column[at] is None for column in columns):
                 problems[at] = f"the row has nothing in the columns {listed(self._names)}"
-        parts = []
-        for field, cells in zip(self._fields, columns, strict=True):
-            numbers, faults = field.encode(cells)
-            parts.append(numbers)
-            problems = faults | problems
-        return Prepared(np.concatenate(parts, axis=1, dtype=np.float32), problems)
+        return columns, problems
 
     def _find(self, names: list[str]) -> list[int | None] | str:
         """Each cell's field; or why not, where a name may be a mistyped one."""

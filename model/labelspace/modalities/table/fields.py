@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
@@ -55,6 +56,14 @@ class Field(BaseModel):
         angles = 2 * np.pi * numbers[:, None] / np.array(self.cycles)
         found = np.column_stack([value, np.sin(angles), np.cos(angles), self._ticks(words)])
         return np.nan_to_num(found), problems
+
+    def typed(self, cells: Sequence[Cell]) -> pa.Array:
+        """A word among numbers or dates is missing."""
+        if self.kind == "number":
+            return pa.array(_numbers(cells, self.kind), from_pandas=True)
+        if self.kind == "date":
+            return pa.array(map(as_moment, cells), pa.timestamp("ms"))
+        return pa.array([None if cell is None else as_text(cell) for cell in cells], pa.string())
 
     def _ticks(self, levels: Sequence[str | None]) -> Floats:
         """A category that the fit did not see has none."""

@@ -5,12 +5,14 @@ import { request } from "../api.js";
 import { field, form, h, load, note, select, setOptions, warnings } from "../dom.js";
 import { datasetPicker } from "./dataset.js";
 import { jobList } from "./jobs.js";
+import { mergeChoices } from "./merge.js";
 
 const FORMATS = [
   ["csv", "CSV"],
   ["jsonl", "JSON Lines"],
   ["parquet", "Parquet"],
 ];
+const TO_TRAIN_ON = ["samples", "A zip to train on, with the samples"];
 
 export async function dataView(space, signal) {
   const name = h("input", { required: true, maxlength: 100 });
@@ -61,10 +63,12 @@ export async function dataView(space, signal) {
   }
 
   const submit = (route, to, format, more) => {
-    const body = { ...more, to: to.value || null, format: format.value };
+    const kind = format.value === TO_TRAIN_ON[0] ? { samples: true } : { format: format.value };
+    const body = { ...more, to: to.value || null, ...kind };
     return request(`${space.path}/${route}`, { body }).then(started);
   };
-  const [relabelAs, mergeAs] = [select(FORMATS), select(FORMATS)];
+  const [relabelAs, mergeAs] = [select(FORMATS), select([...FORMATS, TO_TRAIN_ON])];
+  const [moreOptions, mergeOptions] = mergeChoices(space);
   const prefix = h("input", { maxlength: 100, size: 10, placeholder: "none" });
   const relabel = () =>
     submit("relabellings", relabelTo, relabelAs, {
@@ -79,8 +83,8 @@ export async function dataView(space, signal) {
     step(
       "Merge",
       "Write every dataset that was fitted or registered into one file. Your rules apply.",
-      () => submit("merges", mergeTo, mergeAs),
-      [field("Translate all to", mergeTo), field("Format of the merge", mergeAs)],
+      () => submit("merges", mergeTo, mergeAs, mergeOptions()),
+      [field("Translate all to", mergeTo), field("Format of the merge", mergeAs), moreOptions],
     ),
     dataset.element,
     step(

@@ -1,0 +1,91 @@
+"""A merged dataset's card: where its rows came from, and how far to trust their labels."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from labelspace.outputs.folder import FolderWriter
+from labelspace.space.merging import MergeManifest
+
+_MOST_SHOWN = 5  # of the labels that one label became
+
+
+def dataset_card(merged: MergeManifest, written: FolderWriter, loader: str) -> str:
+    """Markdown, after the header that the Hugging Face Hub reads."""
+    space = _plain(f"{merged.space}@{merged.version}")
+    into = f" Its labels are those of {_plain(merged.to)}." if merged.to else ""
+    parts = [
+        "---\ntags: [labelspace]\n---",
+        f"# {_plain(merged.space)}",
+        f"{merged.written:,} rows, merged by labelspace in the space {space}, revision "
+        f"{merged.revision}, whose verdict is **{merged.verdict}**.{into} The sources' own "
+        "licences apply. `manifest.json` has every setting and count.",
+        f'```python\ndatasets.load_dataset("{loader}", data_dir=FOLDER)\n```',
+        "## Sources",
+        _table(
+            ["dataset", "taxonomy", "rows", "left out", "SHA-256"],
+            ([d.name, d.taxonomy, d.written, d.rejected, d.content_hash] for d in merged.datasets),
+        ),
+        "## Splits",
+        _table(["split", "rows"], written.splits.items()),
+        *(
+            f"{each.samples:,} samples are in both {_plain(each.first)} and {_plain(each.second)}."
+            for each in merged.repeats
+        ),
+    ]
+    if merged.to:
+        parts += [*_labels(merged, written), *_accuracy(merged), *_crosswalk(written)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _labels(merged: MergeManifest, written: FolderWriter) -> list[str]:
+    rows = (
+        [written.targets.columns[attribute], number, name]
+        + [each.labels.get(attribute, {}).get(name, 0) for each in merged.datasets]
+        for attribute, names in written.targets.names.items()
+        for number, name in enumerate(names)
+    )
+    return [
+        "## Labels",
+        "A row of another taxonomy got its label from a model or a rule, as its `decided_by` "
+        "column says. `weight` is that label's probability, and 0 where a row has none.",
+        _table(["column", "class", "label", *(each.name for each in merged.datasets)], rows),
+    ]
+
+
+def _accuracy(merged: MergeManifest) -> list[str]:
+    rows = [
+        [t.source, t.attribute, f"{t.expected_accuracy:.0%}", " ".join(d.text for d in t.doubts)]
+        for t in merged.translations
+    ]
+    about = "The share of translated rows that is expected to be right, before any rule."
+    table = _table(["from", "attribute", "expected accuracy", "doubts"], rows)
+    return ["## Expected accuracy", about, table] if rows else []
+
+
+def _crosswalk(written: FolderWriter) -> list[str]:
+    became: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+    for (dataset, attribute, label, given), count in written.crossings.items():
+        became[dataset, attribute, label]["no label" if given is None else given] += count
+    rows = (
+        [
+            *key,
+            counts.total(),
+            ", ".join(f"{n} ({c:,})" for n, c in counts.most_common(_MOST_SHOWN)),
+        ]
+        for key, counts in sorted(became.items())
+    )
+    return ["## Crosswalk", _table(["dataset", "attribute", "label", "rows", "became"], rows)]
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Iterable[object]) -> str:
+        shown = (f"{cell:,}" if isinstance(cell, int) else _plain(str(cell)) for cell in cells)
+        return f"| {' | '.join(shown)} |"
+
+    return "\n".join([line(header), "|" + " --- |" * len(header), *map(line, rows)])
+
+
+def _plain(text: str) -> str:
+    """A user's words, which Markdown must show and not obey."""
+    return re.sub(r"([\\`*_\[\]<>|#&~!$:@])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,27 @@
+// Which rows and columns a merge writes.
+
+import { h } from "../dom.js";
+
+/** The controls, and a function that gives their part of the request. */
+export function mergeChoices(space) {
+  const labels = [];
+  const box = (text) => {
+    const input = h("input", { type: "checkbox" });
+    labels.push(h("label", { class: "check" }, input, h("bdi", {}, text)));
+    return input;
+  };
+  const columns = box("Keep the other columns");
+  const bare = box("Leave out the coordinates");
+  const leaks = box("Drop rows that leak into a test split");
+  const split = box("Split 80/10/10 where there is no split");
+  const merged = space.mappings.filter((each) => each.origin !== "relabelling");
+  const left = merged.map(({ name }) => [name, box(`Leave out ${name}`)]);
+  const asked = () => ({
+    keep_columns: columns.checked || null,
+    coordinates: !bare.checked,
+    drop_leaks: leaks.checked,
+    split: split.checked ? [80, 10, 10] : null,
+    without: left.filter(([, input]) => input.checked).map(([name]) => name),
+  });
+  return [h("details", {}, h("summary", {}, "Rows and columns"), labels), asked];
+}
