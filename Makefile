@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
-.PHONY: demo test test-lowest lint league paper emotions photographs streaming explorer speed install dev
+.PHONY: demo test test-lowest lint league paper emotions photographs samples streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
@@ -42,6 +42,9 @@ emotions: install
 
 photographs: install
 	$(BIN)/python -m benchmarks.photographs
+
+samples: dev
+	$(BIN)/python -m benchmarks.samples
 
 streaming: dev
 	$(BIN)/python -m benchmarks.streaming
