@@ -3,6 +3,7 @@
 To add one, subclass `Modality` in a module of its own, and `register` it.
 """
 
+from labelspace.modalities.audio import Sounds
 from labelspace.modalities.base import Modality
 from labelspace.modalities.image import Images
 from labelspace.modalities.registry import (
@@ -12,6 +13,7 @@ from labelspace.modalities.registry import (
     modality_of_file,
     register,
 )
+from labelspace.modalities.table import Tables
 from labelspace.modalities.text import Texts
 from labelspace.modalities.vector import Vectors
 
@@ -25,5 +27,5 @@ __all__ = [
 ]
 
 # In the order in which a table's columns are tried as the sample.
-for _each in (Images(), Texts(), Vectors()):
+for _each in (Images(), Sounds(), Texts(), Vectors(), Tables()):
     register(_each)

@@ -81,7 +81,9 @@ class Modality(ABC):
     def check_columns(self, part: "Part") -> None:  # noqa: B027
         """Refuse sample columns that hold something else."""
 
-    def align(self, part: "Part", names: Sequence[str]) -> list[str] | None:
+    def align(
+        self, part: "Part", names: Sequence[str], aliases: Mapping[str, str]
+    ) -> list[str] | None:
         """The columns to read for a space that was fitted on these, unless they are as they are."""
         return None
 
@@ -103,9 +105,11 @@ class Modality(ABC):
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
         """Samples to the encoder's input: (samples, numbers), or pixels."""
 
-    def columns(self, inputs: Inputs) -> list[str]:
-        """The names by which a dataset's columns are taken for this space."""
-        return inputs.vector_columns
+    def backbone_to_try(
+        self, datasets: Mapping[str, "Dataset"]
+    ) -> tuple[str, dict[str, Any]] | None:
+        """One that may do better than none, where none was named, and its exporter's options."""
+        return None
 
     def files(self, inputs: Inputs) -> set[str]:
         """What the front needs in a space's folder, besides the backbone's graph."""
@@ -143,15 +147,31 @@ class Modality(ABC):
         """The one sample that a file is."""
         return path
 
+    def to_json(self, sample: Any) -> Any:
+        """For a request, where samples are no files."""
+        return sample
+
+    def as_file(self, sample: Any) -> tuple[bytes, str]:
+        """Where samples are files: one's content, and the ending for its name."""
+        raise InputError(f"A {self.noun} is no file.")
+
     def is_quick(self, samples: Given) -> bool:
         """Whether these take less to prepare than to hand to a thread."""
         return not self.suffixes
 
     # How it is shown
 
+    def describe(self, inputs: Inputs) -> list[str]:
+        """Sentences on what a fit chose, which the user did not state."""
+        return []
+
     def merged_column(self, batch: Batch) -> pa.Array:
         """The `sample` column of a merge."""
         return pa.array(batch.names, pa.string())
+
+    def training_columns(self, batch: Batch, inputs: Inputs) -> dict[str, pa.Array]:
+        """What a dataset to train on adds to that."""
+        return {}
 
     def preview(self, sample: Any) -> tuple[bytes, str]:
         """A small file that a browser can show or play, and its media type."""

@@ -19,6 +19,8 @@ class Backbone(BaseModel):
     width: int
     max_tokens: int | None = None
     side: int | None = None
+    rate: int | None = None  # samples of sound in a second
+    window: int | None = None  # the most of those that it hears at once
     tuned: bool = False
 
 
@@ -30,6 +32,7 @@ class Inputs(BaseModel):
     modality: ModalityName
     image: ImagePreprocessing | None = None
     vector_width: int | None = None
-    vector_columns: list[str] = []  # where each number had a column of its own
+    vector_columns: list[str] = []  # where a sample is several columns
+    column_aliases: dict[str, str] = {}  # what some datasets call one of those, and its name
     backbone: Backbone | None = None
     preprocessing: dict[str, Any] = {}  # whatever else the modality keeps, in a form of its own

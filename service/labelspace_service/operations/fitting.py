@@ -40,6 +40,8 @@ class Fitted(BaseModel):
     taxonomies: list[str]
     datasets: list[DatasetRecord]
     translations: list[TranslationScore] = []
+    columns: list[str] = []
+    """Those that a sample is read from, where it is several."""
     not_carried_over: list[str]
     warnings: list[str]
 
@@ -93,6 +95,7 @@ def fit_sources(
                 reasons=space.verdict.reasons,
                 datasets=space.manifest.datasets,
                 translations=[each.score for each in space.translations.values()],
+                columns=space.manifest.inputs.vector_columns,
                 warnings=[*space.manifest.findings.warnings, *(carrier.reasons if carrier else [])],
                 **summary.model_dump(include=set(Fitted.model_fields)),
             )

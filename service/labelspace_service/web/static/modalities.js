@@ -10,6 +10,15 @@ export function picture(blob, alt) {
   return image;
 }
 
+/** Its address is a copy of the sound, so nothing is left to release once the player is gone. */
+function player(blob, name) {
+  const audio = h("audio", { controls: true, "aria-label": name });
+  const reader = new FileReader();
+  reader.onload = () => (audio.src = reader.result);
+  reader.readAsDataURL(blob);
+  return audio;
+}
+
 function numbers(text) {
   const words = text.split(/[\s,;[\]]+/).filter(Boolean);
   const wrong = words.find((word) => !Number.isFinite(Number(word)));
@@ -26,6 +35,12 @@ const MODALITIES = {
     yours: "Your image",
     pixels: true,
   },
+  audio: {
+    noun: "sound",
+    file: { prompt: "Drop a sound here, or choose one", accept: "audio/*", route: "sound" },
+    show: player,
+    yours: "Your sound",
+  },
   text: {
     fields: () => [{ label: "Your text" }],
     body: ([text]) => ({ texts: [text] }),
@@ -36,6 +51,13 @@ const MODALITIES = {
     ],
     body: ([text]) => ({ vectors: [numbers(text)] }),
   },
+  table: {
+    noun: "mixed column",
+    fields: ({ vector_columns: names }) => names.map((label) => ({ label })),
+    body: (cells, { vector_columns: names }) => ({
+      rows: [Object.fromEntries(names.map((name, at) => [name, cells[at]]))],
+    }),
+  },
 };
 
 const typedAsText = (name) => ({
@@ -44,3 +66,4 @@ const typedAsText = (name) => ({
 });
 
 export const modalityNamed = (name) => MODALITIES[name] ?? typedAsText(name);
+export const nounOf = (name) => modalityNamed(name).noun ?? name;

@@ -1,6 +1,6 @@
 // Trying a sample of one's own: where it lands, and its label in each taxonomy.
 
-import { refusal, request } from "../api.js";
+import { request } from "../api.js";
 import { button, decimal, dropZone, field, fill, form, h, load, note, percent } from "../dom.js";
 import { reveal, warnings } from "../dom.js";
 import { badge } from "../space.js";
@@ -29,7 +29,8 @@ export function probe(space, state, onland) {
       });
       const answers = [answer, ...(await Promise.all(others.map(ask)))];
       if (isLatest()) onland(answer.coordinates);
-      return [file && show(sample, yours), describe(space, answers), button("Clear the marker", clear)];
+      const shown = file && show(sample, yours);
+      return [shown, describe(space, answers), button("Clear the marker", clear)];
     }).then(() => isNew && reveal(result));
   }
 
