@@ -31,11 +31,12 @@ from labelspace.space.gaussians import Prior
 from labelspace.space.manifest import Addition, Calibration, Method, Review, Taxonomy
 from labelspace.space.merging import MergeManifest
 from labelspace.space.preparation import Samples
-from labelspace.space.relabelling import ABSTAIN_BELOW, Relabelled, RelabelSummary
+from labelspace.space.relabelling import Relabelled, RelabelSummary
 from labelspace.space.review.applying import apply_answers
 from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import read_sheet
 from labelspace.space.rules import Rules, load_rules, parse_rules
+from labelspace.space.translate.conditionals import ABSTAIN_BELOW
 from labelspace.space.translate.crosswalk import crosswalk
 from labelspace.space.translate.union import union_of
 

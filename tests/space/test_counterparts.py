@@ -1,6 +1,7 @@
-"""Which label is closest in meaning, between taxonomies of stated Gaussians."""
+"""Which label is closest in meaning, between stated Gaussians in a space of format 1."""
 
-from labelspace.space.manifest import Label, Layer, Taxonomy
+from labelspace.space.frozen import FrozenSpace
+from labelspace.space.manifest import Attribute, Label, Layer, Taxonomy
 from labelspace.space.translate.association import counterparts
 
 LEVELS = [-1.0, 0.0, 1.0]
@@ -16,7 +17,9 @@ def taxonomy(name, means, axes):
 
 def best(space, means, axes):
     added = [taxonomy("source", means, axes), taxonomy("target", LEVELS, axes)]
-    space = space.pinned(name=space.name, version=1, additions=added)
+    attribute = Attribute(name="a", axes=axes, sd=[0.1] * axes)
+    changes = {"format_version": 1, "attributes": [attribute], "additions": added}
+    space = FrozenSpace(space.folder, space.manifest.model_copy(update=changes))
     return [position for position, _ in counterparts(space, "a", "source", "target")]
 
 

@@ -87,9 +87,10 @@ class FrozenSpace:
             elif isinstance(addition, Calibration):
                 ratings = self._ratings.setdefault(addition.attribute, {})
                 ratings.update({rating.name: rating for rating in addition.ratings})
+        owners: list[Taxonomy | Review] = [*self.taxonomies.values(), *self.reviews]
         self.translations: dict[tuple[str, str, str], Translation] = {
             (each.score.source, each.score.target, each.score.attribute): each
-            for owner in (*self.taxonomies.values(), *self.reviews)
+            for owner in owners
             for each in owner.translations
         }
 

@@ -17,7 +17,6 @@ from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Prior
 from labelspace.space.manifest import Grade, Record, Repeat, TranslationScore
 from labelspace.space.relabelling import (
-    ABSTAIN_BELOW,
     BATCH_ROWS,
     Relabelled,
     Relabeller,
@@ -26,6 +25,7 @@ from labelspace.space.relabelling import (
 )
 from labelspace.space.repeats import RepeatFinder
 from labelspace.space.rules import Rule, Rules
+from labelspace.space.translate.conditionals import ABSTAIN_BELOW
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from labelspace.space.frequencies import (
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.gaussians import Gaussians, rows_of
 from labelspace.space.labels.declaring import unranged_labels, with_declared
-from labelspace.space.manifest import Label, Layer, Link, Taxonomy
+from labelspace.space.manifest import Label, Layer, Link, Taxonomy, Translation
 from labelspace.space.placement import MIN_SD, fit_readout, place, within_covariance
 from labelspace.space.precedent import Precedent
 from labelspace.space.reference import Placed
@@ -85,7 +85,7 @@ def from_examples(
             f"The links or declarations name {attribute!r}, which the examples do not label."
         )
     projected = project_examples(space, name, dataset, progress=progress)
-    layers, warnings, linked, translations = [], list(projected.warnings), [], []
+    layers, warnings, linked, translations = [], list(projected.warnings), [], list[Translation]()
     embeddings = projected.values if space.manifest.inputs.backbone else None
     for attribute, rows in projected.labels.items():
         names = list(dataset.label_counts()[attribute])
@@ -110,10 +110,10 @@ def from_examples(
         )
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
         if side:
-            layer, found = join_layer(space, side.take(used), layer, own)
+            layer, pairs = join_layer(space, side.take(used), layer, own)
             if space.embed_names and by_quota(layer) and not layer.labels[0].band:
-                layer, found = with_handed_frequencies(space, layer, found)
-            translations += found
+                layer, pairs = with_handed_frequencies(space, layer, pairs)
+            translations += pairs
         elif modality_named(space.modality).reads_words and by_quota(layer):
             layer = with_frequencies(layer, list(_fitted(space, attribute).values()))
         if layer.labels[0].frequency:

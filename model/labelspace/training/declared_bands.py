@@ -41,7 +41,7 @@ def with_bands(
     placed = Placed(material.prints, axes.points, sd)
     sides = (Side(t, placed, None).take(np.flatnonzero(t.labelled)) for t in layers)
     each = zip(sides, orders, cuts.cuts, cuts.covariances, strict=True)
-    banded = [Banded(side, order, True, *rest, Offset()) for side, order, *rest in each]
+    banded = [Banded(side, order, True, at, error, Offset()) for side, order, at, error in each]
     found, besides = place_bands(banded, hints)
     record = axes.record.model_copy(update={"ordered": True, "sd": [float(sd[0, 0])]})
     return replace(axes, record=record, layers=found, sd=sd, besides=besides)

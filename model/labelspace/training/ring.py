@@ -36,7 +36,7 @@ def ring_places(layers: Sequence[Targets], predicted: Floats, period: float) -> 
             order = targets.declared.ranking(targets.names) or _tour(near[np.ix_(own, own)])
             spaced = _spaced(np.array(order), targets.counts() + 1)
             places[own] = _turned(spaced, together[own] @ places)
-    return np.sqrt(2) * np.column_stack([places.real, places.imag])
+    return np.asarray(np.sqrt(2) * np.column_stack([places.real, places.imag]))
 
 
 def _tour(near: Floats) -> list[int]:

@@ -48,7 +48,7 @@ def with_union(store: Store, stored: StoredSpace, asked: Translation) -> tuple[S
         return stored, union.name
     grown = space.with_addition(union)
     for taxonomy in joined:  # bad rules must not leave it behind
-        Relabeller(grown, taxonomy=taxonomy, **asked.arguments() | {"to": union.name})
+        Relabeller(grown, taxonomy=taxonomy, to=union.name, **asked.arguments())
     with store.database.write() as connection:
         require_unedited(connection, stored)
         revision = add_revision(connection, stored.id, union)

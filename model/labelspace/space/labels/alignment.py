@@ -58,7 +58,7 @@ class _Equations:
 
     def solve(self) -> tuple[Floats, float]:
         """The unknowns, and the chi-square that is left."""
-        found = np.linalg.lstsq(self.left, self.right)[0]
+        found = np.linalg.lstsq(self.left, self.right)[0].astype(float)
         return found, float(np.square(self.left @ found - self.right).sum())
 
 

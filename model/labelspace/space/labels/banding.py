@@ -129,8 +129,8 @@ def _shared_gap(first: Banded, second: Banded) -> Offset | None:
     if not len(here):
         return None
     rows, bounds = first.side.rows.take(here), []
-    for each, own in ((first, here), (second, there)):
-        bounds += [edge[each.side.targets.codes[own, :1]] for edge in _edges(each, each.cuts)]
+    for each, shared in ((first, here), (second, there)):
+        bounds += [edge[each.side.targets.codes[shared, :1]] for edge in _edges(each, each.cuts)]
     low = np.maximum(bounds[0], bounds[2] + _SHIFTS)
     high = np.maximum(np.minimum(bounds[1], bounds[3] + _SHIFTS), low)
     both, own = (

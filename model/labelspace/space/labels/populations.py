@@ -46,7 +46,9 @@ def expected_offset(
     on_axis, gap = correlation(side, along) ** 2, float(mean[own].mean() - level)
     # If rows were picked by the quantity itself, their samples show only a part of the gap.
     lean = gap * np.square(sd).mean() / (mean[own].var() + 1e-9)
-    lean = np.clip(lean, -1, 1) * _beyond_chance(correlation(1.0 * own, mean) * np.sqrt(len(own)))
+    lean = np.clip(lean, -1, 1) * _beyond_chance(
+        correlation(own.astype(float), mean) * np.sqrt(len(own))
+    )
     distance = 2 * np.sqrt(off_axis / (1.001 - off_axis))
     centre = lean * on_axis / (on_axis + off_axis + 1e-12)
     variance = 1e-6 + (_PER_DISTANCE * distance) ** 2 + (_OF_LEAN * lean) ** 2

@@ -101,12 +101,14 @@ def alternatives(given: Conditional, count: int, rng: np.random.Generator) -> It
             rows = np.minimum(given.source.counts[:, None] * given.target.skill + 2, _USUAL)
             shares = given.alone + 0.01 / given.alone.shape[1]
             odds = given.odds * (rng.gamma(rows * shares) / (rows * shares) + 1e-9)
-            yield replace(given, odds=odds, missing=1.0 * (rng.random(len(rows)) < given.missing))
+            yield replace(
+                given, odds=odds, missing=np.asarray(rng.random(len(rows)) < given.missing, float)
+            )
 
 
 def _root(blur: float, cuts: int) -> Floats:
     """Of the prior covariance of the cuts' shifts: they move together, and each by itself."""
-    return np.linalg.cholesky((_MISPLACED + blur) ** 2 * (2 + np.eye(cuts)))
+    return np.asarray(np.linalg.cholesky((_MISPLACED + blur) ** 2 * (2 + np.eye(cuts))))
 
 
 def _shifted(given: Conditional, rows: Seen, answers: Indices) -> Conditional:

@@ -65,7 +65,7 @@ def gather(
             if not len(kept):
                 continue
             shown = kept.lines, kept.ids, kept.splits, kept.names, map(print_of, kept.samples)
-            rows = [Row(member.name, *each, 1 / share) for each in zip(*shown, strict=True)]  # type: ignore[call-arg]
+            rows = [Row(member.name, *each, 1 / share) for each in zip(*shown, strict=True)]
             for attribute in kept.labels.keys() & space.taxonomy(to).attributes:
                 samples, codes = placed.attributes[attribute]
                 assert samples

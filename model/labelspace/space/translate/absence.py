@@ -60,7 +60,7 @@ def overlaps(first: Side, second: Side) -> tuple[Floats, Floats]:
     votes = np.zeros((len(distinct), shares.shape[1]))
     np.add.at(votes, which, shares)
     votes /= votes.sum(axis=1, keepdims=True)
-    points = np.concatenate([side.scaled for side in sides], dtype=float)[distinct]
+    points = np.concatenate([np.asarray(side.scaled, float) for side in sides])[distinct]
     prior = (votes.sum(axis=0) + 1) / (votes.sum(axis=0) + 1).sum()
     gram = likeness(squared_distances(points, points), _WIDTH)
     scores = exact_ridge(gram, votes - prior, _PENALTY).left_out

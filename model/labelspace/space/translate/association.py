@@ -46,7 +46,7 @@ def conditional(space: FrozenSpace, attribute: str, source: str, target: str) ->
         return Conditional.of(stored, first, second, space.attribute(attribute).period)
     found = associate(space, attribute, source, target)
     allowed = possible(first.layer, second.layer, space.attribute(attribute).period)
-    pairs, missing = open_to(allowed), 1.0 * ~allowed.any(axis=1)
+    pairs, missing = open_to(allowed), np.asarray(~allowed.any(axis=1), float)
     odds, table = (
         each if pairs.all() else (each + 1e-12) * pairs for each in (found.likelihood, found.table)
     )

@@ -60,7 +60,7 @@ class Conditional:
     @classmethod
     def within(cls, pairs: Mask, source: Gaussians, target: Gaussians) -> Self:
         """The sample alone chooses among a label's `pairs`."""
-        odds, none = 1.0 * open_to(pairs), 1.0 * ~pairs.any(axis=1)
+        odds, none = open_to(pairs).astype(float), np.asarray(~pairs.any(axis=1), float)
         return cls(odds, normalised(odds), none, source, target, odds > 0)
 
     @property
@@ -90,7 +90,9 @@ class Conditional:
         found = (sample + 1e-12) * self.odds[code]
         if not self.stray:
             return np.asarray(found)
-        alone = (sample + 1e-12) * self.factors * self.possible[code]
+        alone = (
+            (sample + 1e-12) * self.possible[code] * (1 if self.factors is None else self.factors)
+        )
         return np.asarray((1 - self.stray) * normalised(found) + self.stray * normalised(alone))
 
 

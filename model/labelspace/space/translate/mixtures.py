@@ -38,7 +38,7 @@ class Seen:
 
     @property
     def rows(self) -> Floats:
-        return np.bincount(self.label, self.weight, self.labels)
+        return np.asarray(np.bincount(self.label, self.weight, self.labels))
 
     def log_likelihood(self, weights: Floats) -> Floats:
         return np.asarray(np.log(np.einsum("et,et->e", weights[self.label], self.ratios) + _STRAY))

@@ -62,7 +62,12 @@ def fit_many_axes(
         matrix = level @ _axes(centred, on_some, rows.probe[some])
     points = (classes.logits - centre) @ matrix
     back = np.linalg.lstsq(points[some], (classes.logits[some] - centre) @ level)[0]
-    weights, biases, count, unused = classes.split(back), classes.split(centre), 2, []
+    weights, biases, count, unused = (
+        classes.split(back),
+        classes.split(centre),
+        2,
+        list[UnusedAxis](),
+    )
     if not period:
         count, unused = _enough(points, layers, weights, biases, min(most, points.shape[1]), rng)
     matrix, points = matrix[:, :count], points[:, :count]
@@ -72,7 +77,8 @@ def fit_many_axes(
     ]
 
     def to_axes(scaled: Floats, logits: Floats) -> Floats:
-        return (logits - centre) @ matrix
+        found: Floats = (logits - centre) @ matrix
+        return found
 
     if raw and rows.values.shape[1] <= _MOST_STRAIGHT:
         scaled = classes.kernel.scaled(rows.values)
@@ -91,7 +97,8 @@ def fit_many_axes(
             points, placed, unused = lined, others, spare
 
             def to_axes(scaled: Floats, logits: Floats) -> Floats:
-                return (scaled - middle) @ straight
+                found: Floats = (scaled - middle) @ straight
+                return found
 
     spread = _spread(placed, layers, points, classes.logits)
     height = np.concatenate([np.full(len(link.gain), link.height) for link in classes.links])

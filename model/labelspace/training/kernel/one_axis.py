@@ -49,7 +49,10 @@ def fit_one_axis(
     priors = [(t.counts() + 1) / (t.counts() + 1).sum() for t in layers]
     bases = [-(prior * np.log(prior)).sum() for prior in priors]
     losses = [link.loss for link in classes.links]
-    if not (all(certain) or _promising(layers, orders, predicted, np.mean(bases), np.mean(losses))):
+    if not (
+        all(certain)
+        or _promising(layers, orders, predicted, np.mean(bases), float(np.mean(losses)))
+    ):
         return None
     evidence, weak = _agreement(rows, orders, named, predicted, hints)
     upwards = [
