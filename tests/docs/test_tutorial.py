@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.docs.pages import Reader
 
 GITHUB = "https://raw.githubusercontent.com"
+UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/abalone"
 GOEMOTIONS = "google-research/google-research/master/goemotions/data"
 XED = "Helsinki-NLP/XED/master/AnnotatedData"
 MELD = "declare-lab/MELD/master/data/MELD"
@@ -31,14 +32,30 @@ def rows(name):
         return list(csv.DictReader(file))
 
 
-def test_the_tutorial_merges_three_corpora(site, shared_data, tmp_path_factory):
+def test_the_tutorial_merges_two_surveys_and_three_corpora(site, shared_data, tmp_path_factory):
     mirror = tmp_path_factory.mktemp("github")
     for path, (ours, lines) in FILES.items():
         (mirror / path).parent.mkdir(parents=True, exist_ok=True)
         every = (shared_data / ours).read_bytes().splitlines(keepends=True)
         (mirror / path).write_bytes(b"".join(every[:: len(every) // lines][:lines]))
-    reader = Reader(site, lambda command: command.replace(GITHUB, mirror.as_uri()))
+    (mirror / "abalone.data").write_text(
+        (shared_data / "truth/abalone.csv").read_text().partition("\n")[2]
+    )
+    reader = Reader(
+        site, lambda command: command.replace(GITHUB, mirror.as_uri()).replace(UCI, mirror.as_uri())
+    )
     reader.follow("docs/tutorial.md")
+
+    assert "broader than E" in reader.output("crosswalk shells")
+    assert "of 30 random rows are right" in reader.output("--apply")
+    truth, five = (
+        {row["id"]: row["survey"] for row in rows("truth.csv")},
+        rows("in-five-groups.csv"),
+    )
+    right = Counter(row["age_decided_by"] for row in five if row["age_label"] == truth[row["id"]])
+    assert (right["original"], right["review"]) == (1000, 100)
+    assert right["model"] > 0.65 * 900
+    assert {row["age_label"] for row in rows("in-six-groups.csv")} == {*"ACDE", "7 to 8", "8 to 9"}
 
     merged = rows("merged.csv")
     datasets = Counter(row["dataset"] for row in merged)

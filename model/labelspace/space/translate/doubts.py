@@ -10,12 +10,13 @@ from labelspace.space.translate.links import Named
 from labelspace.space.translate.tables import Tables
 
 _OTHER_DOMAIN = 0.25  # the usual overlap below which the datasets hardly look alike
+_OTHER_RATERS = 0.85  # and below which they come from different sources
 _LITTLE_SKILL, _SETTLED_SKILL = 0.15, 0.6  # of the labels' entropy
 _ENOUGH_SHARED = 100
 _MOST_ABSTAINING, _NEARLY_ALL = 0.6, 0.9
 _INDEPENDENT = 0.05  # of the lesser entropy: what one label must say of the other
 _CONTRADICTED = 0.1  # the share of a label's rows that its namesake must get, one way or the other
-_DECLARE = "Declare some labels the `same`, or label some samples in both"
+_DECLARE = "Declare some labels the `same`, or `review` some rows"
 
 
 def of_tables(named: Sequence[Named], tables: Tables, equal: Mask, linked: Mask) -> list[Doubt]:
@@ -30,13 +31,14 @@ def of_tables(named: Sequence[Named], tables: Tables, equal: Mask, linked: Mask)
     elif tables.shared < _ENOUGH_SHARED and tables.skill < _SETTLED_SKILL:
         text = (
             "the labels overlap, and the expected accuracy holds only if both datasets' raters "
-            f"would read a sample alike. Label {_ENOUGH_SHARED} samples in both to measure that."
+            f"would read a sample alike. Review {_ENOUGH_SHARED} rows to measure that."
         )
-        found.append(Doubt(grade="good", text=text))
+        apart = tables.usual_overlap < _OTHER_RATERS
+        found.append(Doubt(grade="weak" if apart else "good", text=text))
     forth, back = ((1 - each.missing[:, None]) * each.alone for each in (tables.forth, tables.back))
-    apart = np.argwhere((equal | linked) & (np.maximum(forth, back.T) < _CONTRADICTED))
-    if len(apart):
-        pairs = (f"{named[0][1][a]!r} and {named[1][1][b]!r}" for a, b in apart[:8])
+    denied = np.argwhere((equal | linked) & (np.maximum(forth, back.T) < _CONTRADICTED))
+    if len(denied):
+        pairs = (f"{named[0][1][a]!r} and {named[1][1][b]!r}" for a, b in denied[:8])
         found.append(contradiction([f"{pair} mean the same" for pair in pairs]))
     return found
 

@@ -76,7 +76,7 @@ class Translator:
         self._is_original = source == target
         own_rules = rules_by_label(space, rules, target, attribute)
         self.names, self._grouping = _regroup(self._target.names, own_rules)
-        # Format 1 knows no sample that fits no label, and abstains on every outlier.
+        # Format 1 knows no sample that fits no label, and abstains on an outlier at any threshold.
         self._first_format = space.manifest.format_version == 1
         if source is not None and attribute in space.taxonomy(source).attributes:
             self._given = conditional(space, attribute, source, target)
@@ -155,9 +155,10 @@ class Translator:
             doubtful |= ~labelled
         elif self._first_format:
             doubtful |= samples.outlier
-        elif self._abstain_below and not labelled.all():
-            lost = samples.outlier | target.fits_no_label(samples.points, samples.embeddings)
-            doubtful |= lost & ~labelled
+        elif self._abstain_below:
+            doubtful |= samples.outlier
+            if not labelled.all():
+                doubtful |= target.fits_no_label(samples.points, samples.embeddings) & ~labelled
         # As far as a row has no counterpart, no label is likelier for it than another.
         probabilities = found[:, None] * probabilities + (1 - found[:, None]) / len(self.names)
         silent = labelled & (self._silent[codes] | ~present).all(axis=1)

@@ -86,7 +86,7 @@ def fit_one_axis(
         if weak[a, b]:
             text = (
                 "the data cannot settle whether they run the same way or opposite ways. "
-                "Declare a label at one end of each the `same`."
+                "Declare each one's `order`, or a label at one end of each the `same`."
             )
             doubts = [Doubt(grade="weak", text=text), *besides[a, b].doubts]
             besides[a, b] = replace(besides[a, b], stray=1.0, doubts=doubts)
