@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import labelspace
 from tests import merges
 from tests.merges import COLUMNS, READER, accuracy, translated
 
@@ -153,3 +154,21 @@ def test_datasets_that_share_nothing_are_not_called_good():
         merges.classes({"a": ["p", "q", "r", "", "", ""], "b": ["", "", "", "s", "t", "u"]})
     )
     assert space.verdict.grade != "good"
+
+
+@pytest.mark.parametrize(("row", "cell"), [(0, 1e30), (7, -999_999)])
+def test_one_extreme_cell_is_named_and_spoils_nothing(banded, row, cell):
+    sides = merges.ages()
+    sides["survey"].loc[row, "x0"] = cell
+    space = merges.fit(sides, use_names=False)
+    (warning,) = space.manifest.findings.warnings
+    assert warning.startswith(f"survey: in the row with id {row}, column 'x0' holds {cell:.3g}")
+    clean, found = (accuracy(each, sides, "census", "survey") for each in (banded[0], space))
+    assert found == pytest.approx(clean, abs=0.03)
+
+
+def test_a_cell_that_would_ruin_a_network_is_refused_before_fitting():
+    sides = merges.ages()
+    sides["census"].loc[4, "x2"] = 1e20
+    with pytest.raises(labelspace.InputError, match="census: .* id 4, column 'x2' holds 1e"):
+        labelspace.fit(merges.project(sides), method="paper")

@@ -20,6 +20,7 @@ from labelspace.space.translate.pairs import Hints
 from labelspace.training.assessment import Assessment
 from labelspace.training.backbones import install_backbone
 from labelspace.training.backbones.trial import Outcome, try_backbone
+from labelspace.training.extremes import extreme_cells
 from labelspace.training.gallery import write_gallery
 from labelspace.training.kernel.pipeline import fit_kernels
 from labelspace.training.material import (
@@ -77,6 +78,8 @@ def fit_space(
         network = pixels or project.tune_backbone or method != "default"
         material = gather(project, datasets, prepare, seed if network else None, progress)
         material.warnings += chosen.warnings
+        if inputs.vector_width:
+            material.warnings += extreme_cells(material, inputs.vector_columns, fatal=network)
         hints = Hints(material.links, project.use_names, prepare.embed_names)
         if network:
             from labelspace.training.network import fit_network  # torch takes seconds to import

@@ -27,6 +27,10 @@ class Kernel:
     def of(cls, values: Numbers, *, shared_units: bool) -> "Kernel":
         """`shared_units` says that the columns' spreads can be compared, as an embedding's can."""
         values = values.astype(float)
+        if not shared_units:  # one wild cell must not flatten its column
+            low, high = usual_range(values)
+            reach = np.where(high > low, TAIL * (high - low), np.inf)
+            values = values.clip(low - reach, high + reach)
         spread = values.std(axis=0)
         spread += _LEAST_SPREAD * spread.mean() * shared_units
         kernel = cls(values.mean(axis=0), np.where(spread > 1e-12, spread, 1), np.ones(len(spread)))
@@ -50,6 +54,14 @@ class Kernel:
             pulls = slopes * column
             squares += np.square(pulls @ landmarks - pulls.sum(axis=1)[:, None] * points).sum(0)
         return np.asarray(np.sqrt(squares / (squares.mean() + 1e-300)))
+
+
+def usual_range(values: Floats) -> tuple[Floats, Floats]:
+    """Of each column, without the outer 1% of the rows at either end, or at least one."""
+    low, high = (
+        np.quantile(values, q, 0, method=m) for q, m in ((0.01, "higher"), (0.99, "lower"))
+    )
+    return low, high
 
 
 def squared_distances(first: Numbers, second: Numbers) -> Floats:

@@ -35,6 +35,6 @@ class Labelled:
     @property
     def probe(self) -> Floats:
         """Each row along a fixed direction of the input, by which axes are signed."""
-        spread = self.values[:5000].std(axis=0) + 1e-12
+        spread = self.values[:5000].std(axis=0, dtype=float) + 1e-12
         direction = np.linspace(1, 2, len(spread)) / spread * (spread > 1e-9)
         return np.asarray(self.values @ direction.astype(self.values.dtype), float)
