@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from benchmarks.emotions import held_out, tables, whole
+from benchmarks.emotions import held_out, small, tables, whole
 from benchmarks.emotions.corpora import CORPORA
 from benchmarks.places import ROOT, remembered
 
@@ -22,6 +22,7 @@ def main() -> None:
     wholes = [remembered(out / f"all-seed{s}.json", partial(whole.measure, out, s)) for s in SEEDS]
     plain = remembered(out / "plain.json", partial(whole.plain_scores, out, SEEDS[0]))
     left_out = {name: [held_out.measure(out, name, s) for s in SEEDS] for name in CORPORA}
+    few = [remembered(out / f"small-seed{s}.json", partial(small.measure, s)) for s in SEEDS]
     tuned = None
     if not options.frozen_only:
         tuned = remembered(out / "tuned.json", partial(whole.measure_tuned, out, SEEDS[0]))
@@ -29,6 +30,7 @@ def main() -> None:
         "Ratings": tables.ratings(wholes, tuned),
         "Labels": tables.labels(wholes, plain),
         "Crosswalks": tables.crosswalks(wholes, tuned),
+        "Few rows": tables.few_rows(few),
         "Registration": tables.registration(left_out),
         "Merging": tables.merging(left_out),
     }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.emotions import small
 from benchmarks.emotions.corpora import CORPORA, corpus
 from benchmarks.emotions.held_out import ARMS, REGISTERED
 from benchmarks.places import listed, markdown
@@ -120,3 +121,19 @@ def _gains(scores: np.ndarray) -> list[str]:
         low, high = np.quantile(gain[1:], [0.025, 0.975])
         found.append(f"{gain[0]:+.3f} ({low:+.3f} to {high:+.3f})")
     return found
+
+
+def few_rows(runs: list[dict[str, Any]]) -> str:
+    rows = [
+        [
+            f"{label}: closest, and its share of joy",
+            ", ".join(f"{run[label]['best']} {run[label]['joy']:.2f}" for run in runs),
+        ]
+        for label in small.GLAD
+    ]
+    for name in small.ROWS:
+        ours, plain = zip(*(run[name] for run in runs), strict=True)
+        rows += [[f"{name}: macro-F1", listed(ours)], ["of logistic regression", listed(plain)]]
+    return markdown(
+        ["measure", "result"], [*rows, ["verdict", ", ".join(r["verdict"] for r in runs)]]
+    )

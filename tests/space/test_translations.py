@@ -170,5 +170,5 @@ def test_one_extreme_cell_is_named_and_spoils_nothing(banded, row, cell):
 def test_a_cell_that_would_ruin_a_network_is_refused_before_fitting():
     sides = merges.ages()
     sides["census"].loc[4, "x2"] = 1e20
-    with pytest.raises(labelspace.InputError, match="census: .* id 4, column 'x2' holds 1e"):
+    with pytest.raises(labelspace.InputError, match=r"census: .* id 4, column 'x2' holds 1e"):
         labelspace.fit(merges.project(sides), method="paper")

@@ -25,9 +25,13 @@ def test_two_taxonomies_give_one_continuous_axis():
     assert abs(np.corrcoef(coordinates(space)[:, 0], TRUTH)[0, 1]) > 0.995
 
 
-def test_a_seed_fixes_the_result_and_leaves_the_callers_random_state():
+@pytest.mark.parametrize(("method", "count"), [("default", 300), ("paper", 60)])
+def test_a_seed_fixes_the_result_and_leaves_the_callers_random_state(method, count):
+    """The default method draws nothing until it has more rows than landmarks."""
     state = torch.random.get_rng_state()
-    first, again, other = (coordinates(labelspace.fit(project(60), seed=s)) for s in (3, 3, 4))
+    first, again, other = (
+        coordinates(labelspace.fit(project(count), seed=s, method=method)) for s in (3, 3, 4)
+    )
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
     assert torch.equal(torch.random.get_rng_state(), state)

@@ -60,7 +60,9 @@ def with_handed_frequencies(
         given = Conditional.of(forth, known, even, None)
         own = (known.prior * (1.001 - given.missing)) @ given.alone
         missing = np.array([back.labels[name].missing for name in even.names])
-        handed.append(missing * even.prior + (1 - missing) * own / own.sum())
+        # Where a known label says nothing of the new ones, their frequencies stay unknown too.
+        unknown = np.maximum(missing, any(d.grade == "do-not-use" for d in forth.score.doubts))
+        handed.append(unknown * even.prior + (1 - unknown) * own / own.sum())
     # As if one more dataset had them all equally common: the new one may be unlike any known.
     shares = normalised(np.sum([*handed, even.prior], axis=0))
     labels = [

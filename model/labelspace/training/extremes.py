@@ -21,10 +21,10 @@ def extreme_cells(material: Material, columns: list[str], *, fatal: bool) -> lis
         row = int(np.abs(values[:, column] - (low[column] + high[column]) / 2).argmax())
         where = f"column {columns[column]!r}" if columns else f"number {column + 1}"
         text = (
-            f"{material.rows.datasets[row]}: in the row with id {material.rows.ids[row]}, {where} holds "
-            f"{values[row, column]:.3g}, where nearly all lie from {low[column]:.3g} to "
-            f"{high[column]:.3g}. If it is a mistake or stands for a missing value, correct it "
-            "or remove the row."
+            f"{material.rows.datasets[row]}: in the row with id {material.rows.ids[row]}, "
+            f"{where} holds {values[row, column]:.3g}, where nearly all lie from "
+            f"{low[column]:.3g} to {high[column]:.3g}. If it is a mistake or stands for a "
+            "missing value, correct it or remove the row."
         )
         if fatal and ratios[column] > _RUINOUS:
             raise InputError(text)

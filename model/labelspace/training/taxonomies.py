@@ -20,7 +20,7 @@ from labelspace.training.material import Material
 from labelspace.training.trained import Trained, TrainedAxes
 
 _MOST_ROWS = 20_000  # of a taxonomy, that its translations are estimated from
-_LEAST_ROWS = 20  # of a label: where fewer were held out, fitted rows make up the number
+_LEAST_ROWS = 60  # of a label: where fewer were held out, fitted rows make up the number
 _KEPT = 1500  # rows of a taxonomy, or 8 a label, that a space keeps for later registrations
 _MOST_LEFT_OUT = 2_000_000  # coordinates
 

@@ -115,9 +115,16 @@ def crosswalk(
                     f"{_RELATIONS[relation]} {other} ({entry.evidence[other].confidence:.0%} sure)"
                     for other, relation in entry.relations.items()
                 )
-                none = f"(none) ({entry.missing:.0%} sure)"
-                rows.append([name, entry.count, related or none, likely if related else ""])
-            show_table([source, "rows", f"in {target}", "distribution"], rows, attribute)
+                none = f"no counterpart ({entry.missing:.0%} sure)"
+                closest = entry.best or "(none)"
+                rows.append(
+                    [name, entry.count, closest, related or none, likely if related else ""]
+                )
+            show_table(
+                [source, "rows", f"closest in {target}", "relations", "distribution"],
+                rows,
+                attribute,
+            )
         if output:
             say(f"\nWrote {output}. Edit it, and give it to `merge` or `relabel` as --rules.")
 

@@ -22,6 +22,7 @@ from labelspace.space.translate.sides import Side, shared_rows
 
 _TOLERANCE = 0.2  # of the classes' loss or gain, whichever is less: what bands may fall behind by
 _UNSETTLED = 0.12  # the blur from which a translation is no longer good, in sds of the axis
+_BESIDE_OFFSET = 0.7  # the least blur, as a share of the doubt about a population's offset
 _APART = 2.0  # standard errors between neighbouring labels' rows
 _SHIFTS = np.linspace(-1.5, 1.5, 61)
 _DECLARE = "Declare the labels' `order` and `ranges`, or some the `same`, or `review` some rows."
@@ -60,9 +61,9 @@ class Banded:
         return _joined(ranked) if ranked and ranked == sorted(ranked) else None
 
 
-def bands_suffice(band_loss: float, class_loss: float, base_loss: float) -> bool:
-    """Whether one axis explains left-out labels about as well as any number of axes do."""
-    return band_loss <= class_loss + _TOLERANCE * max(0, min(class_loss, base_loss - class_loss))
+def nearly_as_good(loss: float, class_loss: float, base_loss: float) -> bool:
+    """Whether fewer axes explain left-out labels about as well as any number of them do."""
+    return loss <= class_loss + _TOLERANCE * max(0, min(class_loss, base_loss - class_loss))
 
 
 def place_bands(
@@ -101,7 +102,9 @@ def place_bands(
             text = f"{cause}, so the data cannot settle where one's bands lie beside the other's"
             doubts.append(Doubt(grade="weak", text=f"{text}. {_DECLARE}"))
         doubts += [doubt for at in (a, b) for doubt in _unsure_order(taxonomies[at])]
-        besides[a, b] = Beside(float(found.blur[a, b]), 0.0, doubts)
+        # Ranges tie the cuts, but in another population each may still lie a little off.
+        apart = _BESIDE_OFFSET * max(taxonomies[at].offset.sd for at in (a, b))
+        besides[a, b] = Beside(float(max(found.blur[a, b], apart)), 0.0, doubts)
     return layers, besides
 
 

@@ -11,6 +11,9 @@ from labelspace.space.targets import Floats, Indices, Targets
 
 # The share of what the samples' own order explains that the names' order must explain too.
 _RANGES_HOLD, _WORDS_HOLD = 0.4, 0.8
+# Faint samples may follow a quantity up and then down, as working hours do age. They overturn
+# no range.
+_FAINT = 0.1
 _CHANCE = 12.0  # rows' worth of explained variance that a free order gains by chance, or nearly
 
 
@@ -57,8 +60,10 @@ def named_order(
         along = predicted if predicted.ndim == 1 else predicted @ scores
         return correlation(targets.shares() @ scores, along) ** 2
 
-    needed = _RANGES_HOLD if stated_ranges(targets.names) else _WORDS_HOLD
-    holds = explained(np.array(named)) >= needed * explained(found) - _CHANCE / len(predicted)
+    needed = _WORDS_HOLD * explained(found)
+    if stated_ranges(targets.names):
+        needed = _RANGES_HOLD * explained(found) - _FAINT
+    holds = explained(np.array(named)) >= needed - _CHANCE / len(predicted)
     return np.array(named) if holds else None
 
 

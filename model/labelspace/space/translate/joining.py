@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from labelspace.space.frozen import FrozenSpace
-from labelspace.space.labels.banding import Banded, bands_suffice, place_bands
+from labelspace.space.labels.banding import Banded, nearly_as_good, place_bands
 from labelspace.space.labels.bands import Bands
 from labelspace.space.labels.cuts import Graded, fit_cuts
 from labelspace.space.labels.declaring import with_declared
@@ -101,7 +101,7 @@ def _banded(side: Side, layer: Layer, known: list[Side], use_names: bool) -> Ban
         if not (scores and targets.counts().all()):
             return None
         # The cuts were fitted on these same rows, which flatters them by a nat each.
-        if not bands_suffice(
+        if not nearly_as_good(
             cuts.losses[0] + len(order) / len(mean), scores.log_loss, scores.base_log_loss
         ):
             return None

@@ -7,7 +7,7 @@ import numpy as np
 from labelspace.space.manifest import Counterparts, Doubt, Translation, TranslationScore
 from labelspace.space.targets import Floats, Mask
 from labelspace.space.translate import doubts
-from labelspace.space.translate.conditionals import ABSTAIN_BELOW, Conditional
+from labelspace.space.translate.conditionals import ABSTAIN_BELOW, Conditional, normalised
 from labelspace.space.translate.sides import Side
 
 _MOST_CELLS = 2_000_000  # rows times labels that a translation is scored on
@@ -22,8 +22,12 @@ def recorded(
     found: Sequence[Doubt],
     *,
     judge: bool = False,
+    anchored: bool = False,
 ) -> list[Translation]:
-    """From the first to the second, and back. With `judge`, the outcome may add to the doubts."""
+    """From the first to the second, and back. With `judge`, the outcome may add to the doubts.
+
+    `anchored` says that namesakes have settled which way each dataset leans.
+    """
     forth, back = (_Outcome(side, given) for side, given in zip(sides, both, strict=True))
     similarity = _similarity(forth, back)
     linked = np.zeros(similarity.shape, dtype=bool) if linked is None else linked
@@ -32,8 +36,8 @@ def recorded(
         joint = (both[0].source.prior * (1 - both[0].missing))[:, None] * forth.shares + 1e-300
         found = [*found, *doubts.of_outcome(named, joint, [forth.abstaining, back.abstaining])]
     return [
-        forth.record(named[1][0], similarity, linked, list(found)),
-        back.record(named[0][0], similarity.T, linked.T, list(found)),
+        forth.record(named[1][0], similarity, linked, list(found), anchored),
+        back.record(named[0][0], similarity.T, linked.T, list(found), anchored),
     ]
 
 
@@ -43,7 +47,7 @@ def _similarity(forth: "_Outcome", back: "_Outcome") -> Floats:
     A label is no closer in meaning for being common, so the table is first scaled until each
     label is as common as the root of its frequency.
     """
-    table = np.sqrt(forth.shares * back.shares.T) + 1e-12
+    table = np.sqrt(forth.division * back.division.T) + 1e-12
     rows, columns = (
         np.sqrt(each.given.source.prior) * (1.001 - each.given.missing) for each in (forth, back)
     )
@@ -68,6 +72,8 @@ class _Outcome:
         totals = 1e-6 * given.alone / given.alone.sum(axis=1, keepdims=True)
         np.add.at(totals, code, probabilities)
         self.shares: Floats = totals / totals.sum(axis=1, keepdims=True)
+        # What a label means is not blurred by the rows that go by their samples alone.
+        self.division = given.alone if given.stray and not given.banded else self.shares
         weights = (source.prior / np.maximum(np.bincount(code, minlength=len(totals)), 1))[code]
         right = (1 - given.missing[code]) * probabilities.max(axis=1)
         abstains = (right < ABSTAIN_BELOW) | (given.missing[code] > 0.5)
@@ -75,12 +81,13 @@ class _Outcome:
         self._accuracy = float(np.average(np.maximum(right, given.missing[code]), weights=weights))
 
     def record(
-        self, target: str, similarity: Floats, linked: Mask, found: list[Doubt]
+        self, target: str, similarity: Floats, linked: Mask, found: list[Doubt], anchored: bool
     ) -> Translation:
         given, labels = self.given, {}
         names = given.target.names
+        closeness = normalised(self.division / given.target.prior**0.25) if anchored else similarity
         for at, name in enumerate(given.source.names):
-            shares, best = self.shares[at], int((similarity[at] + linked[at]).argmax())
+            shares, best = self.shares[at], int((closeness[at] + linked[at]).argmax())
             least = min(_LEAST_SHARE, np.sort(shares)[-_ALWAYS_KEPT:][0])
             kept = np.flatnonzero((shares >= least) & (given.odds[at] > 0))
             listed = (

@@ -62,10 +62,10 @@ def translate_pair(
         tables = fit_tables(sides, layers, hints.likeness(*layers), linked, allowed)
         both = tables.forth, tables.back
     found = list(beside.doubts)
+    equal = same_names(layers[0].names, layers[1].names) & hints.use_names
     if tables:
-        equal = same_names(layers[0].names, layers[1].names) & hints.use_names
         found += doubts.of_tables(named, tables, equal, linked)
-    return recorded(sides, both, linked, found, judge=True)
+    return recorded(sides, both, linked, found, judge=True, anchored=bool(tables and equal.any()))
 
 
 def _through_bands(

@@ -8,7 +8,8 @@ from labelspace.data.labels import fold
 from labelspace.space.gaussians import Gaussians
 from labelspace.space.targets import Floats, Indices, Mask
 from labelspace.space.translate import absence
-from labelspace.space.translate.conditionals import Conditional
+from labelspace.space.translate.anchors import second_opinion
+from labelspace.space.translate.conditionals import Conditional, normalised
 from labelspace.space.translate.constraints import open_to
 from labelspace.space.translate.domains import unleaning
 from labelspace.space.translate.mixtures import Seen, fit_mixture, posterior
@@ -22,10 +23,7 @@ _PRESUMED = 4.0  # the same, where samples say nothing: the user has come to mer
 _SURE = 0.5
 _WAYS = (0, 1), (1, 0)
 _ONE_DOMAIN = 0.95  # the usual overlap from which no lean is looked for
-# What samples leave unsaid of a label is either the same for both taxonomies or each rater's own
-# noise. Only rows with both labels can tell which. Between domains, this share is taken for noise.
-
-_RATERS = 1.0
+_TRUST, _MOST_TRUST = 2.0, 0.8  # in the second opinion: for each unit of doubt, and at most
 _ENOUGH_SHARED = 100
 
 
@@ -82,8 +80,12 @@ def fit_tables(
     if (usual := absence.usual_overlap(*signs)) < _ONE_DOMAIN:
         factors = [unleaning(some[own], some[other], layers[other], usual) for own, other in _WAYS]
         mixtures, signs = mixed(factors)
-    stray = 0.0 if len(shared[0]) >= _ENOUGH_SHARED else _RATERS * (1 - skill) * np.sqrt(1 - usual)
+    # What samples leave unsaid of a label is either the same for both taxonomies, or each rater's
+    # own noise. Only rows with both labels can tell which. Between domains, much of it is noise.
+    doubt = float((1 - skill) * np.sqrt(1 - usual))
+    stray = doubt if len(shared[0]) < _ENOUGH_SHARED else 0.0
     joints = [layer.prior[:, None] * each for layer, each in zip(layers, mixtures, strict=True)]
+    second, covered = second_opinion(some, layers, (likeness == 1) | linked)
     found, evidence = [], [absence.signs(each, usual, skill) for each in signs]
     for own, other in _WAYS:
         source, target = layers[own], layers[other]
@@ -100,8 +102,13 @@ def fit_tables(
         # A pair counts as far as both directions support it.
         joint = np.sqrt(joints[own] * joints[other].T) + _ONE_SIDED * joints[own]
         alone = np.where(missing[:, None] > _SURE, joints[own], joint)
-        alone = (alone + 1e-12) * pairs
-        alone /= alone.sum(axis=1, keepdims=True)
+        opinion = second.T if own else second
+        # A label of which the second opinion knows nothing keeps the first.
+        trust = (
+            min(_MOST_TRUST, _TRUST * doubt) * covered * (opinion.sum(axis=1, keepdims=True) > 1e-8)
+        )
+        alone = (1 - trust) * normalised(alone + 1e-12) + trust * normalised(opinion)
+        alone = normalised(alone * pairs)
         odds = alone / target.prior * factors[own]
         if len(twice[own]):
             odds = pairs * _with_shared(

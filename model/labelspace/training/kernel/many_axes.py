@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 
 from labelspace.space.gaussians import Gaussians, softmax
 from labelspace.space.kernels.ridge import some_of_each
+from labelspace.space.labels.banding import nearly_as_good
 from labelspace.space.manifest import Attribute, Layer, UnusedAxis
 from labelspace.space.placement import MIN_SD, place, place_with_odds
 from labelspace.space.targets import Floats, Indices, Targets
@@ -93,7 +94,16 @@ def fit_many_axes(
         lined = (scaled - middle) @ straight
         others = [place(each.take(each.labelled), lined[each.labelled]) for each in layers]
         # The directions were chosen on all rows, which flatters them by a nat for each number.
-        if _loss(others) + straight.size / len(lined) < _loss(placed):
+        loss, fewer = _loss(others) + straight.size / len(lined), lined.shape[1] < points.shape[1]
+        base = np.mean([each.scores.base_log_loss for each in placed if each.scores] or [0])
+        if loss < _loss(placed) or (fewer and nearly_as_good(loss, _loss(placed), float(base))):
+            if fewer and not spare:  # the bent axes are those that it does without
+                both, every = (
+                    np.hstack([lined, points[:, lined.shape[1] :]])[some],
+                    np.arange(len(some)),
+                )
+                judge = AxisJudge(both, _present(on_some), every, every)
+                spare = judge.unused(list(range(lined.shape[1])), _UNUSED)
             points, placed, unused = lined, others, spare
 
             def to_axes(scaled: Floats, logits: Floats) -> Floats:

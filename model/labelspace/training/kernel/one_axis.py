@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from labelspace.space.gaussians import softmax
-from labelspace.space.labels.banding import Banded, bands_suffice, place_bands
+from labelspace.space.labels.banding import Banded, nearly_as_good, place_bands
 from labelspace.space.labels.cuts import Graded, fit_cuts, noise_sd
 from labelspace.space.labels.names import same_names
 from labelspace.space.labels.ordering import (
@@ -67,7 +67,7 @@ def fit_one_axis(
     ordinal = fit_ordinal(classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rng)
     mean, variance = ordinal.mean, ordinal.variance
     cuts = fit_cuts(graded, mean, variance, terms=3)
-    if not np.logical_or(certain, list(map(bands_suffice, cuts.losses, losses, bases))).all():
+    if not np.logical_or(certain, list(map(nearly_as_good, cuts.losses, losses, bases))).all():
         return None
     sd = np.sqrt(variance + noise_sd(cuts.noise, mean) ** 2)
     placed = Placed(rows.prints, mean[:, None], sd[:, None])
