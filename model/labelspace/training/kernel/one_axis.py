@@ -49,7 +49,10 @@ def fit_one_axis(
     priors = [(t.counts() + 1) / (t.counts() + 1).sum() for t in layers]
     bases = [-(prior * np.log(prior)).sum() for prior in priors]
     losses = [link.loss for link in classes.links]
-    if not (all(certain) or _promising(layers, orders, predicted, np.mean(bases), np.mean(losses))):
+    if not (
+        all(certain)
+        or _promising(layers, orders, predicted, np.mean(bases), float(np.mean(losses)))
+    ):
         return None
     evidence, weak = _agreement(rows, orders, named, predicted, hints)
     upwards = [
@@ -83,7 +86,7 @@ def fit_one_axis(
         if weak[a, b]:
             text = (
                 "the data cannot settle whether they run the same way or opposite ways. "
-                "Declare a label at one end of each the `same`."
+                "Declare each one's `order`, or a label at one end of each the `same`."
             )
             doubts = [Doubt(grade="weak", text=text), *besides[a, b].doubts]
             besides[a, b] = replace(besides[a, b], stray=1.0, doubts=doubts)
