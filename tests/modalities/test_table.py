@@ -99,6 +99,11 @@ def test_inspect_proposes_a_table_where_vectors_would_lose_columns_or_rows():
     assert inspect_dataset(frame[["note", "rooms", "label"]]).modality == "text"
 
 
+def test_of_many_columns_of_categories_inspect_takes_the_last_for_the_labels():
+    found = inspect_dataset(houses(0)[["area", "town", "b", "a"]].assign(rooms=3))
+    assert (found.label_columns, found.sample) == ({"a": "a"}, ["area", "town", "b", "rooms"])
+
+
 def test_a_pattern_leaves_out_the_labels_and_the_ids():
     frame = houses(0)[["area", "town", "a"]].assign(id=1)
     dataset = open_dataset(frame, ReaderOptions(sample="*", labels={"p": "a"}), modality="table")

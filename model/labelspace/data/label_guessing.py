@@ -72,6 +72,8 @@ def guess_labels(
         return [group], True
     if len(group) > 2 and (known or not (rivals or numbers_are_sample)):
         return [group], bool(known)
+    if numbers_are_sample and len(worded) > 2 and not stated:
+        worded = worded[-1:]  # a table's categories are its sample, and its label is written last
     return _each_alone(known or (worded or few)[:4]), bool(known)
 
 
