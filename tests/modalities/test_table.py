@@ -96,6 +96,7 @@ def test_inspect_proposes_a_table_where_vectors_would_lose_columns_or_rows():
     assert (found.modality, found.sample, found.rejected) == ("table", ["area", "town", "rooms"], 0)
     assert inspect_dataset(frame[["area", "rooms", "label"]]).modality == "table"
     assert inspect_dataset(frame[["floor", "rooms", "label"]]).modality == "vector"
+    assert open_dataset(frame[["floor", "rooms", "b"]]).modality == "vector"  # `b` may be labels
     assert inspect_dataset(frame[["note", "rooms", "label"]]).modality == "text"
 
 

@@ -137,7 +137,9 @@ class Part:
         if stored and self.modality in (None, stored.modality) and not {*taken} & {*stored.sample}:
             columns, self._sure = stored.sample, stored.sure
         else:
-            columns, self._sure = guess_sample(self.table, self.modality, taken)
+            columns, self._sure = guess_sample(
+                self.table, self.modality, taken, labelled=bool(self.labels)
+            )
             if not (columns or self.table.legacy):
                 columns = guess_nested_sample(self.table, self.modality)
         self.table = table = with_fields(self.table, columns)

@@ -131,7 +131,7 @@ def is_prose(table: Table, column: str) -> bool:
 
 
 def guess_sample(
-    table: Table, modality: str | None, taken: Collection[str]
+    table: Table, modality: str | None, taken: Collection[str], *, labelled: bool
 ) -> tuple[list[str], bool]:
     """The sample's columns, none if none fits, and whether the choice is beyond doubt."""
     columns, sure = _likeliest(table, modality, taken)
@@ -142,7 +142,9 @@ def guess_sample(
     numbers = sum(column_kind(table, column) is None for column in row)
     # A column of prose is the sample, unless it is one field among several of numbers.
     enough = numbers >= 3 if any(is_prose(table, column) for column in row) else numbers >= 1
-    mixed = len(row) > 2 and any(_is_category_or_date(table, column) for column in row)
+    # Until the labels are named, one column of categories is likely to be theirs.
+    others = sum(_is_category_or_date(table, column) for column in (row if labelled else free))
+    mixed = len(row) > 2 and others > (not labelled)
     return (row, False) if enough and mixed else (columns, sure)
 
 

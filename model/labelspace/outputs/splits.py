@@ -25,7 +25,7 @@ class Splits:
         self._split: dict[bytes, int] = {}  # the latest that a sample stands in
         strata: dict[object, set[bytes]] = defaultdict(set)
         for member in members:
-            for batch in member.dataset.batches() if member.dataset.has_samples else ():
+            for batch in (each for each in member.dataset.batches() if each.samples is not None):
                 rows = zip(batch.samples, batch.splits, *batch.labels.values(), strict=True)
                 for sample, split, *labels in rows:
                     mark = fingerprint(sample)

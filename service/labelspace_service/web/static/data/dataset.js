@@ -4,7 +4,7 @@ import { list, refusal, request, upload } from "../api.js";
 import { counted, dropZone, field, h, load, note, select, setOptions, warnings } from "../dom.js";
 
 const SHOWN_REJECTS = 3;
-const ABOUT = "A table (CSV, Excel, JSON, Parquet and more), or a zip of images with their table.";
+const ABOUT = "A table (CSV, Excel, JSON, Parquet and more), or a zip of images or sounds.";
 
 /** `reading` gives the part of a request that names the dataset and says how to read it. */
 export async function datasetPicker(space, onchoose) {
