@@ -10,7 +10,6 @@ import { decoderView } from "./decoder.js";
 import { empty, field, fill, form, h, load, note, select } from "./dom.js";
 import { manageView } from "./manage/view.js";
 import { mapView } from "./map/view.js";
-import { nextSteps } from "./next.js";
 import { Space } from "./space.js";
 import { verdictView } from "./verdict.js";
 
@@ -28,15 +27,9 @@ const viewsOf = (space) => [
     ? { id: "axes", title: space.manifest.gallery ? "Axes" : "Decoder", make: decoderView }
     : { id: "axes", title: "Axes", make: axesView },
   { id: "data", title: "Data", make: dataView },
-  { id: "verdict", title: "Verdict", make: verdictAndNextSteps },
+  { id: "verdict", title: "Verdict", make: verdictView },
   { id: "manage", title: "Manage", make: manageView },
 ];
-
-function verdictAndNextSteps(space) {
-  const view = verdictView(space);
-  view.firstElementChild.after(nextSteps(space));
-  return view;
-}
 
 function askForKey(refused) {
   leaving.abort();

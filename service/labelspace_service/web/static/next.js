@@ -4,7 +4,7 @@ import { changed } from "./address.js";
 import { download } from "./api.js";
 import { button, h, load } from "./dom.js";
 
-export function nextSteps({ path, summary, taxonomies, mappings }) {
+export function nextSteps({ path, summary, taxonomies, members }) {
   const outcome = h("div");
   const link = (view, text) => h("a", { href: changed({ view }), class: "button" }, text);
   const report = () => download(`${path}/report`, `${summary.name}-${summary.version}.html`);
@@ -16,7 +16,7 @@ export function nextSteps({ path, summary, taxonomies, mappings }) {
       "div",
       { class: "row" },
       taxonomies.length > 1 && link("crosswalk", "Check and correct the crosswalk"),
-      mappings.some((each) => each.origin !== "relabelling") && link("data", "Go to the merge"),
+      members.length > 0 && link("data", "Go to the merge"),
       button("Download the report", () => load(outcome, "Writing the report", report)),
     ),
     outcome,

@@ -18,6 +18,12 @@ const SYMBOLS = [
   d3.symbolDiamond2,
 ];
 const UNLABELLED = "#8893a2";
+const PLACED_BY = {
+  fit: "the fit",
+  gaussians: "Gaussians",
+  names: "names alone",
+  union: "joining the others",
+};
 
 export class Space {
   #points = new Map();
@@ -40,6 +46,13 @@ export class Space {
     this.kind = modalityNamed(this.modality);
     this.decodes = Boolean(manifest.gallery || (this.kind.pixels && !manifest.inputs.backbone));
     this.taxonomies = [...manifest.taxonomies, ...registered].map(styled);
+    const reviews = manifest.additions.filter((each) => each.kind === "review");
+    /** By the taxonomy of its answers, the latest review, which rests on all before it. */
+    this.reviews = new Map(reviews.map((each) => [each.to, each]));
+    const every = [...this.taxonomies, ...reviews].flatMap((each) => each.translations);
+    const pair = ({ score }) => JSON.stringify([score.from, score.to, score.attribute]);
+    /** A review's translation takes the place of the earlier one. */
+    this.translations = [...new Map(every.map((each) => [pair(each), each])).values()];
     this.axes = manifest.attributes.flatMap(({ name, axes }) =>
       d3.range(axes).map((index) => ({ attribute: name, index, name: `${name}_${index}` })),
     );
@@ -47,6 +60,18 @@ export class Space {
 
   async refreshRules() {
     this.rules = await list(`${this.path}/rules`);
+  }
+
+  /** The mappings of the datasets that a merge writes. */
+  get members() {
+    return this.mappings.filter((each) => each.origin !== "relabelling");
+  }
+
+  /** The taxonomies that some dataset's rows can be translated into. */
+  get reviewable() {
+    const sources = this.members.map((each) => this.taxonomy(each.taxonomy));
+    const shares = (a, b) => a !== b && a?.layers.some((layer) => b.layer(layer.attribute));
+    return this.taxonomies.filter((target) => sources.some((source) => shares(source, target)));
   }
 
   taxonomy(name) {
@@ -93,9 +118,18 @@ const labelId = (...identity) => JSON.stringify(identity);
 
 export const alongAxis = (labels, axis = 0) => d3.sort(labels, (label) => label.mean[axis]);
 
+export const placedBy = ({ origin }) => PLACED_BY[origin] ?? origin;
+
+/** A taxonomy's name in a list of choices. */
+export const titled = ({ name, origin }) => [
+  name,
+  origin === "names" ? `${name} (unverified)` : name,
+];
+
 /** A taxonomy's symbol and name, as on the map. */
-export function badge({ name, colour, symbol }) {
+export function badge({ name, colour, symbol, origin }) {
   const svg = d3.create("svg").attr("viewBox", "-8 -8 16 16").attr("aria-hidden", true);
   svg.append("path").attr("d", d3.symbol(symbol, 70)()).attr("fill", colour);
-  return h("span", { class: "badge" }, svg.node(), h("bdi", {}, name));
+  const unverified = origin === "names" && [" ", h("small", { class: "unsure" }, "unverified")];
+  return h("span", { class: "badge" }, svg.node(), h("bdi", {}, name), unverified);
 }

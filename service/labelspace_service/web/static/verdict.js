@@ -1,31 +1,32 @@
-// How far to trust a space: its verdict, the scores behind it, and its warnings.
+// How far to trust a space: what a merge gives, the labels to distrust, and the findings behind it.
 
-import { decimal, h, note, percent, table, warnings, whole } from "./dom.js";
-import { badge } from "./space.js";
+import { changed } from "./address.js";
+import { counted, decimal, h, listOf, note, percent, prose, table, warnings } from "./dom.js";
+import { whole } from "./dom.js";
+import { nextSteps } from "./next.js";
+import { inFigures } from "./review/accuracy.js";
+import { badge, placedBy } from "./space.js";
 
-export function verdictView({ manifest, summary, taxonomies, reference }) {
-  const { grade, reasons } = manifest.verdict;
-  const layers = taxonomies.flatMap((taxonomy) =>
-    taxonomy.layers.map(({ attribute, labels, scores }) => [
-      badge(taxonomy),
-      attribute,
-      whole(labels.length),
-      taxonomy.origin,
-      ...(scores
-        ? [whole(scores.rows), ...[scores.accuracy, scores.macro_f1].map(decimal)]
-        : ["none", "", ""]),
-    ]),
+const GRADES = {
+  "do-not-use": { meaning: "Do not merge with this space yet.", finding: "Harmful" },
+  weak: { meaning: "Check the harmful findings before you rely on a merge.", finding: "Harmful" },
+  good: { meaning: "The fit found nothing that speaks against a merge.", finding: "Harmless" },
+};
+const LOW_F1 = 0.5;
+const FEW_ROWS = 10;
+const MAYBE_MISSING = 0.25;
+const SHOWN_LABELS = 8;
+// The verdict's reasons carry no grade of their own. These are the forms of the harmless ones.
+const EXPECTATION = /: expect \d+% of rows right from .* the other way\.$/s;
+const HARMLESS = /(?<!labels|judge|better|state): macro-F1 \d|: the datasets overlap: /;
+
+export function verdictView(space) {
+  const { manifest, summary, taxonomies } = space;
+  const { grade } = manifest.verdict;
+  // A union, or a taxonomy of names alone, has no rows for a merge to start from.
+  const translations = space.translations.filter(
+    ({ score }) => !["union", "names"].includes(space.taxonomy(score.from).origin),
   );
-  const translations = taxonomies.flatMap((taxonomy) =>
-    taxonomy.translations.map(({ score }) => [
-      score.from,
-      score.to,
-      score.attribute,
-      percent(score.expected_accuracy),
-      percent(score.abstaining),
-    ]),
-  );
-  const headings = ["taxonomy", "attribute", "labels", "placed by"];
   return h(
     "div",
     { class: "column" },
@@ -33,35 +34,160 @@ export function verdictView({ manifest, summary, taxonomies, reference }) {
       "section",
       { class: `verdict ${grade}` },
       h("h2", {}, `Verdict: ${grade}`),
-      h(
-        "ul",
-        {},
-        reasons.map((reason) => h("li", {}, reason)),
-      ),
+      h("p", {}, GRADES[grade].meaning),
+      outcomes(space, translations),
+      distrusted(space, translations),
     ),
-    translations.length > 0 &&
-      h(
-        "section",
-        {},
-        h("h2", {}, "What a merge gives"),
-        table(["from", "to", "attribute", "expected right", "abstaining"], translations),
-      ),
+    nextSteps(space),
     h(
       "section",
       {},
-      h("h2", {}, "Taxonomies"),
-      table([...headings, "held-out rows", "accuracy", "macro-F1"], layers),
+      h("h2", {}, "Findings"),
+      h("ul", { class: "findings" }, findings(space).map(finding)),
       warnings([
         ...manifest.findings.warnings,
         ...taxonomies.flatMap(({ name, warnings }) => warnings.map((each) => `${name}: ${each}`)),
         ...summary.not_carried_over.map((name) => `The version before had ${name}. This lacks it.`),
       ]),
+    ),
+    h(
+      "section",
+      {},
+      h("h2", {}, "Taxonomies"),
+      heldOut(taxonomies),
       note(
         `Revision ${summary.revision}, method ${manifest.method}, seed ${manifest.seed}. `,
-        "For likely wrong labels and leakage, run ",
-        h("code", {}, `labelspace report ${reference}`),
-        ".",
+        "The report lists likely wrong labels and leakage.",
       ),
     ),
   );
+}
+
+function outcomes(space, translations) {
+  if (!translations.length) return note("No translation between two taxonomies has been scored.");
+  const line = ({ score }) => [
+    h("strong", {}, percent(score.expected_accuracy)),
+    h(
+      "span",
+      {},
+      [badge(space.taxonomy(score.from)), " → ", badge(space.taxonomy(score.to))],
+      space.manifest.attributes.length > 1 && `, ${score.attribute}`,
+      score.abstaining >= 0.005 && `. ${percent(score.abstaining)} get no label.`,
+    ),
+  ];
+  const measurement = (to, found) => {
+    const expected = translations
+      .filter(({ score }) => score.to === to && score.attribute === found.attribute)
+      .map(({ score }) => score.expected_accuracy);
+    const isWorse = found.high < d3.min(expected);
+    return h(
+      "p",
+      { class: isWorse ? "measured caution" : "measured" },
+      `Measured into ${to}, ${found.attribute}: `,
+      inFigures(found),
+      isWorse && " That is less than expected. Go by the measurement.",
+    );
+  };
+  const measured = [...space.reviews.values()].flatMap(({ to, measured }) =>
+    measured.map((each) => measurement(to, each)),
+  );
+  return [
+    h("h3", {}, "Rows expected right in a merge"),
+    listOf(translations.map(line), { class: "expected" }),
+    measured,
+    note(
+      space.reviews.size
+        ? "These figures follow your review. The grade is the fit's."
+        : "These shares are the fit's own estimate. A review measures them.",
+    ),
+  ];
+}
+
+function distrusted(space, translations) {
+  const found = d3.sort(
+    [...space.taxonomies.flatMap(poorlyKnown), ...translations.flatMap(unmatched)],
+    (each) => -each.label.count,
+  );
+  const item = ({ label, why }) => [
+    h("strong", {}, h("bdi", {}, label.name)),
+    " of ",
+    badge(label.taxonomy),
+    ": ",
+    why,
+  ];
+  const [first, rest] = [found.slice(0, SHOWN_LABELS), found.slice(SHOWN_LABELS)];
+
+  function unmatched({ score: { from, to, attribute }, labels }) {
+    return space
+      .taxonomy(from)
+      .layer(attribute)
+      .labels.filter(({ name }) => labels[name]?.missing >= MAYBE_MISSING)
+      .map((label) => {
+        const { missing, shares } = labels[label.name];
+        const column = d3.greatest(Object.keys(shares), (name) => shares[name]);
+        const href = changed({ view: "crosswalk", from, to, attribute, row: label.name, column });
+        const text = `${percent(missing)} likely to have no counterpart in ${to}`;
+        return { label, why: h("a", { href }, text) };
+      });
+  }
+
+  return h(
+    "div",
+    { class: "distrusted" },
+    h("h3", {}, "Labels to distrust"),
+    listOf(first.map(item)) || note("None stands out."),
+    rest.length > 0 &&
+      h("details", {}, h("summary", {}, `${whole(rest.length)} more`), listOf(rest.map(item))),
+  );
+}
+
+function poorlyKnown({ origin, layers }) {
+  if (origin !== "fit" && origin !== "examples") return [];
+  const why = ({ count, f1 }) =>
+    count < FEW_ROWS
+      ? `placed from only ${counted(count, "row")}`
+      : f1 != null && f1 < LOW_F1 && `hard to tell from its samples (F1 ${decimal(f1)})`;
+  const labels = layers.flatMap((layer) => layer.labels);
+  return labels.map((label) => ({ label, why: why(label) })).filter((each) => each.why);
+}
+
+/** The doubts that stand today, and the fit's other reasons, from the worst to the best. */
+function findings(space) {
+  const doubts = new Map();
+  for (const { score } of space.translations) {
+    const pair = [score.from, score.to];
+    if (pair.some((name) => space.taxonomy(name).origin === "union")) continue; // it repeats them
+    for (const { grade, text } of score.doubts) {
+      const where = `${d3.sort(pair).join(" and ")}, ${score.attribute}`;
+      doubts.set(`${where}: ${text}`, grade);
+    }
+  }
+  const { verdict, taxonomies } = space.manifest;
+  const atTheFit = taxonomies.flatMap((each) => each.translations.flatMap((t) => t.score.doubts));
+  const others = verdict.reasons
+    .map((text, at) => {
+      if (at === 0 || verdict.grade === "good") return [text, verdict.grade];
+      return [text, HARMLESS.test(text) ? "good" : "weak"];
+    })
+    .filter(([text]) => !EXPECTATION.test(text) && !atTheFit.some((d) => text.endsWith(d.text)));
+  return d3.sort([...doubts, ...others], ([, grade]) => Object.keys(GRADES).indexOf(grade));
+}
+
+const finding = ([text, grade]) =>
+  h("li", { class: grade }, h("strong", {}, GRADES[grade].finding), " ", prose(text));
+
+function heldOut(taxonomies) {
+  const layers = taxonomies.flatMap((taxonomy) =>
+    taxonomy.layers.map(({ attribute, labels, scores }) => [
+      badge(taxonomy),
+      attribute,
+      whole(labels.length),
+      placedBy(taxonomy),
+      ...(scores
+        ? [whole(scores.rows), ...[scores.accuracy, scores.macro_f1].map(decimal)]
+        : ["none", "", ""]),
+    ]),
+  );
+  const headings = ["taxonomy", "attribute", "labels", "placed by"];
+  return table([...headings, "held-out rows", "accuracy", "macro-F1"], layers);
 }

@@ -14,8 +14,7 @@ export function mergeChoices(space) {
   const bare = box("Leave out the coordinates");
   const leaks = box("Drop rows that leak into a test split");
   const split = box("Split 80/10/10 where there is no split");
-  const merged = space.mappings.filter((each) => each.origin !== "relabelling");
-  const left = merged.map(({ name }) => [name, box(`Leave out ${name}`)]);
+  const left = space.members.map(({ name }) => [name, box(`Leave out ${name}`)]);
   const asked = () => ({
     keep_columns: columns.checked || null,
     coordinates: !bare.checked,

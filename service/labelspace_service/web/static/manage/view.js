@@ -6,9 +6,7 @@ import { inWords } from "../crosswalk/rules.js";
 import { jobList } from "../data/jobs.js";
 import { askDeletion, askToDelete, askToRename } from "../dialog.js";
 import { button, counted, fileButton, h, load, note, table, when, whole } from "../dom.js";
-import { badge } from "../space.js";
-
-const PLACED_BY = { fit: "the fit", examples: "examples", links: "links", gaussians: "Gaussians" };
+import { badge, placedBy } from "../space.js";
 
 export async function manageView(space, signal) {
   const [spaces, datasets] = await Promise.all([list("spaces"), list("datasets")]);
@@ -73,7 +71,7 @@ function taxonomies(space, act, start) {
             ),
           ];
     const labels = d3.sum(layers, (layer) => layer.labels.length);
-    return [badge(taxonomy), whole(labels), PLACED_BY[origin] ?? origin, actions(own)];
+    return [badge(taxonomy), whole(labels), placedBy(taxonomy), actions(own)];
   };
   return table(["taxonomy", "labels", "placed by", ""], space.taxonomies.map(line));
 }
