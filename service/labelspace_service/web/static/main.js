@@ -10,6 +10,7 @@ import { decoderView } from "./decoder.js";
 import { empty, field, fill, form, h, load, note, select } from "./dom.js";
 import { manageView } from "./manage/view.js";
 import { mapView } from "./map/view.js";
+import { reviewView } from "./review/view.js";
 import { Space } from "./space.js";
 import { verdictView } from "./verdict.js";
 
@@ -28,6 +29,7 @@ const viewsOf = (space) => [
     : { id: "axes", title: "Axes", make: axesView },
   { id: "data", title: "Data", make: dataView },
   { id: "verdict", title: "Verdict", make: verdictView },
+  { id: "review", title: "Review", make: reviewView },
   { id: "manage", title: "Manage", make: manageView },
 ];
 
