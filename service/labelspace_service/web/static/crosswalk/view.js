@@ -3,8 +3,9 @@
 import { asked, remember } from "../address.js";
 import { request } from "../api.js";
 import { button, empty, field, fill, h, load, note, percent, reveal, select } from "../dom.js";
-import { alongAxis } from "../space.js";
+import { alongAxis, titled } from "../space.js";
 import { cellPanel } from "./cell.js";
+import { relations } from "./relations.js";
 import { allowed, inWords } from "./rules.js";
 
 const MOST_LABELS = 150; // on either side
@@ -22,6 +23,7 @@ export function crosswalkView(space) {
   }
   const state = Object.fromEntries(KEPT.map((name) => [name, asked(name)]));
   const [controls, grid, examples] = [h("div", { class: "row" }), h("div"), h("section")];
+  const related = h("section");
 
   function show(change) {
     if (change) Object.assign(state, change, { row: null, column: null });
@@ -32,7 +34,7 @@ export function crosswalkView(space) {
     if (!attributes.includes(state.attribute)) state.attribute = attributes[0];
     Object.assign(state, { from: source.name, to: target.name });
     if (change) remember(state);
-    const names = (taxonomies) => taxonomies.map((each) => each.name);
+    const names = (taxonomies) => taxonomies.map(titled);
     const choice = (text, key, options) =>
       field(
         text,
@@ -50,6 +52,7 @@ export function crosswalkView(space) {
     focused()[focus]?.focus();
     const { from, to, attribute } = state;
     fill(examples, note("Choose a cell to see the rows behind it, or to correct it."));
+    fill(related);
     load(grid, "Working out the crosswalk", async (isLatest) => {
       const reply = await request(`${space.path}/crosswalk`, { query: { from, to } });
       if (!isLatest()) return;
@@ -75,6 +78,7 @@ export function crosswalkView(space) {
           layers[at].labels.find((label) => label.name === name),
         );
         if (cell.every(Boolean)) open(...cell);
+        fill(related, relations(space, layers, entries));
         return heatMap(space, layers, entries, cell, choose, () => reveal(examples));
       }
 
@@ -88,7 +92,8 @@ export function crosswalkView(space) {
     "label. The outlined cell is the closest in meaning, which need not be the largest. ",
     "Hatched cells are ruled out by you.",
   );
-  return h("div", { class: "crosswalk" }, h("section", {}, controls, legend, grid), examples);
+  const heat = h("section", {}, controls, legend, grid);
+  return h("div", { class: "crosswalk" }, heat, examples, related);
 }
 
 const shared = (first, second) =>

@@ -3,6 +3,7 @@
 import { asked } from "../address.js";
 import { request } from "../api.js";
 import { field, form, h, load, note, select, setOptions, warnings } from "../dom.js";
+import { titled } from "../space.js";
 import { datasetPicker } from "./dataset.js";
 import { jobList } from "./jobs.js";
 import { mergeChoices } from "./merge.js";
@@ -13,6 +14,7 @@ const FORMATS = [
   ["parquet", "Parquet"],
 ];
 const TO_TRAIN_ON = ["samples", "A zip to train on, with the samples"];
+const UNION = ["@union", "The union of all datasets' labels"]; // no name has an @
 
 export async function dataView(space, signal) {
   const name = h("input", { required: true, maxlength: 100 });
@@ -24,10 +26,11 @@ export async function dataView(space, signal) {
   });
 
   function listTaxonomies() {
-    const names = space.taxonomies.map((each) => each.name);
+    const names = space.taxonomies.map(titled);
     setOptions(own, [["", "None: use samples alone"], ...names]);
-    for (const to of [relabelTo, mergeTo])
-      setOptions(to, [["", "None: coordinates only"], ...names]);
+    const targets = [["", "None: coordinates only"], ...names];
+    setOptions(relabelTo, targets);
+    setOptions(mergeTo, space.members.length > 1 ? [...targets, UNION] : targets);
   }
 
   async function refresh(registered) {
@@ -64,7 +67,8 @@ export async function dataView(space, signal) {
 
   const submit = (route, to, format, more) => {
     const kind = format.value === TO_TRAIN_ON[0] ? { samples: true } : { format: format.value };
-    const body = { ...more, to: to.value || null, ...kind };
+    const target = to.value === UNION[0] ? { union: true } : { to: to.value || null };
+    const body = { ...more, ...target, ...kind };
     return request(`${space.path}/${route}`, { body }).then(started);
   };
   const [relabelAs, mergeAs] = [select(FORMATS), select([...FORMATS, TO_TRAIN_ON])];
@@ -79,6 +83,8 @@ export async function dataView(space, signal) {
 
   listTaxonomies();
   mergeTo.value = (space.taxonomy(asked("to")) ?? space.taxonomies[0]).name; // as in the crosswalk
+  if (space.kept.union) mergeTo.value = UNION[0];
+  space.kept.union = false;
   const steps = [
     step(
       "Merge",
