@@ -4,12 +4,13 @@ import { refusal, request } from "../api.js";
 import { button, counted, field, fill, h, load, note, select, table, whole } from "../dom.js";
 import { warnings } from "../dom.js";
 import { nounOf } from "../modalities.js";
+import { declarations } from "./declared.js";
 
 const SHOWN_LABELS = 60;
 const SHOWN_REJECTS = 10;
 const SHOWN_COLUMNS = 6;
 
-/** `draft` is {dataset, name, reading, modality, guesses}, and is changed in place. */
+/** `draft` is {dataset, name, reading, modality, guesses, declared}, and is changed in place. */
 export async function firstDraft(dataset, name) {
   // Where the columns cannot be guessed, they can still be chosen.
   const found = await request(`datasets/${dataset.id}/inspection`).catch((error) => {
@@ -17,7 +18,8 @@ export async function firstDraft(dataset, name) {
     return { options: {}, sample: [] };
   });
   const { labels = {}, ...reading } = found.options;
-  return { dataset, name, guesses: labels, sample: found.sample, reading, columns: new Map() };
+  const [columns, declared] = [new Map(), new Map()];
+  return { dataset, name, guesses: labels, sample: found.sample, reading, columns, declared };
 }
 
 /** Reader options for the fit. */
@@ -49,8 +51,10 @@ export function card(draft, attributes, { onread, onremove }) {
       if (!body.sample.length) throw refusal("No column is the sample yet. Tick one under Sample.");
       if (!Object.keys(body.labels).length) throw refusal("No column holds labels. Choose one.");
       const found = await request(`datasets/${dataset.id}/inspection`, { body });
-      if (isLatest()) onread((draft.modality = found.modality));
-      return describe(found);
+      if (!isLatest()) return;
+      onread((draft.modality = found.modality));
+      const known = ([attribute, counts]) => declarations(draft, attribute, Object.keys(counts));
+      return [describe(found), Object.entries(found.labels).map(known)];
     });
   }
 

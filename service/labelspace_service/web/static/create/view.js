@@ -7,6 +7,7 @@ import { button, counted, dropZone, field, fileButton, fill, form, h, load } fro
 import { note, select, setOptions } from "../dom.js";
 import { modalityNamed, nounOf } from "../modalities.js";
 import { card, firstDraft, readingOf } from "./card.js";
+import { declaredIn } from "./declared.js";
 import { tarOf } from "./tar.js";
 
 const BACKBONES = [
@@ -89,7 +90,9 @@ export async function createView(signal, isFirst) {
     }));
     const modality = sharedModality();
     const chosen = arePixels(modality) ? backbone.value : null;
-    const body = { name: name.value, modality, backbone: chosen || null, datasets };
+    const labelsOf = (draft) => Object.keys(readingOf(draft, attributes()).labels);
+    const taxonomies = declaredIn(drafts, labelsOf);
+    const body = { name: name.value, modality, backbone: chosen || null, datasets, taxonomies };
     jobs.follow(await request("spaces", { body }));
     return note("The fit has started. Its verdict opens when it ends.");
   }
