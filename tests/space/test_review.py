@@ -1,5 +1,7 @@
 """Asking about a few rows, and what their answers change."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,8 @@ def test_answers_correct_their_rows_and_improve_all_others(space, fitted):
     before = translated(space, "census", "survey", abstain_below=0).y_label
     sheet = answered(space, sides, "survey", 100)
     assert sheet.picked.value_counts().to_dict() == {"chosen": 70, "random": 30}
+    first = sides["census"].loc[sheet.row[0] - 1, merges.COLUMNS].to_list()
+    assert json.loads(sheet["sample"][0]) == pytest.approx(first, rel=1e-5)
     (measured,) = space.apply_review("survey", sheet).measured
     rows, truth = translated(space, "census", "survey", abstain_below=0), sides["census"].survey
     asked = rows.index.isin(sheet.row - 1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from labelspace.modalities import modality_named
 from labelspace.progress import Progress
 from labelspace.space.frozen import FrozenSpace
 from labelspace.space.merging import Member
@@ -15,6 +16,7 @@ from labelspace.space.review.answers import print_of
 from labelspace.space.targets import Targets
 from labelspace.space.translate.sides import Side
 
+_SHOWN_NUMBERS = 32  # of a vector
 _MOST_ROWS = 5000  # of one dataset, at random
 
 
@@ -64,7 +66,8 @@ def gather(
             progress(f"Reading {member.name}", seen, total)
             if not len(kept):
                 continue
-            shown = kept.lines, kept.ids, kept.splits, kept.names, map(print_of, kept.samples)
+            texts = map(_shown, modality_named(space.modality).merged_column(kept).to_pylist())
+            shown = kept.lines, kept.ids, kept.splits, texts, map(print_of, kept.samples)
             rows = [Row(member.name, *each, 1 / share) for each in zip(*shown, strict=True)]
             for attribute in kept.labels.keys() & space.taxonomy(to).attributes:
                 samples, codes = placed.attributes[attribute]
@@ -81,6 +84,13 @@ def gather(
                 parts.setdefault((member.taxonomy, attribute), []).append(found)
     joined = {key: _joined(each) for key, each in sorted(parts.items())}
     return {key: each for key, each in joined.items() if each.rows}
+
+
+def _shown(sample: str | list[float]) -> str:
+    if isinstance(sample, str):
+        return sample
+    more = ", ..." if sample[_SHOWN_NUMBERS:] else ""
+    return f"[{', '.join(f'{number:.6g}' for number in sample[:_SHOWN_NUMBERS])}{more}]"
 
 
 def _joined(parts: list[Labelled]) -> Labelled:
