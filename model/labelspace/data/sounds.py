@@ -107,7 +107,7 @@ def _from_array(sample: Any, limits: Limits) -> tuple[Wave, int]:
     if wave.ndim == 2:
         wave = wave.mean(axis=int(np.argmin(wave.shape))) if wave.size else wave.ravel()
     _check_length(len(wave), rate, limits)
-    return wave, rate
+    return np.asarray(wave, np.float32), rate
 
 
 def _check_length(frames: int, rate: int, limits: Limits) -> None:

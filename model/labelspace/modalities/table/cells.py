@@ -50,7 +50,9 @@ def clean(cell: object, decimal: str = ".", *, day_first: bool | None = None) ->
     year_last = day_first is not None and _YEAR_LAST.fullmatch(text)
     if year_last or _YEAR_FIRST.fullmatch(text) or _WORDED.fullmatch(text):
         with suppress(ValueError, OverflowError):
-            moment = parse_date(text, dayfirst=bool(year_last and day_first), ignoretz=True)
+            moment: datetime = parse_date(
+                text, dayfirst=bool(year_last and day_first), ignoretz=True
+            )
             return moment.isoformat(timespec="seconds").removesuffix("T00:00:00")
     return text.lower() if text.lower() in ("true", "false") else text
 

@@ -69,7 +69,7 @@ class Field(BaseModel):
         """A category that the fit did not see has none."""
         places = {level: at for at, level in enumerate(self.levels)}
         found = np.array([places.get(level, -1) if level is not None else -1 for level in levels])
-        return np.equal.outer(found, np.arange(len(places))).astype(float)
+        return np.asarray(np.equal.outer(found, np.arange(len(places))), float)
 
     def _topics(self, cells: Sequence[Cell]) -> Floats:
         found = np.zeros((len(cells), len(next(iter(self.words.values())))))
