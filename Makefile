@@ -4,12 +4,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
-.PHONY: demo test test-lowest lint league paper emotions photographs samples streaming explorer speed install dev
+.PHONY: demo quick test test-lowest lint league paper emotions photographs samples streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
 
+quick: dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/space tests/evaluation
+
 test: dev
+	.ci/system-packages
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
 
 # The same tests in an environment of their own, with each dependency at its lower bound.

@@ -8,7 +8,7 @@ import pytest
 
 import labelspace
 from benchmarks.places import ROOT
-from labelspace.project import load_project
+from labelspace.config.project import load_project
 from tests import levels
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.places import data_folder
+from labelspace.config.reader_options import FileSpec, ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
-from labelspace.data.source import FileSpec, ReaderOptions
-from labelspace.space.targets import Targets
+from labelspace.space.labels.targets import Targets
 
 CORPORA = ("goemotions", "xed", "dailydialog", "meld")
 _XED_NAMES = "anger anticipation disgust fear joy sadness surprise trust neutral"

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from benchmarks.emotions.corpora import Corpus
-from labelspace.project import parse_project
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Prior
-from labelspace.space.merging import Member, merge
+from labelspace.config.project import parse_project
+from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.rows.merging import Member, merge
 from labelspace.training.fitting import fit_space
 
 

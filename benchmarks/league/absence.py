@@ -6,11 +6,11 @@ python -m benchmarks.league.absence prints them. No table of the league has a pa
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.targets import Targets
 from labelspace.space.reference import Placed
-from labelspace.space.targets import Targets
-from labelspace.space.translate.sides import Side
-from labelspace.space.translate.tables import fit_tables
+from labelspace.space.translate.estimation.sides import Side
+from labelspace.space.translate.estimation.tables import fit_tables
 from labelspace.training.kernel.classes import fit_classes
 from labelspace.training.kernel.many_axes import fit_many_axes
 from labelspace.training.kernel.rows import Labelled

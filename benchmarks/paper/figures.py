@@ -13,7 +13,7 @@ from benchmarks.paper import plan
 from benchmarks.paper.runs import Run
 from benchmarks.paper.tables import Results
 from labelspace.space.decoding import traverse
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 
 METHODS = ("baseline", "paper", "default")
 _COLOURS = (

@@ -10,10 +10,10 @@ from sklearn.datasets import load_sample_images
 
 from benchmarks.paper.scenarios import Images, scenario
 from benchmarks.places import remembered
+from labelspace.config.project import parse_project
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.source import ReaderOptions
-from labelspace.project import parse_project
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.training.fitting import fit_space
 
 _NINETY = 1.645  # standard deviations either side

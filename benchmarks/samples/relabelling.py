@@ -11,7 +11,7 @@ import labelspace
 from benchmarks.places import markdown
 from benchmarks.samples.corpora import project, unpacked
 from benchmarks.streaming.runs import run
-from labelspace.space.runtime import Graph
+from labelspace.space.runtime.graphs import Graph
 
 ROWS = 200  # and ten times as many
 _ROUNDS, _TIMED = 5, 64  # the two take turns, so that a busy machine slows both alike

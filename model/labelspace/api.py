@@ -11,33 +11,35 @@ import pyarrow as pa
 from PIL import Image
 
 from labelspace.config.declarations import Declarations
+from labelspace.config.documents import validate
+from labelspace.config.project import Project, load_project, parse_project
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
-from labelspace.data.documents import validate
-from labelspace.data.source import ReaderOptions
 from labelspace.errors import InputError, NotFoundError
 from labelspace.limits import current_limits
 from labelspace.outputs.merged import write_merge
 from labelspace.outputs.options import merge_options
 from labelspace.overwriting import check_relabelling, check_replaceable, with_companions
 from labelspace.progress import progress_bar, silent
-from labelspace.project import Project, load_project, parse_project
 from labelspace.results import Crosswalk, Projection, Rows, index_of
-from labelspace.space import calibration, decoding, merging, placing, relabelling
+from labelspace.space import decoding
 from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.edits.stored_rules import by_target, with_stored
 from labelspace.space.edits.taxonomies import edited, removal
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Prior
+from labelspace.space.extend import calibration, placing
+from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Addition, Calibration, Method, Review, Taxonomy
-from labelspace.space.merging import MergeManifest
-from labelspace.space.preparation import Samples
-from labelspace.space.relabelling import Relabelled, RelabelSummary
 from labelspace.space.review.applying import apply_answers
 from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import read_sheet
-from labelspace.space.rules import Rules, load_rules, parse_rules
+from labelspace.space.rows import merging, relabelling
+from labelspace.space.rows.merging import MergeManifest
+from labelspace.space.rows.relabelling import Relabelled, RelabelSummary
+from labelspace.space.runtime.preparation import Samples
 from labelspace.space.translate.conditionals import ABSTAIN_BELOW
 from labelspace.space.translate.crosswalk import crosswalk
+from labelspace.space.translate.rules import Rules, load_rules, parse_rules
 from labelspace.space.translate.union import union_of
 
 __all__ = ["Projection", "Rows", "Space", "fit", "load"]

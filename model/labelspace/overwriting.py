@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from labelspace.config.documents import load_yaml
+from labelspace.config.project import parse_project
 from labelspace.data.dataset import Dataset
-from labelspace.data.documents import load_yaml
-from labelspace.data.output import OUTPUT_SUFFIXES, rejected_path
+from labelspace.data.formats.writing import OUTPUT_SUFFIXES, rejected_path
 from labelspace.errors import ConflictError, InputError
 from labelspace.modalities import modality_of_file
-from labelspace.project import parse_project
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.relabelling import Relabelled
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.review.sheet import has_answers
-from labelspace.space.rules import parse_rules
+from labelspace.space.rows.relabelling import Relabelled
+from labelspace.space.translate.rules import parse_rules
 
 _DOCUMENTS = (".yaml", ".yml", ".json")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from labelspace.data.dataset import Batch, Dataset
-from labelspace.data.output import RowWriter
+from labelspace.data.formats.writing import RowWriter
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError
 from labelspace.folders import scratch_beside

@@ -15,6 +15,6 @@ def load(name: str, *, home: "str | Path | None" = None) -> "Space":
 
     The store is `home`, or else the command line's. What is added to the result stays in memory.
     """
-    from labelspace_service.operations.opening import load_stored
+    from labelspace_service.operations.versions.opening import load_stored
 
     return load_stored(name, home)

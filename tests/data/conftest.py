@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
-from labelspace.data.source import ReaderOptions
 
 
 @dataclass

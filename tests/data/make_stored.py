@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.saved import load_dataset, save_dataset
-from labelspace.data.source import ReaderOptions
+from labelspace.data.stored_copy import load_dataset, save_dataset
 
 MOOD = {"labels": {"mood": "label"}}
 

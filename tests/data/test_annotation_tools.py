@@ -5,8 +5,8 @@ import json
 import pyarrow as pa
 import pytest
 
-from labelspace.data.inspection import inspect_dataset
-from labelspace.data.saved import load_dataset, save_dataset
+from labelspace.data.inspect.inspection import inspect_dataset
+from labelspace.data.stored_copy import load_dataset, save_dataset
 from labelspace.errors import InputError
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from labelspace.data.inspection import inspect_dataset
-from labelspace.data.source import FileSpec, ReaderOptions
+from labelspace.config.reader_options import FileSpec, ReaderOptions
+from labelspace.data.inspect.inspection import inspect_dataset
 from labelspace.errors import InputError
 
 RATINGS = """\

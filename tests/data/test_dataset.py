@@ -6,11 +6,11 @@ import pyarrow as pa
 import pytest
 from PIL import Image
 
-from labelspace.data.cache import ArrayCache
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.saved import load_dataset, save_dataset
-from labelspace.data.source import ReaderOptions
+from labelspace.data.stored_copy import load_dataset, save_dataset
 from labelspace.errors import InputError, NotFoundError
+from labelspace.training.array_cache import ArrayCache
 
 COLUMNS = {"text": ["a b", "c d", "e f"], "label": [1.0, None, 2.0]}
 

@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from labelspace.data.contact_sheet import write_contact_sheet
-from labelspace.data.inspection import inspect_dataset
-from labelspace.data.source import ReaderOptions
-from labelspace.data.starter import write_project
+from labelspace.config.project import load_project
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.inspect.contact_sheet import write_contact_sheet
+from labelspace.data.inspect.first_project import write_project
+from labelspace.data.inspect.inspection import inspect_dataset
 from labelspace.errors import ConflictError, InputError
-from labelspace.project import load_project
 from labelspace_service.cli.main import build
 
 SURVEY = """\

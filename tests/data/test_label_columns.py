@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from labelspace.config.project import load_project
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.inspection import inspect_dataset
-from labelspace.data.saved import load_dataset, save_dataset
-from labelspace.data.source import ReaderOptions
-from labelspace.data.starter import write_project
+from labelspace.data.inspect.first_project import write_project
+from labelspace.data.inspect.inspection import inspect_dataset
+from labelspace.data.stored_copy import load_dataset, save_dataset
 from labelspace.errors import InputError
-from labelspace.project import load_project
 from labelspace_service.cli.flags import ReaderFlags
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
@@ -119,7 +119,7 @@ def test_a_stored_layout_does_not_apply_to_other_columns(read, table, tmp_path):
 
 def test_a_stored_copy_keeps_the_layout(read, table, tmp_path, monkeypatch):
     save_dataset(read(table("joy,fear", "0,1"), "joy,fear").dataset, tmp_path / "copy")
-    monkeypatch.setattr("labelspace.data.label_columns._likely_layout", None)
+    monkeypatch.setattr("labelspace.data.labels.columns._likely_layout", None)
     assert read(load_dataset(tmp_path / "copy")).labels == [("fear",)]
 
 

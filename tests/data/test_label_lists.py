@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelspace.data.label_lists import listed_labels
+from labelspace.data.labels.lists import listed_labels
 from labelspace.errors import InputError
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

@@ -1,6 +1,6 @@
 import pytest
 
-from labelspace.data.source import FileSpec
+from labelspace.config.reader_options import FileSpec
 from labelspace.errors import InputError
 
 

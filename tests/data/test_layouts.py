@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from labelspace.data.saved import load_dataset, save_dataset
+from labelspace.data.stored_copy import load_dataset, save_dataset
 from labelspace.errors import InputError
 from tests.archives import zipped
 

@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from labelspace.data.documents import load_yaml
+from labelspace.config.documents import load_yaml
 from labelspace.errors import InputError, LimitError
 from labelspace.limits import Limits, current_limits
 

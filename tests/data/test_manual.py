@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from labelspace.data.source import ReaderOptions
+from labelspace.config.project import Project, load_project
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.limits import Limits
-from labelspace.project import Project, load_project
 
 PAGE = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text(encoding="utf-8")
 

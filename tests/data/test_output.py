@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from labelspace.data.output import RowWriter
+from labelspace.data.formats.writing import RowWriter
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError
 
@@ -81,7 +81,7 @@ def test_rejected_rows_go_beside_the_output_until_a_clean_run(tmp_path):
 
 def test_the_next_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp_path):
     program = (
-        "from labelspace.data.output import RowWriter\n"
+        "from labelspace.data.formats.writing import RowWriter\n"
         "with RowWriter('killed.csv'):\n"
         "    input('writing\\n')"
     )

@@ -1,7 +1,7 @@
 import pytest
 
+from labelspace.config.project import load_project, parse_project
 from labelspace.errors import InputError
-from labelspace.project import load_project, parse_project
 
 PROJECT = """\
 name: moods

@@ -14,10 +14,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.inspection import inspect_dataset
-from labelspace.data.output import RowWriter
-from labelspace.data.source import ReaderOptions
+from labelspace.data.formats.writing import RowWriter
+from labelspace.data.inspect.inspection import inspect_dataset
 from labelspace.errors import InputError
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)

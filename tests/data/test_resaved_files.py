@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelspace.data.inspection import inspect_dataset
+from labelspace.data.inspect.inspection import inspect_dataset
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=15)
 encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])

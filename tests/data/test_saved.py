@@ -7,9 +7,9 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.saved import is_current, load_dataset, save_dataset
-from labelspace.data.source import ReaderOptions
+from labelspace.data.stored_copy import is_current, load_dataset, save_dataset
 from tests.data.make_stored import CASES, reading
 
 DETECTORS = [
@@ -58,7 +58,7 @@ def test_what_was_detected_in_each_file_is_not_detected_again(read, write, store
 
 def test_an_upload_keeps_its_sample_when_labels_are_named_later(read, write, stored, monkeypatch):
     folder = stored(write("a.csv", "said,mood\nso very glad,joy\n"))
-    monkeypatch.setattr("labelspace.data.parts.guess_sample", None)
+    monkeypatch.setattr("labelspace.data.column_roles.guess_sample", None)
     found = read(load_dataset(folder, ReaderOptions(labels={"a": "mood"}), modality="text"))
     assert (found.samples, found.labels) == (["so very glad"], [("joy",)])
 

@@ -3,10 +3,10 @@ import pytest
 
 from labelspace.evaluation.findings import separation
 from labelspace.evaluation.verdict import judge
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.placement import place
+from labelspace.space.labels.targets import Targets
 from labelspace.space.manifest import DatasetRecord, DatasetScores, Scores
-from labelspace.space.placement import place
-from labelspace.space.targets import Targets
 
 
 def record(name="d", rows=500, log_loss=0.5, macro_f1=0.8, plain=0.8):

@@ -10,8 +10,8 @@ import pytest
 import soundfile
 
 import labelspace
-from labelspace.data.inspection import inspect_dataset
-from labelspace.space.runtime import Graph
+from labelspace.data.inspect.inspection import inspect_dataset
+from labelspace.space.runtime.graphs import Graph
 from tests.modalities.tones import PITCHES, tone
 
 

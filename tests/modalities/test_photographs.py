@@ -7,8 +7,8 @@ import torch
 import transformers as hf
 
 import labelspace
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.source import ReaderOptions
 from labelspace.modalities.image import Images
 from labelspace.progress import silent
 from labelspace.synthetic.sprites import SIDE

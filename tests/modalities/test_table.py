@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import labelspace
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.inspection import inspect_dataset
-from labelspace.data.source import ReaderOptions
+from labelspace.data.inspect.inspection import inspect_dataset
 from tests.modalities.houses import COLUMNS, houses, project
 
 pytestmark = pytest.mark.filterwarnings("ignore:weak")

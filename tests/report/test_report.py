@@ -14,9 +14,9 @@ from PIL import Image
 
 from labelspace.errors import InputError
 from labelspace.report import write_report
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.extend.registration import from_gaussians
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration, Rating, Suspect, Verdict
-from labelspace.space.registration import from_gaussians
 from tests.service.harness import Site
 from tests.web.browsing import PHONE, chromium, overflow, tab
 from tests.web.moods import BAD, CROSS, GLAD, GOOD, INJECTED, MOODS, PLAIN, SIGNS, TAG, fit_moods
@@ -146,7 +146,7 @@ def test_a_bad_path_is_refused_and_nothing_is_overwritten(images, tmp_path, name
 def test_it_needs_no_torch(images, tmp_path):
     script = (
         "import sys; from labelspace.report import write_report;"
-        "from labelspace.space.frozen import FrozenSpace;"
+        "from labelspace.space.loaded import FrozenSpace;"
         "write_report(FrozenSpace.load(sys.argv[1]), sys.argv[2]); print('torch' in sys.modules)"
     )
     command = [sys.executable, "-c", script, images.folder, tmp_path / "new" / "report.html"]

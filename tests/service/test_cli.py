@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from labelspace_service.operations import local_runner
+from labelspace_service.operations.rows import local_runner
 from tests.service.harness import COMMAND, Site
 
 

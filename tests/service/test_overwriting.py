@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.rules import rules_text
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.crosswalk import crosswalk
+from labelspace.space.translate.rules import rules_text
 from tests.service.harness import Site
 
 

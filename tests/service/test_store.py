@@ -16,7 +16,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from labelspace_service.operations.housekeeping import sweep
+from labelspace_service.operations.upkeep.housekeeping import sweep
 from labelspace_service.settings import Settings
 from labelspace_service.store import database, tables
 from labelspace_service.store.store import Store

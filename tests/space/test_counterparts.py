@@ -1,6 +1,6 @@
 """Which label is closest in meaning, between stated Gaussians in a space of format 1."""
 
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Attribute, Label, Layer, Taxonomy
 from labelspace.space.translate.association import counterparts
 

@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from labelspace.space.detail import STRENGTH, DetailFitter, weigh
-from labelspace.space.gaussians import Gaussians, softmax
-from labelspace.space.placement import place
-from labelspace.space.targets import Targets
+from labelspace.space.labels.embedding_readout import STRENGTH, DetailFitter, weigh
+from labelspace.space.labels.gaussians import Gaussians, softmax
+from labelspace.space.labels.placement import place
+from labelspace.space.labels.targets import Targets
 
 
 @settings(max_examples=10, derandomize=True, deadline=None, database=None)

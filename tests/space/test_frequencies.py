@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelspace.space.frequencies import by_quota, with_frequencies
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.extend.frequencies import by_quota, with_frequencies
+from labelspace.space.labels.gaussians import Gaussians
 from labelspace.space.manifest import Label, Layer
 
 

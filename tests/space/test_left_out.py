@@ -8,12 +8,12 @@ from scipy.stats import truncnorm
 
 from labelspace.space.kernels.kernel import likeness, squared_distances
 from labelspace.space.kernels.ridge import exact_ridge, landmark_ridge, ridge_path
-from labelspace.space.labels.cuts import Graded, fit_cuts
+from labelspace.space.labels.bands.cuts import Graded, fit_cuts
+from labelspace.space.labels.bands.truncation import moments
+from labelspace.space.labels.bands.units import Units, truncated_quantiles
 from labelspace.space.labels.names import stated_order, stated_range
-from labelspace.space.labels.truncation import moments
-from labelspace.space.labels.units import Units, truncated_quantiles
-from labelspace.space.targets import Targets
-from labelspace.space.translate.mixtures import Seen, mixture
+from labelspace.space.labels.targets import Targets
+from labelspace.space.translate.estimation.mixtures import Seen, mixture
 
 seeded = settings(max_examples=15, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)

@@ -7,13 +7,13 @@ from sklearn import metrics
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from labelspace.space import scoring
-from labelspace.space.calibration import fit_rating
-from labelspace.space.gaussians import Gaussians, combine
+from labelspace.space.extend.calibration import fit_rating
+from labelspace.space.labels import scoring
+from labelspace.space.labels.gaussians import Gaussians, combine
+from labelspace.space.labels.placement import place
+from labelspace.space.labels.priors import Precedent
+from labelspace.space.labels.targets import Targets
 from labelspace.space.manifest import Label, Layer
-from labelspace.space.placement import place
-from labelspace.space.precedent import Precedent
-from labelspace.space.targets import Targets
 from labelspace.space.translate.association import deconvolve
 
 seeded = settings(max_examples=25, derandomize=True, deadline=None, database=None)

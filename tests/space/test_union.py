@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import labelspace
-from labelspace.space.rules import load_rules, rules_text
+from labelspace.space.translate.rules import load_rules, rules_text
 from labelspace.space.translate.sssom import sssom_text
 from tests import merges
 from tests.merges import AGES, DECADES

@@ -6,7 +6,7 @@ from PIL import Image
 from scipy.spatial import ConvexHull
 
 from labelspace import InputError
-from labelspace.project import load_project
+from labelspace.config.project import load_project
 from labelspace.synthetic.heads import generate_heads
 from labelspace.synthetic.morphable import load_morphable
 from labelspace.synthetic.sprites import AP_STARTS, HP_STARTS, generate_sprites, label_index

@@ -1,7 +1,7 @@
 import numpy as np
 
-from labelspace.space.targets import Targets
-from labelspace.training.axes import AxisJudge
+from labelspace.space.labels.targets import Targets
+from labelspace.training.axes.counting import AxisJudge
 
 
 def test_coarse_taxonomies_do_not_outvote_the_axis_that_a_fine_one_needs():

@@ -12,10 +12,10 @@ from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
-from labelspace.data.images import ImagePreprocessing
+from labelspace.data.decoding.images import ImagePreprocessing
 from labelspace.errors import InputError
 from labelspace.space.manifest import Inputs
-from labelspace.space.preparation import Preparer
+from labelspace.space.runtime.preparation import Preparer
 from labelspace.training.backbones import install_backbone
 
 TEXTS = ["I love this film", "I hate this film", "So long, and " + "on and on, " * 20 + "the end."]

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 import labelspace
-from labelspace.space.preparation import Preparer
+from labelspace.space.runtime.preparation import Preparer
 from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, locate
 
 pytestmark = pytest.mark.filterwarnings("ignore:weak")

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from labelspace.training import sampling
-from labelspace.training.frame import Frame
-from labelspace.training.objectives import content_kl, squared_correlations
+from labelspace.training.network import sampling
+from labelspace.training.network.coordinates import Frame
+from labelspace.training.network.objectives import content_kl, squared_correlations
 
 seeded = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 layers = given(st.integers(0, 2**32), st.integers(2, 5), st.integers(1, 3))

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import labelspace
-from labelspace.training import export
+from labelspace.training.export import checked
 from tests import levels
 from tests.levels import READER, THIRDS, project, rows, vectors
 
@@ -116,8 +116,8 @@ def test_what_cannot_be_fitted_is_named_and_leaves_nothing(document, message, tm
 
 def test_an_export_that_differs_from_its_network_fails(tmp_path):
     network, example = torch.nn.Linear(3, 2), {"input": torch.ones(4, 3)}
-    export.export_graph(network, example, ["output"], tmp_path / "graph.onnx", plain=True)
+    checked.export_graph(network, example, ["output"], tmp_path / "graph.onnx", plain=True)
     network.bias.data += 0.01
     with pytest.raises(labelspace.FitError, match="differs from its network"):
-        export.check_parity(network, example, tmp_path / "graph.onnx")
+        checked.check_parity(network, example, tmp_path / "graph.onnx")
     assert not list(tmp_path.iterdir())

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelspace.space.targets import Targets
-from labelspace.training.orientation import orient
+from labelspace.space.labels.targets import Targets
+from labelspace.training.axes.orientation import orient
 
 
 @settings(max_examples=15, derandomize=True, deadline=None, database=None)

@@ -7,8 +7,8 @@ from labelspace.api import ProjectLike, read_project
 from labelspace.client.connection import Connection
 from labelspace.client.remote_space import RemoteSpace
 from labelspace.client.uploads import RemoteDataset, upload
-from labelspace.data.documents import validate
-from labelspace.data.source import ReaderOptions
+from labelspace.config.documents import validate
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import InputError, NotFoundError, suggest
 from labelspace.space.manifest import Method
 

@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from labelspace.client.connection import Connection
-from labelspace.data.output import rejected_path
+from labelspace.data.formats.writing import rejected_path
 from labelspace.data.table import Rejected
 from labelspace.folders import new_folder, scratch_beside
 from labelspace.outputs.options import REJECTED_FILE, is_zip
 from labelspace.results import Rows
-from labelspace.space.merging import MergeManifest
-from labelspace.space.relabelling import RelabelSummary
+from labelspace.space.rows.merging import MergeManifest
+from labelspace.space.rows.relabelling import RelabelSummary
 
 Summary = TypeVar("Summary", bound=RelabelSummary)
 

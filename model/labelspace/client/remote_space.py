@@ -13,20 +13,20 @@ from labelspace.api import RulesLike, read_rules
 from labelspace.client.connection import Connection
 from labelspace.client.job_results import collect, collect_dataset
 from labelspace.client.uploads import RemoteDataset, upload
-from labelspace.data.documents import validate
-from labelspace.data.output import check_output
-from labelspace.data.source import ReaderOptions
+from labelspace.config.documents import validate
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.formats.writing import check_output
 from labelspace.errors import InputError, SampleError
 from labelspace.modalities import modality_named
 from labelspace.outputs.options import merge_options
 from labelspace.overwriting import check_replaceable, refusal, with_companions
 from labelspace.results import Crosswalk, Projection, Rows, index_of
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Prior
+from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration, Manifest, Method, Review, Taxonomy, Verdict
-from labelspace.space.merging import MergeManifest
-from labelspace.space.relabelling import RelabelSummary
 from labelspace.space.review.sheet import SCHEMA, read_sheet
+from labelspace.space.rows.merging import MergeManifest
+from labelspace.space.rows.relabelling import RelabelSummary
 
 _FILES_AT_ONCE, _AT_ONCE = 8, 128  # samples in one request
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labelspace.client.connection import Connection
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.memory import memory_table
-from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Rejected
 from labelspace.packing import FILE_OPTIONS, names_column, pack_dataset
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.batch import Batch
-from labelspace.data.census import Census, take_census
+from labelspace.data.column_roles import Part
 from labelspace.data.columns import texts
-from labelspace.data.files import Listed
-from labelspace.data.formats import Source, open_sources
-from labelspace.data.labels import UnknownCodeError
-from labelspace.data.parts import Part
+from labelspace.data.folders.files import Listed
+from labelspace.data.formats.opening import Source, open_sources
+from labelspace.data.labels.cells import UnknownCodeError
+from labelspace.data.labels.counting import Census, take_census
 from labelspace.data.samples import FileReader, Samples
 from labelspace.data.schemas import conform, shared_schema
-from labelspace.data.source import ReaderOptions
 from labelspace.data.table import Chunk
 from labelspace.errors import InputError, NotFoundError
 from labelspace.modalities import modality_named

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from labelspace.data.arrays import array_column, holds_images, image_names
-from labelspace.data.arrow import class_names, plain_schema
 from labelspace.data.columns import as_text
+from labelspace.data.formats.arrays import array_column, holds_images, image_names
+from labelspace.data.formats.arrow import class_names, plain_schema
 from labelspace.data.table import Chunk, Table
 from labelspace.errors import InputError
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from labelspace.data.column_guessing import holds_file_bytes
 from labelspace.data.columns import is_text, texts, values
-from labelspace.data.files import SampleFiles
-from labelspace.data.guessing import holds_file_bytes
+from labelspace.data.folders.files import SampleFiles
 from labelspace.data.table import CHUNK_BYTES, Chunk, Table
 from labelspace.errors import InputError
 from labelspace.limits import current_limits

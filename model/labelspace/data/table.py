@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.data.resolved import Resolved
+from labelspace.data.stored_options import Resolved
 
 HEAD_ROWS = 200  # enough to guess what a column holds
 CHUNK_BYTES = 16 * 2**20  # a chunk of large rows is cut short at about this size

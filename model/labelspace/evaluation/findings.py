@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelspace.space.examples import Rows
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.extend.examples import Rows
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.targets import Floats, Indices, Targets
 from labelspace.space.manifest import AxisExamples, Separation, Suspect
-from labelspace.space.targets import Floats, Indices, Targets
 
 MOST_SUSPECTS = 100
 _SHOWN_AXES = 6

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelspace.space.gaussians import Gaussians, softmax
-from labelspace.space.targets import Floats, Targets
+from labelspace.space.labels.gaussians import Gaussians, softmax
+from labelspace.space.labels.targets import Floats, Targets
 
 # Both were set once, on generated sprites and heads whose true factors are known.
 _LEAST_SD = 0.04  # labels cannot show an error that crosses no border between them

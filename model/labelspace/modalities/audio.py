@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from labelspace.data.sounds import SOUND_SUFFIXES, Wave, as_wav, open_sound, sound_format
+from labelspace.data.decoding.sounds import SOUND_SUFFIXES, Wave, as_wav, open_sound, sound_format
 from labelspace.data.table import Table
 from labelspace.errors import InputError
 from labelspace.limits import current_limits

@@ -19,8 +19,8 @@ from labelspace.errors import InputError, SampleError
 from labelspace.modalities.inputs import Backbone, Inputs
 
 if TYPE_CHECKING:
+    from labelspace.data.column_roles import Part
     from labelspace.data.dataset import Dataset
-    from labelspace.data.parts import Part
 
 Given = Sequence[Any] | NDArray[Any]  # samples, as a reader or a caller gives them
 CacheUse = Literal["none", "read", "write"]

@@ -7,8 +7,7 @@ from statistics import fmean
 import pyarrow as pa
 
 from labelspace.data import columns as names
-from labelspace.data.columns import is_list, is_number, is_text
-from labelspace.data.guessing import (
+from labelspace.data.column_guessing import (
     fields_named_as,
     filled_cells,
     holds_file_bytes,
@@ -16,10 +15,11 @@ from labelspace.data.guessing import (
     mostly,
     named_as,
 )
+from labelspace.data.columns import is_list, is_number, is_text
+from labelspace.data.decoding.sounds import SOUND_SUFFIXES, sound_format
+from labelspace.data.decoding.vectors import looks_numeric
 from labelspace.data.nested_fields import field_paths, holds_objects, with_fields
-from labelspace.data.sounds import SOUND_SUFFIXES, sound_format
 from labelspace.data.table import Table
-from labelspace.data.vectors import looks_numeric
 from labelspace.errors import InputError
 from labelspace.modalities.registry import MODALITIES, modality_named
 

@@ -8,7 +8,7 @@ from labelspace.modalities.base import Modality
 from labelspace.modalities.detection import check_column
 
 if TYPE_CHECKING:
-    from labelspace.data.parts import Part
+    from labelspace.data.column_roles import Part
 
 
 class FileModality(Modality):

@@ -8,11 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from labelspace.data.column_guessing import holds_file_bytes
 from labelspace.data.columns import (
     IMAGE_NAMES,
 )
-from labelspace.data.guessing import holds_file_bytes
-from labelspace.data.images import IMAGE_SUFFIXES, choose_preprocessing, open_image, prepare_images
+from labelspace.data.decoding.images import (
+    IMAGE_SUFFIXES,
+    choose_preprocessing,
+    open_image,
+    prepare_images,
+)
 from labelspace.data.table import Table
 from labelspace.errors import InputError
 from labelspace.limits import current_limits

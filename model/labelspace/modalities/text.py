@@ -13,11 +13,11 @@ from labelspace.data.columns import (
     column_key,
     texts,
 )
-from labelspace.data.encoding import read_text
-from labelspace.data.error_cells import is_error_cell
+from labelspace.data.decoding.texts import prepare_texts, text_problem
+from labelspace.data.formats.encoding import read_text
+from labelspace.data.formats.sheets.error_cells import is_error_cell
 from labelspace.data.samples import Reader, Samples
 from labelspace.data.table import Chunk, Table
-from labelspace.data.texts import prepare_texts, text_problem
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.modalities.base import (
@@ -34,8 +34,8 @@ from labelspace.modalities.inputs import TOKENIZER_FILE, Backbone, Inputs
 from labelspace.modalities.tokens import Tokens, embed_tokens
 
 if TYPE_CHECKING:
+    from labelspace.data.column_roles import Part
     from labelspace.data.dataset import Dataset
-    from labelspace.data.parts import Part
 
 
 class Texts(Modality):

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelspace.data.batch import Batch
+from labelspace.data.column_guessing import filled_cells, is_id, mostly
 from labelspace.data.columns import (
     VECTOR_NAMES,
     column_key,
@@ -17,10 +18,15 @@ from labelspace.data.columns import (
     texts,
     values,
 )
-from labelspace.data.guessing import filled_cells, is_id, mostly
+from labelspace.data.decoding.vectors import (
+    as_vector,
+    decimal_mark,
+    prepare_vectors,
+    read_vectors,
+    units_in,
+)
 from labelspace.data.samples import Reader, Samples
 from labelspace.data.table import Chunk, Table
-from labelspace.data.vectors import as_vector, decimal_mark, prepare_vectors, read_vectors, units_in
 from labelspace.errors import InputError
 from labelspace.modalities.base import (
     Embedder,
@@ -34,8 +40,8 @@ from labelspace.modalities.detection import check_column, column_kind, is_writte
 from labelspace.modalities.inputs import Backbone, Inputs
 
 if TYPE_CHECKING:
+    from labelspace.data.column_roles import Part
     from labelspace.data.dataset import Dataset
-    from labelspace.data.parts import Part
 
 
 class Vectors(Modality):

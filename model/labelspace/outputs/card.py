@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from labelspace.outputs.folder import FolderWriter
-from labelspace.space.merging import MergeManifest
+from labelspace.space.rows.merging import MergeManifest
 
 _MOST_SHOWN = 5  # of the labels that one label became
 

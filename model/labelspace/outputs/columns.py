@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from labelspace.data.columns import column_key
 from labelspace.data.schemas import conform, shared_schema
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.merging import Member
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.rows.merging import Member
 
 
 class OtherColumns:

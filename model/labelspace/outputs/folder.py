@@ -7,11 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelspace.data.output import RowWriter
+from labelspace.data.formats.writing import RowWriter
 from labelspace.modalities import modality_named
 from labelspace.outputs.columns import Targets, free_name
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.relabelling import Relabelled
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.rows.relabelling import Relabelled
 
 FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
 # `imagefolder` and `audiofolder` take these for their own.

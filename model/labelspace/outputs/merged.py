@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.data.output import rejected_path
+from labelspace.data.formats.writing import rejected_path
 from labelspace.errors import InputError, suggest
 from labelspace.folders import new_folder, scratch_beside
 from labelspace.modalities import modality_named
@@ -17,9 +17,9 @@ from labelspace.outputs.columns import OtherColumns, coordinate_columns, free_na
 from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.options import REJECTED_FILE, MergeOptions, is_zip
 from labelspace.outputs.splits import Splits
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.merging import Member, MergeManifest, Shaping, merge
-from labelspace.space.relabelling import Relabelled
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.rows.merging import Member, MergeManifest, Shaping, merge
+from labelspace.space.rows.relabelling import Relabelled
 
 
 def chosen_members(members: Sequence[Member], options: MergeOptions) -> list[Member]:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from labelspace.data.documents import Document, Text, validate
-from labelspace.data.output import OUTPUT_SUFFIXES, check_output, rejected_path
+from labelspace.config.documents import Document, Text, validate
+from labelspace.data.formats.writing import OUTPUT_SUFFIXES, check_output, rejected_path
 from labelspace.errors import ConflictError, InputError
 from labelspace.overwriting import with_companions
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from labelspace.data.duplicates import fingerprint
-from labelspace.space.merging import Member
-from labelspace.space.relabelling import Relabelled
+from labelspace.data.inspect.duplicates import fingerprint
+from labelspace.space.rows.merging import Member
+from labelspace.space.rows.relabelling import Relabelled
 
 SPLITS = ("train", "dev", "test")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from labelspace.report._labels import layers
 from labelspace.space.decoding import shows_pictures, traverse
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Example
 
 FRAMES = 9  # of a traversal

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import permutations
 
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.crosswalk import Entry, crosswalk
 
 _MOST_PAIRS = 56  # every pair of eight taxonomies

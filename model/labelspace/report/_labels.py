@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Label, Layer, Taxonomy
 
 _SHOWN_AXES = 3

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from labelspace.errors import InputError
 from labelspace.modalities import modality_named
 from labelspace.report import _axes, _crosswalks, _labels
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration
 
 

@@ -10,9 +10,9 @@ from safetensors import safe_open
 
 from labelspace.errors import InputError, SampleError, suggest
 from labelspace.modalities import modality_named
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.labels.targets import Floats
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import GALLERY_FILE
-from labelspace.space.targets import Floats
 
 Place = float | Sequence[float] | str
 _REACH = 1.6  # of a traversal, in standard deviations: nearly all of a uniform factor

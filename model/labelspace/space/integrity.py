@@ -4,7 +4,7 @@ from pathlib import Path
 
 from labelspace.errors import InputError
 from labelspace.modalities import modality_named
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import (
     BACKBONE_FILE,
     DECODER_FILE,
@@ -13,7 +13,7 @@ from labelspace.space.manifest import (
     GALLERY_FILE,
     TOKENIZER_FILE,
 )
-from labelspace.space.runtime import Graph
+from labelspace.space.runtime.graphs import Graph
 
 
 def check_files(space: FrozenSpace, source: Path) -> None:

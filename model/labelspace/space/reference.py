@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from labelspace.data.duplicates import fingerprint
+from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import InputError
 from labelspace.space.kernels.kernel import TAIL, Kernel
-from labelspace.space.targets import Floats, Indices, Mask, Targets
+from labelspace.space.labels.targets import Floats, Indices, Mask, Targets
 
 Prints = NDArray[np.uint64]
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from labelspace.evaluation import findings, rival
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.labels.gaussians import Gaussians
 from labelspace.space.labels.layers import open_layer
+from labelspace.space.labels.scoring import score
+from labelspace.space.labels.targets import Floats, Indices, Mask, Targets
 from labelspace.space.manifest import DatasetRecord, DatasetScores, Findings
-from labelspace.space.scoring import score
-from labelspace.space.targets import Floats, Indices, Mask, Targets
-from labelspace.training.material import Material
 from labelspace.training.trained import Trained, TrainedAxes
+from labelspace.training.training_set import Material
 
 _SURVEYED = 20_000
 _FOLDS = 3

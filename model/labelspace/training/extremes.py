@@ -4,7 +4,7 @@ import numpy as np
 
 from labelspace.errors import InputError
 from labelspace.space.kernels.kernel import usual_range
-from labelspace.training.material import Material
+from labelspace.training.training_set import Material
 
 _SUSPECT, _RUINOUS = 100.0, 1e6  # widths of the usual range
 _SURVEYED, _MOST_NAMED = 20_000, 3

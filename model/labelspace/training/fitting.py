@@ -6,31 +6,31 @@ from typing import get_args
 
 import numpy as np
 
+from labelspace.config.project import Project
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError, suggest
 from labelspace.evaluation.verdict import judge
 from labelspace.folders import new_folder
 from labelspace.modalities import modality_named
 from labelspace.progress import Progress, silent
-from labelspace.project import Project
-from labelspace.space.frozen import FrozenSpace, write_manifest
+from labelspace.space.loaded import FrozenSpace, write_manifest
 from labelspace.space.manifest import FORMAT_VERSION, Backbone, Manifest, Method
-from labelspace.space.preparation import Preparer
-from labelspace.space.translate.pairs import Hints
+from labelspace.space.runtime.preparation import Preparer
+from labelspace.space.translate.estimation.pairs import Hints
 from labelspace.training.assessment import Assessment
 from labelspace.training.backbones import install_backbone
 from labelspace.training.backbones.trial import Outcome, try_backbone
 from labelspace.training.extremes import extreme_cells
 from labelspace.training.gallery import write_gallery
 from labelspace.training.kernel.pipeline import fit_kernels
-from labelspace.training.material import (
+from labelspace.training.taxonomies import declare, describe_taxonomies, relate_taxonomies
+from labelspace.training.trained import Start
+from labelspace.training.training_set import (
     declarations,
     declared_links,
     gather,
     layer_names,
 )
-from labelspace.training.taxonomies import declare, describe_taxonomies, relate_taxonomies
-from labelspace.training.trained import Start
 
 NO_BACKBONE = "none"
 
@@ -82,7 +82,9 @@ def fit_space(
             material.warnings += extreme_cells(material, inputs.vector_columns, fatal=network)
         hints = Hints(material.links, project.use_names, prepare.embed_names)
         if network:
-            from labelspace.training.network import fit_network  # torch takes seconds to import
+            from labelspace.training.network.pipeline import (
+                fit_network,
+            )  # torch takes seconds to import
 
             trained = fit_network(
                 project, material, hints, inputs, method, start, seed, scratch, progress
@@ -134,8 +136,8 @@ def _backbone(
     progress("Preparing the backbone", 0, None)
     if not project.tune_backbone:
         return install_backbone(name, project.modality, folder, prefix=project.backbone_prefix)
-    from labelspace.training.network import seeded
-    from labelspace.training.tuning import tune_backbone
+    from labelspace.training.backbones.tuning import tune_backbone
+    from labelspace.training.network.pipeline import seeded
 
     with seeded(seed):
         return tune_backbone(

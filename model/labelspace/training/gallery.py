@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from safetensors.numpy import save
 
 from labelspace.data.dataset import Dataset
-from labelspace.data.images import prepare_images
+from labelspace.data.decoding.images import prepare_images
 from labelspace.modalities.base import Given
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import GALLERY_FILE
-from labelspace.training.spread import spread_rows
+from labelspace.training.some_rows import spread_rows
 
 _IMAGES, _SIDE = 300, 96
 

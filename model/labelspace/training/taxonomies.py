@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from labelspace.project import Project
-from labelspace.space.description import scarce_labels, with_examples
+from labelspace.config.project import Project
 from labelspace.space.kernels.ridge import some_of_each
 from labelspace.space.labels.declaring import unranged_labels, with_declared
+from labelspace.space.labels.description import scarce_labels, with_examples
 from labelspace.space.labels.layers import open_layer
+from labelspace.space.labels.targets import Indices, Targets
 from labelspace.space.manifest import REFERENCE_FILE, Layer, Taxonomy, Translation
 from labelspace.space.reference import Placed, Reference
-from labelspace.space.targets import Indices, Targets
-from labelspace.space.translate.pairs import Beside, Hints, translate_pair
-from labelspace.space.translate.sides import Side
-from labelspace.training.material import Material
+from labelspace.space.translate.estimation.pairs import Beside, Hints, translate_pair
+from labelspace.space.translate.estimation.sides import Side
 from labelspace.training.trained import Trained, TrainedAxes
+from labelspace.training.training_set import Material
 
 _MOST_ROWS = 20_000  # of a taxonomy, that its translations are estimated from
 _LEAST_ROWS = 60  # of a label: where fewer were held out, fitted rows make up the number

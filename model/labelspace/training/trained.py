@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from labelspace.space.kernels.kernel import Kernel
+from labelspace.space.labels.targets import Floats, Indices, Mask, Targets
 from labelspace.space.manifest import Attribute, Layer
-from labelspace.space.targets import Floats, Indices, Mask, Targets
-from labelspace.space.translate.pairs import Beside
-from labelspace.training.material import Material
+from labelspace.space.translate.estimation.pairs import Beside
+from labelspace.training.training_set import Material
 
 Start = Literal["ordered", "random"]
 

@@ -7,21 +7,21 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from labelspace_service import __version__
-from labelspace_service.api import (
+from labelspace_service.api import problems
+from labelspace_service.api.gate import Gate
+from labelspace_service.api.metrics import Metrics
+from labelspace_service.api.projector import Projector
+from labelspace_service.api.routes import (
     datasets,
     health,
     jobs,
     mappings,
-    problems,
     projection,
     reviews,
     rules,
     spaces,
     versions,
 )
-from labelspace_service.api.gate import Gate
-from labelspace_service.api.metrics import Metrics
-from labelspace_service.api.projector import Projector
 from labelspace_service.store.store import Store
 from labelspace_service.web import routes as web
 

@@ -15,7 +15,7 @@ from uvicorn.supervisors import Multiprocess
 
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
-from labelspace.space.runtime import usable_cores
+from labelspace.space.runtime.graphs import usable_cores
 from labelspace_service.api.hosts import is_loopback
 from labelspace_service.logs import configure_logs
 from labelspace_service.orphans import follow_parent

@@ -9,8 +9,8 @@ import typer
 from labelspace.errors import InputError
 
 if TYPE_CHECKING:
-    from labelspace.data.source import ReaderOptions
-    from labelspace_service.operations.output import Translation
+    from labelspace.config.reader_options import ReaderOptions
+    from labelspace_service.operations.rows.output import Translation
 
 SpaceName = Annotated[
     str,
@@ -78,8 +78,8 @@ class ReaderFlags:
     dialogue: Annotated[str | None, _reading("The column that groups turns.", "COL")] = None
 
     def options(self) -> "ReaderOptions":
-        from labelspace.data.documents import validate
-        from labelspace.data.source import ReaderOptions
+        from labelspace.config.documents import validate
+        from labelspace.config.reader_options import ReaderOptions
 
         given = asdict(self)
         labels: dict[str, list[str]] = {}
@@ -122,8 +122,8 @@ class TranslationFlags:
     ] = False
 
     def translation(self) -> "Translation":
-        from labelspace.space.rules import load_rules
-        from labelspace_service.operations.output import Translation
+        from labelspace.space.translate.rules import load_rules
+        from labelspace_service.operations.rows.output import Translation
 
         return Translation(**asdict(self) | {"rules": self.rules and load_rules(self.rules)})
 

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from labelspace_service import __version__
-from labelspace_service.cli import (
+from labelspace_service.cli.commands import Reply, command
+from labelspace_service.cli.groups import (
     additions,
     data,
     dataset_changes,
@@ -22,7 +23,6 @@ from labelspace_service.cli import (
     taxonomy_changes,
     versions,
 )
-from labelspace_service.cli.commands import Reply, command
 
 _HELP = """Merge datasets whose label sets disagree, through one learned continuous space.
 

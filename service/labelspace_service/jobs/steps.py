@@ -9,15 +9,10 @@ from labelspace.errors import FitError, LabelspaceError
 from labelspace_service.errors import JobEndedError, UnavailableError, explain
 from labelspace_service.jobs.processes import start_child
 from labelspace_service.logs import logger
-from labelspace_service.operations import (
-    additions,
-    chunks,
-    comparison,
-    fitting,
-    jobs,
-    merging,
-    refitting,
-)
+from labelspace_service.operations import jobs
+from labelspace_service.operations.edits import additions
+from labelspace_service.operations.rows import chunks, merging
+from labelspace_service.operations.versions import comparison, fitting, refitting
 from labelspace_service.store.store import Store
 
 Result = TypeVar("Result")

@@ -14,8 +14,8 @@ from labelspace.errors import LabelspaceError
 from labelspace_service.jobs.steps import Steps
 from labelspace_service.jobs.workflows import QUEUES, WORKFLOW_VERSION, define_workflows
 from labelspace_service.logs import configure_logs, logger
-from labelspace_service.operations.housekeeping import sweep
 from labelspace_service.operations.jobs import fail_job, unfinished_jobs
+from labelspace_service.operations.upkeep.housekeeping import sweep
 from labelspace_service.operations.workers import Heartbeat
 from labelspace_service.store.database import use_write_ahead_log
 from labelspace_service.store.store import Store

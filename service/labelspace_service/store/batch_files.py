@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from labelspace.data.dataset import Batch
 from labelspace.data.table import Rejected
-from labelspace.space.relabelling import Relabelled
+from labelspace.space.rows.relabelling import Relabelled
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from labelspace.errors import NotFoundError
-from labelspace.space.relabelling import Relabelled
+from labelspace.space.rows.relabelling import Relabelled
 
 _FILE = "rows.parquet"
 

@@ -8,8 +8,8 @@ import orjson
 import pyarrow as pa
 
 from labelspace.data.batch import Batch
+from labelspace.data.column_guessing import is_id, named_as
 from labelspace.data.columns import LABEL_NAMES, column_key, listed
-from labelspace.data.guessing import is_id, named_as
 from labelspace.data.nested_fields import holds_objects
 from labelspace.data.samples import Reader
 from labelspace.data.table import Table
@@ -22,8 +22,8 @@ from labelspace.modalities.table.fields import Layout
 from labelspace.modalities.table.survey import choose_layout
 
 if TYPE_CHECKING:
+    from labelspace.data.column_roles import Part
     from labelspace.data.dataset import Dataset
-    from labelspace.data.parts import Part
 
 
 class Tables(Modality):

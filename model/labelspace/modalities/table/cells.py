@@ -9,12 +9,12 @@ from math import isfinite
 
 from dateutil.parser import parse as parse_date
 
+from labelspace.data.column_guessing import filled_cells, mostly
 from labelspace.data.columns import as_text, values
-from labelspace.data.error_cells import is_error_cell
-from labelspace.data.guessing import filled_cells, mostly
+from labelspace.data.decoding.vectors import read_number
+from labelspace.data.formats.sheets.error_cells import is_error_cell
 from labelspace.data.samples import Reader, Samples
 from labelspace.data.table import Chunk, Table
-from labelspace.data.vectors import read_number
 from labelspace.modalities.detection import column_kind
 from labelspace.modalities.vector import table_decimal_mark
 

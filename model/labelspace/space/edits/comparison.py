@@ -7,15 +7,15 @@ from pathlib import Path
 import pyarrow as pa
 
 from labelspace.data.dataset import Batch
-from labelspace.data.output import RowWriter
+from labelspace.data.formats.writing import RowWriter
 from labelspace.errors import InputError
 from labelspace.progress import Progress
 from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.edits.stored_rules import with_stored
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Record
-from labelspace.space.merging import Member
-from labelspace.space.relabelling import BATCH_ROWS, Relabeller
+from labelspace.space.rows.merging import Member
+from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
 from labelspace.space.translate.crosswalk import crosswalk
 
 _COLUMNS = ("dataset", "id", "split", "sample", "attribute", "before", "after")

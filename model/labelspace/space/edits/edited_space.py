@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, ValidationError
 from labelspace.errors import InputError
 from labelspace.folders import write_whole
 from labelspace.space.edits.stored_rules import StoredRule
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Record
 
 EDITS_FILE = "edits.json"

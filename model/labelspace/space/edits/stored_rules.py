@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from labelspace.errors import InputError
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.labels.targets import LabelFinder
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Record
-from labelspace.space.rules import Rule, Rules
-from labelspace.space.targets import LabelFinder
+from labelspace.space.translate.rules import Rule, Rules
 
 
 class StoredRule(Record):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from labelspace.errors import ConflictError
 from labelspace.space.edits.stored_rules import StoredRule
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Addition, Calibration, Label, Review, Translation
 
 Entry = Addition | StoredRule

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.space.targets import Floats
+from labelspace.space.labels.targets import Floats
 
 TAIL = 4.0  # standard deviations, from about which a number counts by its logarithm
 _LEAST_SPREAD = 0.1  # of the mean spread: in an embedding, a number that hardly varies is noise
@@ -56,12 +56,12 @@ class Kernel:
         return np.asarray(np.sqrt(squares / (squares.mean() + 1e-300)))
 
 
-def usual_range(values: Floats) -> tuple[Floats, Floats]:
+def usual_range(values: Numbers) -> tuple[Floats, Floats]:
     """Of each column, without the outer 1% of the rows at either end, or at least one."""
     low, high = (
         np.quantile(values, q, 0, method=m) for q, m in ((0.01, "higher"), (0.99, "lower"))
     )
-    return low, high
+    return np.asarray(low, float), np.asarray(high, float)
 
 
 def squared_distances(first: Numbers, second: Numbers) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from labelspace.space.targets import Floats
+from labelspace.space.labels.targets import Floats
 
 _MOST_CELLS = 100_000  # rows times labels that the four numbers are fitted on
 # Where each of the four lies, and how far it strays, before any row is seen: the logarithms of

@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.labels.gaussians import Gaussians
 from labelspace.space.manifest import Attribute, Layer
 
 if TYPE_CHECKING:
-    from labelspace.space.frozen import FrozenSpace
-    from labelspace.space.labels.dial import Dial
-    from labelspace.space.labels.units import Units
+    from labelspace.space.labels.bands.units import Units
+    from labelspace.space.labels.circle_units import Dial
+    from labelspace.space.loaded import FrozenSpace
 
 
 def open_layer(layer: Layer, attribute: Attribute) -> Gaussians:
     if layer.labels[0].band is None:
         return Gaussians(layer)
-    from labelspace.space.labels.bands import Bands
+    from labelspace.space.labels.bands.layer import Bands
 
     return Bands(layer, attribute.sd[0])
 
@@ -24,8 +24,8 @@ def units_of(space: "FrozenSpace", attribute: str) -> "Units | Dial | None":
     record = space.attribute(attribute)
     if not (record.ordered or record.period):
         return None
-    from labelspace.space.labels.dial import Dial
-    from labelspace.space.labels.units import Units
+    from labelspace.space.labels.bands.units import Units
+    from labelspace.space.labels.circle_units import Dial
 
     owners = (each for each in space.taxonomies.values() if each.origin in ("fit", "examples"))
     layers = [space.gaussians(t.name, attribute) for t in owners if attribute in t.attributes]

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.space.targets import Floats
+from labelspace.space.labels.targets import Floats
 
 Range = tuple[float, float]
 Embed = Callable[[list[str]], NDArray[np.float32]]

@@ -3,8 +3,8 @@
 from typing import Any
 
 from labelspace.data.dataset import Batch
-from labelspace.data.duplicates import fingerprint
-from labelspace.space.frozen import FrozenSpace
+from labelspace.data.inspect.duplicates import fingerprint
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer
 
 

@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from labelspace.data.labels import fold
+from labelspace.data.labels.cells import fold
 from labelspace.errors import InputError, suggest
 from labelspace.progress import Progress, silent
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer, Measured, Review, Translation
-from labelspace.space.merging import Member
-from labelspace.space.relabelling import BATCH_ROWS
 from labelspace.space.review.answers import in_force, print_of
 from labelspace.space.review.revising import Seen, mirrored, revise
 from labelspace.space.review.rows import gather
 from labelspace.space.review.sheet import NO_LABEL, Reply
+from labelspace.space.rows.merging import Member
+from labelspace.space.rows.relabelling import BATCH_ROWS
 from labelspace.space.translate.association import conditional
+from labelspace.space.translate.estimation.outcomes import recorded
+from labelspace.space.translate.estimation.sides import Side
 from labelspace.space.translate.links import linked_labels
-from labelspace.space.translate.outcomes import recorded
-from labelspace.space.translate.sides import Side
 
 _NONE = {NO_LABEL, "none", "-"}
 _Z = 1.96

@@ -9,13 +9,13 @@ import pyarrow as pa
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.merging import Member
+from labelspace.space.labels.targets import Floats
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.review.answers import in_force
 from labelspace.space.review.revising import Seen, alternatives
 from labelspace.space.review.rows import Labelled, Row, gather
 from labelspace.space.review.sheet import NO_LABEL, SCHEMA
-from labelspace.space.targets import Floats
+from labelspace.space.rows.merging import Member
 from labelspace.space.translate.association import conditional
 
 _RANDOM_SHARE, _FEWEST_RANDOM = 0.3, 10

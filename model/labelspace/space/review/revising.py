@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import approx_fprime, minimize
 
-from labelspace.space.gaussians import softmax
-from labelspace.space.labels.bands import Bands
-from labelspace.space.targets import Floats, Indices, Mask
+from labelspace.space.labels.bands.layer import Bands
+from labelspace.space.labels.gaussians import softmax
+from labelspace.space.labels.targets import Floats, Indices, Mask
 from labelspace.space.translate.conditionals import Conditional, normalised
-from labelspace.space.translate.sides import Side
+from labelspace.space.translate.estimation.sides import Side
 
 _STRENGTHS = (2.0, 8.0, 32.0, 512.0)  # in rows: what a label's shares may be worth beside answers
 _USUAL = 32.0  # of those, for a table. Bands move by their cuts, and usually take the last.

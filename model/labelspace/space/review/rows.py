@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from labelspace.modalities import modality_named
 from labelspace.progress import Progress
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.merging import Member
+from labelspace.space.labels.targets import Targets
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.reference import Placed, fingerprints
-from labelspace.space.relabelling import BATCH_ROWS, Relabeller
 from labelspace.space.review.answers import print_of
-from labelspace.space.targets import Targets
-from labelspace.space.translate.sides import Side
+from labelspace.space.rows.merging import Member
+from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
+from labelspace.space.translate.estimation.sides import Side
 
 _SHOWN_NUMBERS = 32  # of a vector
 _MOST_ROWS = 5000  # of one dataset, at random

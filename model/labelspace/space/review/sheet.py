@@ -6,11 +6,11 @@ from typing import Any, Literal
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
+from labelspace.config.documents import Text, validate
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.columns import as_text
 from labelspace.data.dataset import open_dataset
-from labelspace.data.documents import Text, validate
-from labelspace.data.labels import fold
-from labelspace.data.source import ReaderOptions
+from labelspace.data.labels.cells import fold
 from labelspace.errors import InputError
 
 NO_LABEL = "(none)"

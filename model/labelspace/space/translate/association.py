@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Gaussians
-from labelspace.space.targets import Floats, Mask
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.targets import Floats, Mask
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.conditionals import Conditional
 from labelspace.space.translate.constraints import open_to, possible
 from labelspace.space.translate.links import linked_labels

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.space.gaussians import Gaussians
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.targets import Floats, Mask
 from labelspace.space.manifest import Translation
-from labelspace.space.targets import Floats, Mask
 from labelspace.space.translate.constraints import open_to, possible
 
 ABSTAIN_BELOW = 0.4
@@ -73,7 +73,7 @@ class Conditional:
         """(rows, target labels), up to a factor for each row. `sample` is the same without the
         row's label, whose position is `code`."""
         if self.banded:
-            from labelspace.space.labels.bands import overlaps
+            from labelspace.space.labels.bands.layer import overlaps
 
             rows = self.source, self.target, points, self.stretch * sd, code
             shifts = np.array(self.shifts or [0.0] * (len(self.target.names) - 1))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from labelspace.config.declarations import shared_length
-from labelspace.data.labels import fold
+from labelspace.data.labels.cells import fold
+from labelspace.space.labels.targets import Mask
 from labelspace.space.manifest import Layer
-from labelspace.space.targets import Mask
 
 
 def possible(first: Layer, second: Layer, period: float | None = None) -> Mask:

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from labelspace.errors import InputError
-from labelspace.space.frozen import FrozenSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Example, Record
 from labelspace.space.translate.association import conditional, counterparts
 from labelspace.space.translate.relations import RELATIONS, Relation, relate

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from labelspace.space.labels.targets import LabelFinder, Mask
 from labelspace.space.manifest import Link
-from labelspace.space.targets import LabelFinder, Mask
 
 Named = tuple[str, Sequence[str]]  # a taxonomy, and its labels for one attribute
 

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from labelspace.config.declarations import arc, shared_length
-from labelspace.data.labels import fold
-from labelspace.space.gaussians import Gaussians
-from labelspace.space.targets import Floats, Indices, Mask
+from labelspace.data.labels.cells import fold
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.targets import Floats, Indices, Mask
 from labelspace.space.translate.conditionals import Conditional
 
 Relation = Literal["same", "broader", "narrower", "overlaps"]

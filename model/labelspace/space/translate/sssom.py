@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 import yaml
 
-from labelspace.data.encoding import read_text
+from labelspace.data.formats.encoding import read_text
 from labelspace.errors import InputError
 from labelspace.space.translate.crosswalk import Crosswalk
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.errors import InputError, suggest
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Embeddings, Prior
-from labelspace.space.rules import Rule, Rules
-from labelspace.space.targets import Floats, Indices, LabelFinder, Mask
+from labelspace.space.labels.gaussians import Embeddings, Prior
+from labelspace.space.labels.targets import Floats, Indices, LabelFinder, Mask
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.association import conditional
 from labelspace.space.translate.conditionals import Conditional
+from labelspace.space.translate.rules import Rule, Rules
 
 DECIDERS = ("original", "rule", "model", "abstained", "review")
 _ORIGINAL, _RULE, _MODEL, _ABSTAINED, _REVIEW = range(5)

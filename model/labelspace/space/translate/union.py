@@ -8,18 +8,18 @@ from itertools import combinations, count
 
 import numpy as np
 
-from labelspace.data.labels import fold
-from labelspace.space.frozen import FrozenSpace
-from labelspace.space.gaussians import Gaussians
+from labelspace.data.labels.cells import fold
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.targets import Floats, Mask
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Band, Label, Layer, Link, Readout, Taxonomy, Translation
-from labelspace.space.rules import Rules
-from labelspace.space.targets import Floats, Mask
 from labelspace.space.translate.association import conditional
 from labelspace.space.translate.conditionals import Conditional
-from labelspace.space.translate.joining import known_sides
-from labelspace.space.translate.outcomes import recorded
+from labelspace.space.translate.estimation.joining import known_sides
+from labelspace.space.translate.estimation.outcomes import recorded
+from labelspace.space.translate.estimation.sides import Side
 from labelspace.space.translate.relations import pairs_that_matter
-from labelspace.space.translate.sides import Side
+from labelspace.space.translate.rules import Rules
 from labelspace.space.translate.translation import rules_by_label
 
 Cell = dict[str, int]  # a label's position, for each taxonomy that has one there

@@ -16,7 +16,7 @@ from labelspace.training.backbones.loading import (
     check_weights,
     refusing,
 )
-from labelspace.training.export import export_graph
+from labelspace.training.export.checked import export_graph
 
 _REMEDY = (
     "An image backbone needs a config.json, a preprocessor_config.json and weights as "

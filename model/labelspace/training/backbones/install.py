@@ -10,8 +10,8 @@ from typing import Any
 from labelspace.errors import ConflictError, InputError
 from labelspace.folders import new_folder
 from labelspace.modalities import modality_named
-from labelspace.space.embedding_cache import cache_folder
 from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE, Backbone
+from labelspace.space.runtime.embedding_cache import cache_folder
 from labelspace.training.backbones.hub import locate
 
 _EXPORT_VERSION = 3  # raise it when an export changes, so that cached ones are not reused

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from labelspace.modalities.tokens import Tokens, embed_tokens, pad
 from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE
-from labelspace.space.runtime import Graph
+from labelspace.space.runtime.graphs import Graph
 from labelspace.training.backbones.hub import module_folders
 from labelspace.training.backbones.loading import (
     MODEL_OPTIONS,
@@ -19,7 +19,7 @@ from labelspace.training.backbones.loading import (
     check_weights,
     refusing,
 )
-from labelspace.training.export import export_graph
+from labelspace.training.export.checked import export_graph
 
 _REMEDY = (
     "A text backbone needs a config.json, a tokenizer and weights as safetensors, and no code of "

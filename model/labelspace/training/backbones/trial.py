@@ -15,9 +15,9 @@ from labelspace.progress import Progress
 from labelspace.space.kernels.kernel import Kernel, Numbers
 from labelspace.space.kernels.link import fit_link
 from labelspace.space.kernels.ridge import ridge_path
-from labelspace.space.preparation import Preparer
+from labelspace.space.runtime.preparation import Preparer
 from labelspace.training.backbones.install import install_backbone
-from labelspace.training.spread import Spread, spread_rows
+from labelspace.training.some_rows import Spread, spread_rows
 
 _ROWS = 300  # of each dataset
 _FEWEST_ROWS = 20

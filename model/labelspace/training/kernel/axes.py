@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from labelspace.space.labels.targets import Floats
 from labelspace.space.manifest import Attribute, Layer
-from labelspace.space.targets import Floats
-from labelspace.space.translate.pairs import Beside
+from labelspace.space.translate.estimation.pairs import Beside
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from labelspace.space.kernels.ridge import (
     ridge_path,
     some_of_each,
 )
-from labelspace.space.targets import Floats, Indices, Targets
+from labelspace.space.labels.targets import Floats, Indices, Targets
 
 _PENALTIES = np.geomspace(0.003, 10, 8)
 _WIDTHS = (1.0, 4.0, 16.0)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from labelspace.space.kernels.kernel import Kernel, Numbers, squared_distances
+from labelspace.space.labels.targets import Floats
 from labelspace.space.manifest import DECODER_FILE, ENCODER_FILE
-from labelspace.space.targets import Floats
 from labelspace.training.kernel.axes import Axes
 from labelspace.training.kernel.tracing import export_formula
 

@@ -8,18 +8,18 @@ import numpy as np
 from scipy.linalg import block_diag, sqrtm
 from scipy.special import log_softmax
 
-from labelspace.space.gaussians import Gaussians, softmax
 from labelspace.space.kernels.ridge import some_of_each
-from labelspace.space.labels.banding import nearly_as_good
+from labelspace.space.labels.bands.placing import nearly_as_good
+from labelspace.space.labels.gaussians import Gaussians, softmax
+from labelspace.space.labels.placement import MIN_SD, place, place_with_odds
+from labelspace.space.labels.targets import Floats, Indices, Targets
 from labelspace.space.manifest import Attribute, Layer, UnusedAxis
-from labelspace.space.placement import MIN_SD, place, place_with_odds
-from labelspace.space.targets import Floats, Indices, Targets
-from labelspace.training.axes import AxisJudge, pairwise_kl
+from labelspace.training.axes.counting import AxisJudge, pairwise_kl
+from labelspace.training.axes.orientation import MOST_ROTATED, between_labels, label_means, orient
+from labelspace.training.axes.ring import ring_places
 from labelspace.training.kernel.axes import Axes
 from labelspace.training.kernel.classes import Classes
 from labelspace.training.kernel.rows import Labelled
-from labelspace.training.orientation import MOST_ROTATED, between_labels, label_means, orient
-from labelspace.training.ring import ring_places
 
 MOST_AUTO_AXES = 64
 _MOST_COMPONENTS = 128  # of the log odds, among which the axes are sought

@@ -6,11 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from labelspace.space.gaussians import softmax
-from labelspace.space.labels.banding import Banded, nearly_as_good, place_bands
-from labelspace.space.labels.cuts import Graded, fit_cuts, noise_sd
-from labelspace.space.labels.names import same_names
-from labelspace.space.labels.ordering import (
+from labelspace.space.labels.bands.cuts import Graded, fit_cuts, noise_sd
+from labelspace.space.labels.bands.ordering import (
     correlation,
     directions,
     is_certain,
@@ -18,13 +15,16 @@ from labelspace.space.labels.ordering import (
     normal_scores,
     seriate,
 )
-from labelspace.space.labels.populations import expected_offset
+from labelspace.space.labels.bands.placing import Banded, nearly_as_good, place_bands
+from labelspace.space.labels.bands.populations import expected_offset
+from labelspace.space.labels.gaussians import softmax
+from labelspace.space.labels.names import same_names
+from labelspace.space.labels.targets import Floats, Indices, Targets
 from labelspace.space.manifest import Attribute, Doubt
 from labelspace.space.reference import Placed
-from labelspace.space.targets import Floats, Indices, Targets
+from labelspace.space.translate.estimation.pairs import Hints
+from labelspace.space.translate.estimation.sides import Side, shared_rows
 from labelspace.space.translate.links import linked_labels
-from labelspace.space.translate.pairs import Hints
-from labelspace.space.translate.sides import Side, shared_rows
 from labelspace.training.kernel.axes import Axes
 from labelspace.training.kernel.classes import Classes
 from labelspace.training.kernel.ordinal import fit_ordinal

@@ -11,9 +11,9 @@ from scipy.linalg import cholesky, lapack
 
 from labelspace.space.kernels.kernel import Kernel, Numbers
 from labelspace.space.kernels.ridge import AT_ONCE
-from labelspace.space.labels.cuts import WRONG, Cuts, Graded, fit_cuts
-from labelspace.space.labels.truncation import log_mass, moments
-from labelspace.space.targets import Floats, Indices
+from labelspace.space.labels.bands.cuts import WRONG, Cuts, Graded, fit_cuts
+from labelspace.space.labels.bands.truncation import log_mass, moments
+from labelspace.space.labels.targets import Floats, Indices
 
 _LANDMARKS, _CURVED, _STRAIGHT = 400, 200, 400  # the last two are the most features of each kind
 _ROUNDS = 14

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
+from labelspace.config.project import Project
 from labelspace.progress import Progress
-from labelspace.project import Project
 from labelspace.space.manifest import Inputs
-from labelspace.space.translate.pairs import Hints
+from labelspace.space.translate.estimation.pairs import Hints
 from labelspace.training.kernel.classes import fit_classes
 from labelspace.training.kernel.graphs import NOVELTY_LIMIT, Encoder, save_graphs
 from labelspace.training.kernel.many_axes import fit_many_axes
 from labelspace.training.kernel.one_axis import fit_one_axis
 from labelspace.training.kernel.rows import Labelled
-from labelspace.training.material import Material
 from labelspace.training.trained import Trained, TrainedAxes
+from labelspace.training.training_set import Material
 
 
 def fit_kernels(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelspace.space.kernels.kernel import Numbers
+from labelspace.space.labels.targets import Floats, Indices, Targets
 from labelspace.space.reference import Prints
-from labelspace.space.targets import Floats, Indices, Targets
-from labelspace.training.material import Material
+from labelspace.training.training_set import Material
 
 _COMMON = 10, 0.01  # rows, and a share of them: a sample that recurs more is a value, not one thing
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from labelspace.errors import FitError
-from labelspace.space.runtime import Graph
+from labelspace.space.runtime.graphs import Graph
 
 _OPERATORS = {
     **{"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "matmul": "MatMul"},

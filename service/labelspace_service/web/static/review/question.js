@@ -21,8 +21,7 @@ export function sampleOf(space, question) {
   const { dataset, split, id, sample, original } = question;
   const shown = h("div", { class: "asked" });
   if (space.kind.file) load(shown, "Fetching the sample", () => fileOf(space, question));
-  else if (sample !== id) shown.append(h("blockquote", { dir: "auto", tabindex: 0 }, sample));
-  else shown.append(h("p", {}, `Look up the row with the id ${id} in ${dataset}.`));
+  else shown.append(h("blockquote", { dir: "auto", tabindex: 0 }, sample));
   const origin = [dataset, split, `id ${id}`].filter(Boolean).join(", ");
   return [shown, note(`${origin}. Its own label: `, h("strong", {}, h("bdi", {}, original)))];
 }

@@ -1,0 +1,119 @@
+"""How to read a dataset: the options that a project file, flags and requests share."""
+
+import codecs
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from labelspace.config.documents import Document, Text
+from labelspace.errors import suggest
+
+LabelLayout = Literal["votes", "counts"]  # a column for each annotator, or for each label
+FORMATS = (
+    *("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "npy", "npz", "folder"),
+    *("sav", "dta", "arff", "fasttext"),
+    *("dailydialog", "emotionlines", "iemocap", "emocontext"),
+)
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+Columns = Annotated[list[Text], Field(min_length=1)]
+Names = str | list[Text] | dict[Text, Text]  # a file of names, names from 0, or code -> name
+
+
+class ReaderOptions(Document):
+    """Everything is optional: what is left out is detected."""
+
+    sample: Text | list[Text] | None = None  # [] reads the labels alone
+    labels: dict[Text, Text | Columns] = Field(default_factory=dict)  # by attribute
+    id: Text | None = None
+    split: Text | None = None
+    format: str | None = None
+    columns: list[Text] | None = None
+    label_layout: LabelLayout | None = None
+    label_separator: str | None = None  # "" says that no cell holds several labels
+    unlabelled: Annotated[list[Text] | None, BeforeValidator(_listed)] = None
+    label_names: Names | dict[Text, Names] | None = None  # for all attributes, or for each
+    fold_labels: bool = True
+    encoding: str | None = None
+    separator: str | None = None
+    quoting: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: Text | None = None
+    images: str | None = None  # the folder that image paths start from, relative to the table
+    context: int = Field(default=0, ge=0, le=100)  # preceding turns
+    dialogue: Text | None = None  # the column that says which rows are one dialogue
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, value: str | None) -> str | None:
+        if value is not None and (value := value.lower().lstrip(".")) not in FORMATS:
+            raise ValueError(f"unknown format {value!r}. {suggest(value, FORMATS, 20)}")
+        return value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        try:
+            codecs.encode("", value or "utf-8") + b""  # type: ignore[operator, unused-ignore]
+        except (LookupError, TypeError, ValueError):
+            raise ValueError(f"unknown encoding {value!r}. Try utf-8, utf-16 or cp1252.") from None
+        return value
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        value = _SEPARATOR_NAMES.get(value or "", value)
+        if value is not None and (len(value) != 1 or value in '"\r\n'):
+            raise ValueError(f"{value!r} cannot separate cells. Give one character, or `tab`.")
+        return value
+
+    def given(self) -> dict[str, Any]:
+        """The reader options that were stated, without a subclass's own keys."""
+        stated = self.model_fields_set & ReaderOptions.model_fields.keys()
+        values = self.model_dump(include=stated)
+        return {key: value for key, value in values.items() if value not in (None, {})}
+
+    def over(self, defaults: "ReaderOptions") -> "ReaderOptions":
+        """These options, with `defaults` for those that were not stated."""
+        return ReaderOptions(**(defaults.given() | self.given()))
+
+    def names_for(self, attribute: str) -> Names | None:
+        names = self.label_names
+        if isinstance(names, dict) and names.keys() <= self.labels.keys():
+            return names.get(attribute)
+        return names  # type: ignore[return-value]
+
+    def named_columns(self) -> list[str]:
+        sample = [self.sample] if isinstance(self.sample, str) else self.sample or []
+        labels = [[each] if isinstance(each, str) else each for each in self.labels.values()]
+        named = [*sample, *chain(*labels), self.id, self.split, self.dialogue]
+        return [name for name in named if name]
+
+    @model_validator(mode="after")
+    def _names_are_by_attribute(self) -> Self:
+        if isinstance(self.label_names, dict) and self.labels:
+            for key, value in self.label_names.items():
+                if not isinstance(value, str) and key not in self.labels:
+                    raise ValueError(
+                        f"label_names has {key!r}, which is no attribute under `labels`. "
+                        + suggest(key, self.labels)
+                    )
+        return self
+
+
+class FileSpec(ReaderOptions):
+    """One file of several, with the options in which it differs from its dataset."""
+
+    path: Path
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_bare_path(cls, value: object, handler: Any) -> Any:
+        return handler({"path": value} if isinstance(value, str | Path) else value)

@@ -1,0 +1,269 @@
+"""One table of a dataset, with the role of each of its columns settled."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+from labelspace.data.column_guessing import holds_file_bytes
+from labelspace.data.columns import (
+    find_column,
+    find_columns,
+    is_split,
+    listed,
+    match_column,
+    split_name,
+    texts,
+)
+from labelspace.data.folders.files import SampleFiles, locate_files
+from labelspace.data.formats.opening import Source
+from labelspace.data.formats.sheets.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
+from labelspace.data.labels.cells import LabelParser
+from labelspace.data.labels.columns import LabelColumns
+from labelspace.data.labels.names import load_names
+from labelspace.data.nested_fields import field_paths, with_fields
+from labelspace.data.samples import Reader
+from labelspace.data.stored_options import Roles
+from labelspace.data.table import Chunk, Table
+from labelspace.errors import InputError
+from labelspace.modalities import (
+    Modality,
+    modality_named,
+)
+from labelspace.modalities.detection import (
+    guess_nested_sample,
+    guess_sample,
+    left_out,
+    likely_modality,
+)
+
+
+@dataclass
+class Part:
+    source: Source
+    table: Table
+    modality: str | None
+    may_lack_labels: bool = False  # as a test split often does
+
+    def __post_init__(self) -> None:
+        options = self.source.options
+        self.table = table = with_fields(self.table, options.named_columns())
+        self.labels = self._label_columns()
+        self.id = self._find(options.id) if options.id else self._id_column()
+        self.split = self._find(options.split) if options.split else self._split_column()
+        self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
+        self._guessed, self._doubtful, self._sure = False, False, True
+        self._decimal: str | None = None
+        self.sample = self._sample_columns()
+        if self.sample and self.modality is None:
+            self.modality = likely_modality(self.table, self.sample, stated=bool(options.sample))
+        if self.sample:
+            self._kind.check_columns(self)
+        self.parsers = {attribute: self._parser(attribute) for attribute in self.labels}
+
+    def _find(self, column: str) -> str:
+        with self._explained([column]):
+            return find_column(column, self.table.schema, self.table.name)
+
+    def _find_all(self, wanted: str | list[str]) -> list[str]:
+        with self._explained([wanted] if isinstance(wanted, str) else wanted):
+            return find_columns(wanted, self.table.schema, self.table.name)
+
+    @contextmanager
+    def _explained(self, columns: list[str]) -> Iterator[None]:
+        """Say more of a column that is not found, where there is more to say."""
+        try:
+            yield
+        except InputError as error:
+            for column, warning in product(columns, self.table.warnings):
+                if f"{column!r} was left out" in warning:
+                    raise InputError(f"{warning} Save it as numbers or str, one a row.") from None
+            if fields := field_paths(self.table):
+                raise InputError(f"{error} Its nested fields are {listed(fields, 20)}.") from None
+            raise
+
+    def _label_columns(self) -> dict[str, LabelColumns]:
+        found, options, stored = {}, self.source.options, self.table.resolved.roles
+        for attribute, wanted in options.labels.items():
+            try:
+                columns = list(dict.fromkeys(self._find_all(wanted)))
+            except InputError:
+                if not self.may_lack_labels:
+                    raise
+                self.table.warn(f"there is no column {wanted!r}, so its rows are unlabelled.")
+                continue
+            layout = stored.label_layouts.get(",".join(columns)) if stored else None
+            # A lone column beside another attribute's counts is an ordinary one.
+            if columns[1:] or len(options.labels) == 1 or options.label_layout != "counts":
+                layout = options.label_layout or layout
+            found[attribute] = LabelColumns(self.table, columns, layout)
+        return found
+
+    @property
+    def _labelled(self) -> list[str]:
+        return [column for each in self.labels.values() for column in each.columns]
+
+    @property
+    def taken(self) -> list[str]:
+        """The columns that have another role than the sample's."""
+        return [*self._labelled, *filter(None, (self.id, self.split, self.dialogue))]
+
+    def _usual(self, name: str) -> str | None:
+        try:
+            return match_column(name, self.table.schema.names)
+        except InputError:
+            return None
+
+    def _id_column(self) -> str | None:
+        stored = self.table.resolved.roles
+        return stored.id if stored else self.table.id or self._usual("id")
+
+    def _split_column(self) -> str | None:
+        stored = self.table.resolved.roles
+        column = stored.split if stored else self._usual("split")
+        if column is None or column in self._labelled:
+            return None
+        if stored:
+            return column
+        return column if any(map(is_split, texts(self.table.head.table, column))) else None
+
+    def _sample_columns(self) -> list[str]:
+        stated, stored = self.source.options.sample, self.table.resolved.roles
+        if stated is not None:
+            return self._find_all(stated)
+        taken = self.taken
+        if stored and self.modality in (None, stored.modality) and not {*taken} & {*stored.sample}:
+            columns, self._sure = stored.sample, stored.sure
+        else:
+            columns, self._sure = guess_sample(
+                self.table, self.modality, taken, labelled=bool(self.labels)
+            )
+            if not (columns or self.table.legacy):
+                columns = guess_nested_sample(self.table, self.modality)
+        self.table = table = with_fields(self.table, columns)
+        if not columns and self.modality and not self.labels:
+            raise InputError(
+                f"{table.name} has no column that looks like {self._kind.noun}s. Name one of "
+                f"{listed([*table.schema.names, *field_paths(table)], 12)} with `sample`."
+            )
+        self._guessed = True
+        self._doubtful = bool(self.modality) and not self._sure
+        return columns
+
+    def roles(self) -> Roles:
+        """What a stored copy keeps, so that it need not be detected again."""
+        if self.sample and self._kind.by_column:
+            with suppress(InputError):  # whoever reads these columns will be asked
+                self.reader()
+        return Roles(
+            modality=self.modality if self.sample else None,
+            sample=self.sample,
+            sure=self._sure,
+            id=self.id,
+            split=self.split,
+            decimal=self._decimal,
+            label_layouts={
+                ",".join(each.columns): each.layout for each in self.labels.values() if each.layout
+            },
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        left = []
+        if self._guessed and self.sample:
+            left = left_out(self.table, self.modality, {*self.sample, *self.taken}, sure=self._sure)
+        several = self._guessed and len(self.sample) > 1 and not self._kind.by_column
+        if not (self._doubtful or left or several):
+            return self.table.warnings
+        read = (
+            f"samples are read from {listed(self.sample)}"
+            if self.sample
+            else "only labels are read"
+        )
+        read += f", and not from {listed(left, 20)}" * bool(left)
+        return [f"{self.table.name}: {read}. Choose otherwise with `sample`.", *self.table.warnings]
+
+    def align_to(self, columns: Sequence[str], aliases: Mapping[str, str]) -> None:
+        """Read the columns that a space was fitted on, unless others were asked for."""
+        if self.modality and (wanted := self._kind.align(self, columns, aliases)) is not None:
+            self._decimal = self._decimal if wanted == self.sample else None
+            self.sample, self._guessed, self._doubtful = wanted, False, False
+
+    @property
+    def _kind(self) -> Modality:
+        return modality_named(self.modality or "")
+
+    def _parser(self, attribute: str) -> LabelParser:
+        table, options, held = self.table, self.source.options, self.labels[attribute]
+        names = options.names_for(attribute)
+        if isinstance(names, str):
+            names = load_names(names, table.folder, table.root or self.source.root)
+        own = None if held.layout == "counts" else table.label_names.get(held.columns[0])
+        if isinstance(own, list) and isinstance(names, dict):  # renames what the file has named
+            names = [names.get(str(code), names.get(name, name)) for code, name in enumerate(own)]
+        elif isinstance(own, dict) and isinstance(names, dict):
+            names = names | {
+                code: names.get(code, names.get(name, name)) for code, name in own.items()
+            }
+        single = options.label_separator is None and table.detected["format"] == "folder"
+        return LabelParser(
+            held.where,
+            "" if single else options.label_separator,
+            table.unlabelled if options.unlabelled is None else options.unlabelled,
+            names or own,
+            table.legacy,
+        )
+
+    @cached_property
+    def files(self) -> SampleFiles:
+        table, source, column, kind = self.table, self.source, self.sample[0], self._kind
+        folder = (table.folder or Path.cwd()) / (source.options.images or "").replace("\\", "/")
+        root = table.root or source.root
+        beside = SampleFiles(kind.noun, kind.suffixes, folder, root, source.linked(table))
+        inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
+        if source.options.images or inside:
+            return beside
+        return locate_files(texts(table.head.table, column), beside, Path(table.name).stem)
+
+    def reader(self) -> Reader | None:
+        """For one pass over the table."""
+        if not self.sample:
+            return None
+        reader = self._kind.reader(self)
+        self._decimal = reader.decimal
+        return reader
+
+    @property
+    def decimal(self) -> str | None:
+        """The mark in the sample's numbers, if it was stated, stored or found already."""
+        stored = self.table.resolved.roles
+        known = stored.decimal if stored and stored.sample == self.sample else None
+        return self.source.options.decimal or known or self._decimal
+
+    def uncalculated(self, chunk: Chunk) -> dict[int, str]:
+        """The rows in which a column that is used holds a formula with no stored value."""
+        used = [*self.sample, *self.taken] if self.table.uncalculated else []
+        return {
+            at: f"column {column!r} holds a formula with no stored value. {UNCALCULATED_ADVICE}"
+            for column in used
+            for at, cell in enumerate(texts(chunk.table, column))
+            if cell == UNCALCULATED
+        }
+
+    def splits(self, chunk: Chunk, problems: dict[int, str]) -> list[str | None]:
+        """A split that was given with the path wins over a column that was only detected."""
+        stated = self.source.options.split
+        fallback = self.source.split or self.table.split
+        if self.split is None or (self.source.split and not stated):
+            return [fallback] * len(chunk.lines)
+        cells = texts(chunk.table, self.split)
+        splits = {cell: split_name(cell) or fallback for cell in set(cells)}
+        for odd in sorted(cell for cell in splits if cell.strip() and not is_split(cell)):
+            problem = f"the split {odd!r:.40} is not train, dev or test"
+            if stated:
+                problems |= {at: problem for at, cell in enumerate(cells) if cell == odd}
+            else:
+                self.table.warn(f"{problem}; its rows count as having no split.")
+        return [splits[cell] for cell in cells]

@@ -1,0 +1,1 @@
+"""Public corpora and labelling tools, in the layouts that they come in."""

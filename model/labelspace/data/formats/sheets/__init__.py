@@ -1,0 +1,1 @@
+"""Tables of text cells: CSV, TSV and Excel."""

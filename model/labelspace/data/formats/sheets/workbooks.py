@@ -1,0 +1,140 @@
+"""Excel workbooks. Each cell is read as the text that a person sees in it."""
+
+import datetime
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.columns import as_text, column_key, is_split, match_column, split_name
+from labelspace.data.formats.encoding import UNDECODED
+from labelspace.data.formats.sheets.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
+from labelspace.data.formats.sheets.headers import grid_table
+from labelspace.data.formats.sheets.layout import SheetLayout, scan_sheet
+from labelspace.data.stored_options import Resolved
+from labelspace.data.table import Rejected, Row, Table
+from labelspace.errors import InputError, suggest
+
+_ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel writes a control character
+
+
+@contextmanager
+def _workbook(path: Path, name: str) -> Iterator[Any]:
+    from openpyxl import load_workbook  # slow to import
+
+    try:
+        with path.open("rb") as file:  # given a path, openpyxl would judge by its ending
+            with warnings.catch_warnings(action="ignore"):  # about styles that it does not keep
+                book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            with closing(book):
+                yield book
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
+        raise InputError(f"{name} is damaged ({error}). Save it again, or as CSV.") from None
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return UNDECODED.sub("\ufffd", _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value))
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int) and re.fullmatch("00+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return as_text(value)
+
+
+def _rows(path: Path, name: str, title: str, layout: SheetLayout) -> Iterator[Row | Rejected]:
+    """A cell that is merged downwards counts in each row that has anything else in it."""
+    merged: dict[int, tuple[int, str]] = {}  # by column: the last row, and the text
+    with _workbook(path, name) as book:
+        sheet = book[title]
+        sheet.reset_dimensions()  # some programs state them wrongly
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            cells = [_shown(cell) for cell in row]
+            for column in layout.uncalculated.get(number, ()):
+                _put(cells, column, UNCALCULATED)
+            if not any(map(str.strip, cells)):
+                continue
+            merged = {column: run for column, run in merged.items() if run[0] >= number}
+            for column, last in layout.merged.get(number, {}).items():
+                merged[column] = last, "".join(cells[column - 1 : column])
+            for column, (_, text) in merged.items():
+                _put(cells, column, text)
+            while cells and not cells[-1]:
+                cells.pop()
+            yield number, cells, sum(map(len, cells)) + 8 * len(cells)
+
+
+def _put(cells: list[str], column: int, text: str) -> None:
+    cells += [""] * (column - len(cells))
+    cells[column - 1] = text
+
+
+def read_workbook(
+    path: Path, name: str, options: ReaderOptions, known: Sequence[Resolved], *, legacy: bool
+) -> list[Table]:
+    """The stated sheet; else the only one that fits, or one for each split."""
+    with _workbook(path, name) as book:
+        titles = [sheet.title for sheet in book.worksheets]
+        visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+    @cache
+    def layout(title: str) -> SheetLayout:
+        if legacy:
+            return SheetLayout()
+        with _workbook(path, name) as book:
+            return scan_sheet(book[title])
+
+    def table(title: str) -> Table:
+        where = f"{name}, sheet {title}" if len(titles) > 1 else name
+        detected = {"format": "xlsx", "sheet": title}
+        own = next((each for each in known if each.sheet == title), Resolved())
+        found = grid_table(
+            where, partial(_rows, path, name, title, layout(title)), options, detected, own
+        )
+        found.resolved.sheet = title
+        if count := sum(map(len, layout(title).uncalculated.values())):
+            found.uncalculated = True
+            found.warn(
+                f"{count:,} of its formulas have no stored value, and are read as {UNCALCULATED}. "
+                f"{UNCALCULATED_ADVICE}."
+            )
+        return found
+
+    if options.sheet:
+        if (title := match_column(options.sheet, titles)) is None:
+            raise InputError(
+                f"{name} has no sheet {options.sheet!r}. {suggest(options.sheet, titles)}"
+            )
+        return [table(title)]
+    used = [title for title in visible if next(_rows(path, name, title, SheetLayout()), None)]
+    stored = [each.sheet for each in known if each.sheet]
+    if len(splits := stored or [title for title in used if is_split(title)]) > 1:
+        tables = [table(title) for title in splits]
+        for each, title in zip(tables, splits, strict=True):
+            each.split = split_name(title)
+    elif stored:
+        tables = [table(stored[0])]
+    elif len(used) > 1:
+        wanted = set(map(column_key, options.named_columns()))
+        tables = [
+            each
+            for each in map(table, used)
+            if each.head.lines and wanted <= set(map(column_key, each.schema.names))
+            if len(each.schema) > 1 or wanted
+        ]
+        if len(tables) != 1:
+            raise InputError(f"{name} has the sheets {used}. Name one with `sheet`.")
+    else:
+        tables = [table((used or titles)[0])]
+    if others := [t for t in used if t not in {each.detected["sheet"] for each in tables}]:
+        tables[0].warn(f"the sheets {others} were not read. Choose another with `sheet`.")
+    return tables

@@ -1,0 +1,1 @@
+"""A dry run of the intake, and what it reports."""

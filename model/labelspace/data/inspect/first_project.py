@@ -1,0 +1,103 @@
+"""Write a first project file from what inspection found."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from labelspace.data.columns import is_split
+from labelspace.data.inspect.inspection import Inspection
+from labelspace.errors import ConflictError, InputError
+from labelspace.modalities import modality_named
+
+_HEADING = """\
+# A starting point: check the columns, then run `labelspace fit {name}`.
+# Datasets that label the same thing use the same attribute, the key under `labels`.
+"""
+_UNTELLING = {"labels", "metadata", "data", "dataset", "annotations"}
+
+
+def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> None:
+    """One dataset and taxonomy for each entry. Guessed label columns share their attributes."""
+    for inspection, source in inspected:
+        if not (inspection.sample and inspection.label_columns):
+            missing = "label" if inspection.sample else "sample"
+            raise InputError(
+                f"No {missing} column was found in {source.name}, so no project was written. "
+                f"Name one of {inspection.columns[:12]} with --{missing}."
+            )
+    if len(modalities := {inspection.modality for inspection, _ in inspected}) > 1:
+        held = ", ".join(
+            f"{source.name} holds {modality_named(each.modality or '').noun}s"
+            for each, source in inspected
+        )
+        raise InputError(f"{held}. A space takes one modality: check each --sample.")
+    names = _names([source for _, source in inspected])
+    labels = _shared_attributes([inspection for inspection, _ in inspected])
+    datasets, heading = [], _HEADING.format(name=path.name)
+    for name, columns, (inspection, source) in zip(names, labels, inspected, strict=True):
+        options = dict(inspection.options)
+        if others := [c for c in inspection.label_columns.values() if c not in columns.values()]:
+            heading += f"# The labels of {name} could also be in {', '.join(map(repr, others))}.\n"
+        if isinstance(file := options.get("label_names"), str) and Path(file).is_absolute():
+            options["label_names"] = _relative(Path(file), path)
+        several = options.get("labels", {}).values()
+        lists = {",".join(each): each for each in several if isinstance(each, list)}
+        columns = {attribute: lists.get(column, column) for attribute, column in columns.items()}
+        sample = inspection.sample[0] if len(inspection.sample) == 1 else inspection.sample
+        first = {"name": name, "path": _relative(source, path), "sample": sample}
+        datasets.append(first | {"taxonomy": name} | options | {"labels": columns})
+    project = {
+        "name": _slug(path.stem if path.stem != "project" else "-".join(names[:3])),
+        "modality": modalities.pop(),
+        "datasets": datasets,
+    }
+    text = yaml.safe_dump(project, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(heading + text)
+    except FileExistsError:
+        raise ConflictError(f"{path} already exists. Delete it, or name another file.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
+
+
+def _relative(source: Path, project: Path) -> str:
+    """So that the two can move together, unless they are far apart."""
+    relative = os.path.relpath(source.resolve(), project.resolve().parent)
+    return source.resolve().as_posix() if relative.count("..") > 3 else Path(relative).as_posix()
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "-", text).strip("-")[:60] or "data"
+
+
+def _names(sources: list[Path]) -> list[str]:
+    """After each file, or after its folder where files are called alike."""
+    stems = [source.resolve().name.partition(".")[0] for source in sources]
+    names: list[str] = []
+    for source, stem in zip(sources, stems, strict=True):
+        vague = stem.lower() in _UNTELLING or is_split(stem) or stems.count(stem) > 1
+        name = _slug(source.resolve().parent.name if vague else stem)
+        names.append(f"{name}-{len(names) + 1}" if name in names else name)
+    return names
+
+
+def _shared_attributes(inspections: list[Inspection]) -> list[dict[str, Any]]:
+    """Files whose likely label columns differ in name each give their first, as one attribute."""
+    found = [inspection.label_columns for inspection in inspections]
+    if len({frozenset(columns) for columns in found}) == 1:
+        return found
+    stated = [next(iter(each.label_columns)) for each in inspections if not each.labels_guessed]
+    common = [name for name in found[0] if all(name in columns for columns in found)]
+    attribute = [*stated, *common, *found[0]][0]
+    return [
+        {attribute: columns.get(attribute) or next(iter(columns.values()))}
+        if inspection.labels_guessed
+        else columns
+        for inspection, columns in zip(inspections, found, strict=True)
+    ]

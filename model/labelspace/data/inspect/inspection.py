@@ -1,0 +1,209 @@
+"""A dry run of the intake: what is detected in a dataset, what it holds, and what is wrong."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.column_guessing import guess_id
+from labelspace.data.columns import listed
+from labelspace.data.dataset import Dataset, open_dataset
+from labelspace.data.inspect.duplicates import DuplicateFinder, Duplicates
+from labelspace.data.labels.cells import SeveralLabelsError
+from labelspace.data.labels.columns import is_voter_name, shared_prefix
+from labelspace.data.labels.guessing import guess_labels
+from labelspace.data.nested_fields import field_paths
+from labelspace.errors import InputError, LimitError
+from labelspace.modalities import ModalityName, modality_named
+from labelspace.progress import Progress, silent
+
+_MOST_SHOWN = 100  # rejected rows
+
+
+class InspectedFile(BaseModel):
+    name: str
+    split: str | None
+    detected: dict[str, str]  # format, encoding, separator, layout ...
+
+
+class RejectedRow(BaseModel):
+    file: str
+    line: int
+    id: str
+    reason: str
+
+
+class Inspection(BaseModel):
+    """Counts are of accepted rows: `rows` + `rejected` is all that the dataset holds."""
+
+    rows: int
+    rejected: int
+    labels: dict[str, dict[str, int]]  # attribute, label
+    unlabelled: dict[str, int]
+    splits: dict[str, int]  # "none" where the data does not say
+    labels_by_split: dict[str, dict[str, dict[str, int]]]
+    modality: ModalityName | None
+    columns: list[str]
+    sample: list[str]
+    label_columns: dict[str, str]  # several of one attribute are joined by commas
+    labels_guessed: bool
+    options: dict[str, Any]  # reader options that give this reading
+    files: list[InspectedFile]
+    ignored: int  # files that are no part of the dataset
+    rejected_rows: list[RejectedRow]  # the first hundred
+    duplicates: Duplicates
+    warnings: list[str]
+
+
+def inspect_dataset(
+    data: Any,
+    options: ReaderOptions | None = None,
+    *,
+    modality: str | None = None,
+    confine: bool = False,
+    progress: Progress = silent,
+) -> Inspection:
+    """Read every row and decode every file. Label columns are guessed unless some are named."""
+    opened = open_dataset(data, options, modality=modality, confine=confine)
+    dataset, notes = (opened, []) if opened.attributes else _with_likely_labels(opened)
+    counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    splits: Counter[str] = Counter()
+    unlabelled = dict.fromkeys(dataset.attributes, 0)
+    rejected, shown, finder = 0, list[RejectedRow](), DuplicateFinder()
+    for batch in dataset.batches():
+        if dataset.modality and batch.samples is not None:
+            batch = batch.without(modality_named(dataset.modality).problems(batch.samples))
+        finder.add(batch)
+        splits.update(split or "none" for split in batch.splits)
+        for attribute, rows in batch.labels.items():
+            for (split, labels), count in Counter(zip(batch.splits, rows, strict=True)).items():
+                counts[split or "none"][attribute].update(dict.fromkeys(labels, count))
+                unlabelled[attribute] += count * (not labels)
+        rejected += len(batch.rejected)
+        for row in batch.rejected[: _MOST_SHOWN - len(shown)]:
+            shown.append(RejectedRow(file=row.file, line=row.line, id=row.id, reason=row.reason))
+        progress("Reading", splits.total() + rejected, dataset.count())
+    order, part = dataset.label_counts(), dataset.parts[0]
+    in_order = [split for split in ("train", "dev", "test", "none") if split in splits]
+    by_split = {
+        split: {
+            name: {label: counts[split][name][label] for label in order[name]} for name in order
+        }
+        for split in in_order
+    }
+    duplicates = finder.result(dataset.batches())
+    return Inspection(
+        rows=splits.total(),
+        rejected=rejected,
+        labels={
+            name: {label: sum(each[name][label] for each in by_split.values()) for label in labels}
+            for name, labels in order.items()
+        },
+        unlabelled=unlabelled,
+        splits={split: splits[split] for split in in_order},
+        labels_by_split=by_split,
+        modality=dataset.modality,
+        columns=dataset.schema.names,
+        sample=part.sample,
+        label_columns={
+            name: ",".join(held.columns)
+            for each in dataset.parts[::-1]
+            for name, held in each.labels.items()
+        },
+        labels_guessed=dataset is not opened,
+        options=part.source.options.given(),
+        files=[
+            InspectedFile(
+                name=each.table.name,
+                split=each.source.split or each.table.split,
+                detected=each.table.detected,
+            )
+            for each in dataset.parts
+        ],
+        ignored=sum(source.ignored for source in dataset.sources),
+        rejected_rows=shown,
+        duplicates=duplicates,
+        warnings=[
+            *notes,
+            *_missing_sample(dataset),
+            *_once_merged(order, unlabelled),
+            *dataset.warnings,
+            *_duplicate_warnings(duplicates),
+        ],
+    )
+
+
+def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
+    part = dataset.parts[0]
+    stated = part.source.options.sample is not None
+    numbers = not stated and bool(dataset.vector_columns)  # one of which may be the label
+    sample = [] if numbers else part.sample
+    taken = [*sample, *filter(None, (part.id, part.split, part.dialogue))]
+    groups, by_name = guess_labels(part.table, taken, numbers_are_sample=numbers)
+    columns = [column for group in groups for column in group]
+    labels = {_attribute(group): group if group[1:] else group[0] for group in groups}
+    guess: dict[str, Any] = {"labels": labels}
+    id = None if part.id else guess_id(part.table, [*taken, *columns])
+    if id and all(id in each.table.schema.names for each in dataset.parts):
+        guess["id"] = id
+    notes = []
+    if not by_name:
+        notes.append(
+            f"{part.table.name}: no column is named as labels are, so those whose values repeat "
+            f"were taken: {', '.join(columns)}. Name the right one with --label."
+        )
+    while columns:
+        chosen = ReaderOptions(**guess)
+        sources = [replace(s, options=chosen.over(s.options), origin=s) for s in dataset.sources]
+        try:
+            labelled = Dataset(sources)
+            labelled.count()
+        except SeveralLabelsError as error:
+            guess["label_separator"] = error.separator
+            notes.append(f"{error} It was read as several here.")
+        except InputError as error:  # too many labels, or a file without that column
+            cause = "" if isinstance(error, LimitError) else f" {error}"
+            return dataset, [f"{', '.join(columns)} cannot be the labels.{cause} Name them."]
+        else:
+            return labelled, notes
+    return dataset, ["No column looks like labels. If one is, name it."]
+
+
+def _missing_sample(dataset: Dataset) -> list[str]:
+    part = dataset.parts[0]
+    if dataset.has_samples or part.source.options.sample is not None:
+        return []
+    columns = listed([*part.table.schema.names, *field_paths(part.table)], 20)
+    return [
+        f"{part.table.name} has no sample column: none looks like texts, files or numbers, so "
+        f"only labels are read. A fit needs samples. Name one of {columns} with `sample`."
+    ]
+
+
+def _once_merged(counts: dict[str, dict[str, int]], unlabelled: dict[str, int]) -> list[str]:
+    """A CSV keeps a merged cell's value in its first row only."""
+    return [
+        f"Attribute {name!r}: each label stands in one row, and {unlabelled[name]:,} have none. "
+        "If its cells were merged in a workbook, name that workbook, or fill the labels down."
+        for name, labels in counts.items()
+        if set(labels.values()) == {1} and unlabelled[name] >= len(labels) > 1
+    ]
+
+
+def _attribute(columns: list[str]) -> str:
+    """A name that can start the names of output columns."""
+    column = shared_prefix(columns) if columns[1:] else columns[0]
+    column = "" if columns[1:] and is_voter_name(columns[0]) else column
+    name = "_".join("".join(c if c.isalnum() else " " for c in column.lower()).split())[:40]
+    return name or "label"
+
+
+def _duplicate_warnings(found: Duplicates) -> list[str]:
+    remarks = {
+        "Samples that stand in more than one split, which flatters scores": found.across_splits,
+        "Samples with different labels in different rows, each a vote": found.conflicting,
+        "Rows that repeat an id of their split": found.repeated_ids,
+    }
+    return [f"{what}: {count:,}. All are kept." for what, count in remarks.items() if count]

@@ -1,0 +1,110 @@
+"""Count a dataset's rows and labels in one pass, and settle how each label is spelled."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
+
+from labelspace.data.column_roles import Part
+from labelspace.data.labels.cells import (
+    SeveralLabelsError,
+    UnknownCodeError,
+    fold,
+    label_warnings,
+    natural_order,
+    usual_spellings,
+)
+from labelspace.limits import current_limits
+
+
+@dataclass
+class Census:
+    rows: int = 0
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # attribute, label
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # attribute, as written
+    warnings: list[str] = field(default_factory=list)
+
+
+def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
+    census = Census()
+    census.rows, written = _count_all(parts, attributes)
+    if _unwrap_single_items(parts, attributes):
+        census.rows, written = _count_all(parts, attributes)
+    for part in parts:
+        for parser in part.parsers.values():
+            if found := parser.likely_separator():
+                error = SeveralLabelsError(
+                    f"{parser.where}: {found[1]!r:.60} looks like several labels. If it is, set "
+                    f"`label_separator` to {found[0]!r}; if it is one label, set it to ''."
+                )
+                error.separator = found[0]
+                raise error
+            census.warnings += parser.warnings()
+    folding = all(part.source.options.fold_labels for part in parts)
+    for attribute, seen in written.items():
+        declared = _declared(parts, attribute)
+        usual = usual_spellings(dict.fromkeys(declared, 0) | seen, folding=folding)
+        counts: Counter[str] = Counter()
+        for spelling, count in seen.items():
+            counts[usual[spelling]] += count
+        order = [usual[name] for name in declared] + natural_order(counts)
+        census.counts[attribute] = {label: counts[label] for label in order}
+        census.spellings[attribute] = usual
+        census.warnings += label_warnings(attribute, census.counts[attribute], usual)
+    return census
+
+
+def _count_all(
+    parts: Sequence[Part], attributes: Sequence[str]
+) -> tuple[int, dict[str, Counter[str]]]:
+    written: dict[str, Counter[str]] = {attribute: Counter() for attribute in attributes}
+    return sum(_count(part, written) for part in parts), written
+
+
+def _unwrap_single_items(parts: Sequence[Part], attributes: Sequence[str]) -> bool:
+    """Beside `[joy, fear]`, `[joy]` is a list too. Returns whether any attribute has such lists."""
+    found = False
+    for attribute in attributes:
+        parsers = [part.parsers[attribute] for part in parts if attribute in part.parsers]
+        if any(parser.unquoted_lists for parser in parsers):
+            found = True
+            for parser in parsers:
+                parser.unwrap, parser.whole_cells, parser.unnamed = True, set(), set()
+    return found
+
+
+def _count(part: Part, written: dict[str, Counter[str]]) -> int:
+    if not part.labels and part.table.rows is not None:
+        return part.table.rows
+    rows, limits, folding = 0, current_limits(), part.source.options.fold_labels
+    for chunk in part.table.chunks(4096):
+        rows += len(chunk)
+        for attribute, parser in part.parsers.items():
+            seen, columns = written[attribute], part.labels[attribute]
+            for cell, count in Counter(columns.cells(chunk)).items():
+                with suppress(UnknownCodeError):  # such a row is rejected when it is read
+                    labels = dict.fromkeys(chain(*columns.votes(cell, parser)))
+                    keys = list(map(fold, labels)) if columns.layout and folding else []
+                    for at, label in enumerate(labels):
+                        again = bool(keys) and keys[at] in keys[:at]  # another voter's spelling
+                        seen[label] += count * (not again)
+            most = limits.labels_per_taxonomy
+            if len(seen) > most and len(set(map(fold, seen))) > most:
+                if parser.likely_separator():
+                    return rows
+                what = f"{parser.where} has {len(seen):,} different labels or more"
+                raise limits.exceeded("labels_per_taxonomy", what)
+    return rows
+
+
+def _declared(parts: Sequence[Part], attribute: str) -> list[str]:
+    """Labels that a list of names promises, in its order, whether or not a row has them."""
+    parsers = [part.parsers[attribute] for part in parts if attribute in part.parsers]
+    return [
+        name
+        for parser in parsers
+        if isinstance(parser.names, list)
+        for code in range(len(parser.names))
+        for name in parser(str(code))
+    ]

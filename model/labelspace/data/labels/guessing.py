@@ -1,0 +1,113 @@
+"""Guess which columns hold labels, from their names and first rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from labelspace.data.column_guessing import is_id, named_as
+from labelspace.data.columns import LABEL_NAMES, as_text, texts, values
+from labelspace.data.formats.sheets.error_cells import is_error_cell
+from labelspace.data.labels.cells import fold
+from labelspace.data.labels.columns import are_ticks, is_voter_name, tick
+from labelspace.data.table import Table
+from labelspace.modalities.detection import column_kind, holds_files
+from labelspace.modalities.vector import Vectors
+
+_MEASURED = re.compile(  # a fraction, a date or a time of day
+    r"-?\d*\.\d*[1-9]\d*(e.*)?|\d{1,4}([-/.])\d\d?\2\d{2,4}([ T].*)?|\d\d?:\d\d[\d:.,]*"
+)
+_LABEL_WORDS = {
+    *("label", "labels", "class", "category", "target", "emotion", "sentiment", "tag", "mood"),
+    *("stars", "rating", "score", "feeling", "polarity", "tone", "topic", "intent", "verdict"),
+    *("grade", "stance", "genre", "species", "choice"),
+}
+_CIRCUMSTANCES = {
+    *("country", "city", "region", "lang", "language", "user", "username", "author", "speaker"),
+    *("source", "date", "time", "timestamp", "year", "month", "day", "annotator", "rater", "url"),
+}
+
+
+def _name_words(column: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)}
+
+
+def guess_labels(
+    table: Table, taken: Collection[str], *, numbers_are_sample: bool
+) -> tuple[list[list[str]], bool]:
+    """Each attribute's columns, and whether it is their names that say so.
+
+    Columns that are named as labels are come first, then those whose few values repeat.
+    """
+    free = [column for column in table.schema.names if column not in taken]
+    stated = [c for c in free if c in (table.label_columns or table.label_names)]
+    if stated and table.detected["format"] not in ("sav", "dta"):  # these name most columns' codes
+        return _each_alone(stated), True
+    distinct = {}
+    for column in free:
+        cells = values(table.head.table, column)
+        items = (item for cell in cells for item in (cell if isinstance(cell, list) else [cell]))
+        found = set(map(as_text, items)) - {""}
+        if not (any(map(_MEASURED.fullmatch, found)) or holds_files(table, column)):
+            distinct[column] = found
+    if known := named_as(list(distinct), LABEL_NAMES):
+        return _each_alone([column for column in distinct if column in known]), True
+    few = [column for column, found in distinct.items() if 0 < len(found) <= 100]
+    if voters := _voters({column: distinct[column] for column in few}):
+        return [voters], True
+    ticked = [c for c in distinct if 0 < len(distinct[c]) < 6 and _is_ticked(table, c)]
+    ticked = [c for c in ticked if not _name_words(c) & _CIRCUMSTANCES]
+    known = [column for column in few if _name_words(column) & _LABEL_WORDS]
+    if known and not (len(known) > 1 and set(known) <= set(ticked)):
+        return _each_alone(known), True
+    few = [
+        c for c in few if len(distinct[c]) <= 0.7 * len(table.head.lines) and not is_id(table, c)
+    ]
+    few = [column for column in few if not Vectors().holds(table, column)]
+    few = [column for column in few if not _name_words(column) & _CIRCUMSTANCES]
+    few = [column for column in few if len(distinct[column]) > 1] or few
+    worded = [column for column in few if column_kind(table, column) or column in stated]
+    rivals = set(worded) - set(ticked)
+    group = known or ticked
+    if _are_one_hot(table, group) and not (numbers_are_sample and rivals):
+        return [group], True
+    if len(group) > 2 and (known or not (rivals or numbers_are_sample)):
+        return [group], bool(known)
+    if numbers_are_sample and len(worded) > 2 and not stated:
+        worded = worded[-1:]  # a table's categories are its sample, and its label is written last
+    return _each_alone(known or (worded or few)[:4]), bool(known)
+
+
+def _each_alone(columns: list[str]) -> list[list[str]]:
+    return [[column] for column in columns]
+
+
+def _is_ticked(table: Table, column: str) -> bool:
+    """Whether a column says yes or no, but for a stray cell."""
+    cells = texts(table.head.table, column)
+    ticks = [cell for cell in cells if tick(cell) is not None or is_error_cell(cell)]
+    mostly = len(ticks) >= 0.9 * len(cells) and any(map(tick, ticks))
+    return mostly and are_ticks(ticks) and not is_id(table, column)
+
+
+def _are_one_hot(table: Table, columns: list[str]) -> bool:
+    """Whether most rows have a 1 in one of these columns, and none in two."""
+    rows = zip(*(texts(table.head.table, column) for column in columns), strict=True)
+    sums = [sum(tick(cell) or 0 for cell in row) for row in rows]
+    return len(columns) > 1 and max(sums, default=0) == 1 and sum(sums) > 0.75 * len(sums)
+
+
+def _voters(distinct: dict[str, set[str]]) -> list[str]:
+    """Columns such as `rater_a`, `rater_b` or `label1`, `label2`, which share their values."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for column, cells in distinct.items():
+        if is_voter_name(column):
+            groups[re.sub(r"\d+|(?<=[\W_])[^\W_]+$|(?<=[a-z])[A-Z]$", "", column).lower()].append(
+                column
+            )
+        elif _name_words(column) & _LABEL_WORDS and not are_ticks(cells):
+            groups[re.sub(r"\d+", "", column).lower()].append(column)
+    for stem in sorted(groups, key=lambda stem: not _name_words(stem) & _LABEL_WORDS):
+        first, *others = (set(map(fold, distinct[column])) for column in groups[stem])
+        if others and all(first & other for other in others):
+            return groups[stem]
+    return []

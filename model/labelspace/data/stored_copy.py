@@ -1,0 +1,168 @@
+"""A dataset's own copy, which outlives the files that it was read from."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.column_roles import Part
+from labelspace.data.columns import column_key
+from labelspace.data.dataset import Dataset
+from labelspace.data.folders.files import Walk, is_clutter, linked_name
+from labelspace.data.folders.layouts import is_table_name
+from labelspace.data.formats.opening import Source, read_source
+from labelspace.data.stored_options import Resolved
+from labelspace.errors import InputError
+from labelspace.folders import new_folder
+from labelspace.modalities import modality_named, modality_of_file
+from labelspace.modalities.image import Images
+
+_MANIFEST = "dataset.json"
+_FORMAT_VERSION = 2  # 1 kept only the options that were stated
+_FILE_OPTIONS = ("format", "columns", "encoding", "separator", "quoting", "sheet")
+
+
+def save_dataset(dataset: Dataset, folder: Path) -> None:
+    """Copy a dataset's files and options into a new folder, whole or not at all.
+
+    The files stay as they were written, unpacked, so that `load_dataset` can read them another way.
+    What was detected in them is stored too, and is not detected again.
+    """
+    with new_folder(folder) as scratch:
+        places = {id(s): scratch / str(number) for number, s in enumerate(dataset.sources)}
+        sources = [_save_source(s, dataset, places[id(s)]) for s in dataset.sources]
+
+        def copy_file(part: Part, cell: str, path: str) -> None:
+            if part.table.root or _is_within(path, cell, part.source.path):
+                return
+            copies = places[id(part.source)] / "linked" / linked_name(part.table.name)
+            copies.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copies / linked_name(cell))
+
+        packed = all(s.root and s.root == s.path for s in dataset.sources)  # nothing lies outside
+        if dataset.has_files and not packed:
+            for _ in dataset.batches(on_file=copy_file):
+                pass
+        modality = dataset.modality if dataset.has_samples else None
+        manifest = {"format_version": _FORMAT_VERSION, "modality": modality, "sources": sources}
+        (scratch / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+
+
+def _is_within(path: str, cell: str, folder: Path | None) -> bool:
+    """Whether a copy of `folder` holds this image under the name that its table gives."""
+    inner = os.path.normpath(path).removeprefix(f"{folder}/")
+    hidden = any(map(is_clutter, inner.split("/")))
+    return bool(modality_of_file(inner)) and not (
+        hidden or inner.startswith("/") or cell.startswith("/")
+    )
+
+
+def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any]:
+    if source.path is None:
+        raise InputError("Data in memory cannot be stored. Write it to a file first.")
+    files = place / "files"
+    files.mkdir(parents=True)
+    if source.path.is_dir():
+        # The recordings beside a corpus of texts are large, and no part of it.
+        kept = {modality_named(each) for each in (Images.name, dataset.modality) if each}
+        for name in list(Walk(source.path).files()):
+            if (modality_of_file(name) in kept or is_table_name(name)) and (
+                source.path / name
+            ).is_file():
+                (files / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source.path / name, files / name)
+    else:
+        for path in {source.path, *(path for table in source.tables for path in table.files)}:
+            shutil.copyfile(path, files / path.name)
+    options = source.options.given()
+    parts = [part for part in dataset.parts if part.source is source]
+    if source.options.label_names:  # a file of names is copied as its content
+        part = parts[0]
+        named = (name for name in part.parsers if source.options.names_for(name))
+        options["label_names"] = {name: part.parsers[name].names for name in named}
+    return {
+        "name": source.name,
+        "file": None if source.path.is_dir() else source.path.name,
+        "split": source.split,
+        "table_splits": [table.split for table in source.tables],
+        "ignored": source.ignored,
+        "options": options,
+        "resolved": [_resolved(part).model_dump() for part in parts],
+    }
+
+
+def _resolved(part: Part) -> Resolved:
+    settled = {"columns": part.table.schema.names, "roles": part.roles()}
+    return part.table.resolved.model_copy(update=settled)
+
+
+def load_dataset(
+    folder: Path, options: ReaderOptions | None = None, *, modality: str | None = None
+) -> Dataset:
+    """Open what `save_dataset` wrote, with `options` over those that it was saved with.
+
+    Nothing outside `folder` is read, whatever they say.
+    """
+    manifest = _manifest(folder)
+    sources = []
+    for number, entry in enumerate(manifest["sources"]):
+        place = folder.absolute() / str(number)
+        path = place / "files" / (entry["file"] or "")
+        saved = ReaderOptions(**entry["options"])
+        chosen = _over(options or ReaderOptions(), saved)
+        source = Source(
+            chosen, entry["split"], entry["name"], path, place / "files", place / "linked"
+        )
+        source.legacy = manifest["format_version"] == 1
+        resolved = [Resolved(**each) for each in entry.get("resolved", [])]
+        source.resolved = resolved if _still_holds(resolved, saved, chosen) else []
+        read_source(source).ignored = entry["ignored"]
+        for table, stored in zip(source.tables, source.resolved, strict=False):
+            table.resolved.roles = stored.roles
+        for table, split in zip(source.tables, entry["table_splits"], strict=False):
+            table.split = table.split or split
+        sources.append(source)
+    return Dataset(sources, modality or (None if options else manifest["modality"]))
+
+
+def is_current(folder: Path) -> bool:
+    """Whether a stored dataset is read by the same rules as a copy that is made now."""
+    try:
+        return bool(_manifest(folder)["format_version"] == _FORMAT_VERSION)
+    except InputError:
+        return False
+
+
+def _manifest(folder: Path) -> Any:
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        raise InputError(f"{folder} holds no saved dataset. Add the dataset again.") from None
+    if manifest["format_version"] > _FORMAT_VERSION:
+        raise InputError(f"{folder} was saved by a newer labelspace. Upgrade to read it.")
+    return manifest
+
+
+def _still_holds(resolved: list[Resolved], saved: ReaderOptions, chosen: ReaderOptions) -> bool:
+    """Not if the files are now to be read another way, or for a column that was not found then."""
+    if any(getattr(saved, option) != getattr(chosen, option) for option in _FILE_OPTIONS):
+        return False
+    found = [*saved.named_columns(), *(column for each in resolved for column in each.columns)]
+    return set(map(column_key, chosen.named_columns())) <= set(map(column_key, found))
+
+
+def _over(options: ReaderOptions, saved: ReaderOptions) -> ReaderOptions:
+    """Saved label names follow their column, whatever attribute it is read as now."""
+    kept = saved.given()
+    if options.labels and list(options.labels.values()) != list(saved.labels.values()):
+        kept.pop("label_layout", None)  # it spoke of other columns
+    if options.labels and kept.pop("label_names", None):
+        by_column = {str(column): saved.names_for(name) for name, column in saved.labels.items()}
+        kept["label_names"] = {
+            name: by_column[str(column)]
+            for name, column in options.labels.items()
+            if by_column.get(str(column))
+        }
+    return ReaderOptions(**(kept | options.given()))

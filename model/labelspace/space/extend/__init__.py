@@ -1,0 +1,1 @@
+"""Adding to a fitted space: taxonomies and calibrations."""

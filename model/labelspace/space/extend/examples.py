@@ -1,0 +1,132 @@
+"""A dataset of examples, projected into a frozen space to register or calibrate with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from labelspace.data.dataset import Dataset
+from labelspace.data.decoding.vectors import read_numbers
+from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.progress import Progress, silent
+from labelspace.space.labels.gaussians import Embeddings
+from labelspace.space.labels.targets import Floats, Indices, Mask
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import Example
+from labelspace.space.reference import Prints, fingerprints
+
+_BATCH_ROWS = 1024
+_SHOWN_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Who each row is, so that a few can be kept and shown."""
+
+    datasets: list[str]
+    ids: list[str]
+    splits: list[str | None]
+    names: list[str]
+
+    def add(self, dataset: str, id: str, split: str | None, name: str) -> None:
+        self.datasets.append(dataset)
+        self.ids.append(id)
+        self.splits.append(split)
+        self.names.append(name[:_SHOWN_CHARACTERS])
+
+    def take(self, rows: Indices) -> "Rows":
+        if len(rows) == len(self.ids):
+            return self
+        columns: list[list[Any]] = [self.datasets, self.ids, self.splits, self.names]
+        return Rows(*([column[row] for row in rows.tolist()] for column in columns))
+
+    def example(self, row: int, points: Floats) -> Example:
+        return Example(
+            dataset=self.datasets[row],
+            split=self.splits[row],
+            id=self.ids[row].replace("\0", " "),
+            sample=self.names[row].replace("\0", " "),
+            coordinates=points[row].round(4).tolist(),
+        )
+
+
+@dataclass(frozen=True)
+class Projected:
+    rows: Rows
+    coordinates: dict[str, Floats]
+    sd: dict[str, Floats]
+    prints: Prints
+    values: Embeddings  # vectors or embeddings, kept only for rows that are read with labels
+    labels: dict[str, list[tuple[str, ...]]]
+    numbers: dict[str, Floats]
+    usable: Mask  # test rows are for scoring, unless there are no others
+    warnings: list[str]
+
+
+def project_examples(
+    space: FrozenSpace,
+    name: str,
+    dataset: Dataset,
+    numbers: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Projected:
+    """Every readable row's coordinates and labels, and its values in the columns `numbers`."""
+    rows = Rows([], [], [], [])
+    labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
+    points: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
+    values: dict[str, list[Floats]] = {column: [] for column in numbers}
+    sd: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
+    inputs, prints = [], []
+    rejected, first, outliers = 0, "", 0
+    total = dataset.count() if progress else None
+    for batch in space.aligned(dataset).batches(_BATCH_ROWS):
+        if batch.samples is None:
+            raise InputError("The examples have no samples. Name their `sample` column.")
+        encoded = space.encode(batch.samples, "write")
+        kept = np.setdiff1d(np.arange(len(batch)), list(encoded.problems))
+        batch = batch.without(encoded.problems)
+        rejected += len(batch.rejected)
+        first = first or next(map(str, batch.rejected), "")
+        outliers += int(encoded.outlier[kept].sum())
+        for row in zip(batch.ids, batch.splits, batch.names, strict=True):
+            rows.add(name, *row)
+        for attribute in labels:
+            labels[attribute] += batch.labels[attribute]
+        for attribute in points:
+            points[attribute].append(encoded.coordinates[attribute][kept])
+            sd[attribute].append(encoded.sd[attribute][kept])
+        prints.append(fingerprints(batch.samples))
+        if labels and encoded.values.ndim == 2:
+            inputs.append(encoded.values[kept])
+        for column in values:
+            values[column].append(read_numbers(batch.table, column))
+        (progress or silent)("Projecting examples", len(rows.ids) + rejected, total)
+    count = len(rows.ids)
+    current_limits().check_rejected(rejected, rejected + count, first)
+    if not count:
+        raise InputError("The dataset has no rows to learn from. Check the file.")
+    warnings = list(dataset.warnings)
+    if rejected:
+        warnings.append(f"{rejected:,} rows were rejected. The first: {first}")
+    if outliers > 0.2 * count:
+        warnings.append(
+            f"{outliers:,} of {count:,} samples are unlike any that the space has seen. "
+            "Add this dataset to the project and fit again."
+        )
+    usable = np.array([split != "test" for split in rows.splits])
+    if not usable.any():
+        usable = ~usable
+        warnings.append("Every row is in a test split, and was used. Do not score on these rows.")
+    return Projected(
+        rows,
+        {attribute: np.concatenate(parts) for attribute, parts in points.items()},
+        {attribute: np.concatenate(parts) for attribute, parts in sd.items()},
+        np.concatenate(prints),
+        np.concatenate(inputs) if inputs else None,
+        labels,
+        {column: np.concatenate(parts) for column, parts in values.items()},
+        usable,
+        warnings,
+    )

@@ -1,0 +1,1 @@
+"""Ordered labels as bands of one axis."""

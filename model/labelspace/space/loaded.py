@@ -1,0 +1,289 @@
+"""A fitted space: its manifest and graphs, and projection through them."""
+
+import copy
+import json
+import shutil
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from labelspace.errors import InputError, NotFoundError, SampleError, suggest
+from labelspace.folders import new_folder
+from labelspace.modalities import modality_named
+from labelspace.space.labels.gaussians import Embeddings, Gaussians, Prior, check_prior
+from labelspace.space.labels.layers import open_layer
+from labelspace.space.labels.targets import Floats, Mask
+from labelspace.space.labels.union_layer import Cells
+from labelspace.space.manifest import (
+    DECODER_FILE,
+    ENCODER_FILE,
+    FILES,
+    FORMAT_VERSION,
+    MANIFEST_FILE,
+    REFERENCE_FILE,
+    Addition,
+    Attribute,
+    Calibration,
+    Manifest,
+    Rating,
+    Review,
+    Taxonomy,
+    Translation,
+    Verdict,
+)
+from labelspace.space.projection import Projection
+from labelspace.space.reference import Reference
+from labelspace.space.runtime.graphs import Graph
+from labelspace.space.runtime.preparation import CacheUse, Preparer, Samples
+
+if TYPE_CHECKING:
+    from labelspace.data.dataset import Dataset
+
+_AT_ONCE = 128  # rows: they stay in the CPU's cache, and onnxruntime keeps the memory that it took
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """What the encoder makes of a batch. Rows named in `problems` hold filler."""
+
+    coordinates: dict[str, Floats]
+    sd: dict[str, Floats]
+    content: NDArray[np.float32]
+    outlier: Mask
+    problems: dict[int, str]
+    truncated: int
+    values: NDArray[Any]  # the encoder's input
+    embeddings: Embeddings = None  # the same, where it comes from a backbone
+
+
+class FrozenSpace:
+    """What `Space` is built on, and all that the operations on a space need."""
+
+    def __init__(self, folder: Path, manifest: Manifest, threads: int | None = None) -> None:
+        self.folder = folder
+        self._prepare = Preparer(manifest.inputs, folder, threads)
+        self.embed_names = self._prepare.embed_names
+        self._encoder = Graph(folder / ENCODER_FILE, threads)
+        self.decoder = Graph(folder / DECODER_FILE, threads)
+        self._reference: list[Reference] = []  # read on first use, and shared by every view
+        self._adopt(manifest)
+
+    def _adopt(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.axes = {attribute.name: attribute.axes for attribute in manifest.attributes}
+        self.taxonomies = {taxonomy.name: taxonomy for taxonomy in manifest.taxonomies}
+        self._ratings: dict[str, dict[str, Rating]] = {}
+        self._gaussians: dict[tuple[str, str], Gaussians] = {}
+        self.reviews = [each for each in manifest.additions if isinstance(each, Review)]
+        for addition in manifest.additions:
+            if isinstance(addition, Taxonomy):
+                self.taxonomies[addition.name] = addition
+            elif isinstance(addition, Calibration):
+                ratings = self._ratings.setdefault(addition.attribute, {})
+                ratings.update({rating.name: rating for rating in addition.ratings})
+        owners: list[Taxonomy | Review] = [*self.taxonomies.values(), *self.reviews]
+        self.translations: dict[tuple[str, str, str], Translation] = {
+            (each.score.source, each.score.target, each.score.attribute): each
+            for owner in owners
+            for each in owner.translations
+        }
+
+    @classmethod
+    def load(cls, folder: str | Path, *, threads: int | None = None) -> Self:
+        """Open a space's folder. `threads` limits onnxruntime; the default is every core."""
+        folder = Path(folder).absolute()
+        try:
+            document = json.loads((folder / MANIFEST_FILE).read_bytes())
+            if document["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{folder} was made by a newer labelspace. Upgrade to open it.")
+            return cls(folder, Manifest.model_validate(document), threads)
+        except (FileNotFoundError, NotADirectoryError):
+            raise NotFoundError(
+                f"{folder} is not a space: it has no {MANIFEST_FILE}. Name the folder that a fit "
+                "wrote, or an exported space once it is unzipped."
+            ) from None
+        except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{folder / MANIFEST_FILE} is damaged ({str(error).splitlines()[0]}). "
+                "Restore the space from a copy, or fit it again."
+            ) from error
+
+    def save(self, folder: str | Path) -> None:
+        """Write the space, with all that was added to it, to a new folder or to its own."""
+        folder = Path(folder)
+        if folder.resolve() == self.folder.resolve():
+            write_manifest(self.manifest, folder)
+            return
+        with new_folder(folder) as scratch:
+            for name in FILES:
+                if (self.folder / name).exists():
+                    shutil.copyfile(self.folder / name, scratch / name)
+            write_manifest(self.manifest, scratch)
+
+    def pinned(self, *, name: str, version: int, additions: Sequence[Addition]) -> Self:
+        """A view that shares this space's graphs, under another name and with other additions."""
+        view = copy.copy(self)
+        changes = {"name": name, "version": version, "additions": list(additions)}
+        view._adopt(self.manifest.model_copy(update=changes))
+        return view
+
+    def with_addition(self, addition: Addition) -> Self:
+        additions = [*self.manifest.additions, addition]
+        return self.pinned(name=self.name, version=self.version, additions=additions)
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def version(self) -> int:
+        return self.manifest.version
+
+    @property
+    def revision(self) -> int:
+        """How many registrations and calibrations followed the fit."""
+        return len(self.manifest.additions)
+
+    @property
+    def modality(self) -> str:
+        return self.manifest.modality
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.manifest.verdict
+
+    @property
+    def reference(self) -> Reference:
+        """A space of format 1 has none."""
+        if not self._reference:
+            self._reference.append(Reference.read(self.folder / REFERENCE_FILE))
+        return self._reference[0]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Space {self.name}@{self.version}, {self.verdict.grade}: axes {self.axes}, "
+            f"taxonomies {list(self.taxonomies)}>"
+        )
+
+    def taxonomy(self, name: str) -> Taxonomy:
+        if name not in self.taxonomies:
+            raise NotFoundError(
+                f"Space {self.name!r} has no taxonomy {name!r}. {suggest(name, self.taxonomies)}"
+            )
+        return self.taxonomies[name]
+
+    def attribute(self, name: str) -> Attribute:
+        for attribute in self.manifest.attributes:
+            if attribute.name == name:
+                return attribute
+        raise InputError(
+            f"Space {self.name!r} has no attribute {name!r}. {suggest(name, self.axes)}"
+        )
+
+    def gaussians(self, taxonomy: str, attribute: str) -> Gaussians:
+        if (taxonomy, attribute) not in self._gaussians:
+            owner = self.taxonomy(taxonomy)
+            layer = open_layer(owner.layer(attribute), self.attribute(attribute))
+            if owner.origin == "union" and not layer.ordered:
+                members = owner.members(attribute).items()
+                layer = Cells(layer.layer, [(self.gaussians(t, attribute), n) for t, n in members])
+            self._gaussians[taxonomy, attribute] = layer
+        return self._gaussians[taxonomy, attribute]
+
+    def rate(self, attribute: str, coordinates: Floats) -> dict[str, Floats]:
+        """Coordinates in each calibrated rating's own units."""
+        ratings = self._ratings.get(attribute, {}).values()
+        return {each.name: coordinates @ np.array(each.weights) + each.offset for each in ratings}
+
+    def aligned(self, dataset: "Dataset") -> "Dataset":
+        """`dataset`, with a sample's columns taken by the names that they had in the fit."""
+        inputs = self.manifest.inputs
+        return dataset.align_to(inputs.vector_columns, inputs.column_aliases)
+
+    def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
+        """Run the encoder; a sample that cannot be read is reported, not raised."""
+        prepared = self._prepare(samples, cache)
+        problems = prepared.problems
+        if len(prepared.values):
+            starts = range(0, len(prepared.values), _AT_ONCE)
+            parts = [self._encoder(inputs=prepared.values[at : at + _AT_ONCE]) for at in starts]
+            style, content, novelty, *own_sd = map(np.concatenate, zip(*parts, strict=True))
+        else:
+            style = content = np.empty((0, sum(self.axes.values())), dtype=np.float32)
+            novelty, own_sd = np.empty(0), []
+        if not np.isfinite(style).all():
+            for index in np.flatnonzero(~np.isfinite(style).all(axis=1)).tolist():
+                problems[index] = "its numbers are far too large for this space"
+                style[index] = 0
+        typical = [sd for attribute in self.manifest.attributes for sd in attribute.sd]
+        spread = own_sd[0] if own_sd else np.repeat([typical], len(style), axis=0)
+        coordinates, sd, start = {}, {}, 0
+        for attribute, axes in self.axes.items():
+            coordinates[attribute] = style[:, start : start + axes].astype(np.float64)
+            sd[attribute] = spread[:, start : start + axes].astype(np.float64)
+            start += axes
+        outlier, values = ~(novelty.ravel() <= self.manifest.novelty_limit), prepared.values
+        embeddings = values if self.manifest.inputs.backbone else None
+        truncated = prepared.truncated
+        return Encoded(coordinates, sd, content, outlier, problems, truncated, values, embeddings)
+
+    def project(
+        self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
+    ) -> Projection:
+        """Coordinates of texts, vectors, or images (paths, bytes, Pillow images or arrays).
+
+        With `taxonomy`, also its label probabilities. All or nothing: a sample that cannot be
+        read raises `SampleError`.
+        """
+        check_prior(prior)
+        attributes = [] if taxonomy is None else self.taxonomy(taxonomy).attributes
+        encoded = self.encode(modality_named(self.modality).as_batch(samples, self.manifest.inputs))
+        if encoded.problems:
+            raise SampleError(*min(encoded.problems.items()))
+        probabilities = {}
+        for attribute in attributes:
+            gaussians = self.gaussians(taxonomy or "", attribute)
+            points, sd = encoded.coordinates[attribute], encoded.sd[attribute]
+            columns = gaussians.probabilities(points, prior, encoded.embeddings, sd).T
+            probabilities[attribute] = dict(zip(gaussians.names, columns, strict=True))
+        return self._projection(encoded.coordinates, encoded.sd, encoded.outlier, probabilities)
+
+    def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
+        """Each label's own Gaussian: its mean as the coordinates, and its spread as the sd."""
+        gaussians = self.gaussians(taxonomy, attribute)
+        names = [labels] if isinstance(labels, str) else labels
+        rows = [gaussians.position(str(name), taxonomy) for name in names]
+        return self._projection(
+            {attribute: gaussians.means[rows]},
+            {attribute: gaussians.sds[rows]},
+            np.zeros(len(rows), dtype=bool),
+            {},
+        )
+
+    def _projection(
+        self,
+        coordinates: dict[str, Floats],
+        sd: dict[str, Floats],
+        outlier: Mask,
+        probabilities: dict[str, dict[str, Floats]],
+    ) -> Projection:
+        ratings = {
+            attribute: self.rate(attribute, points)
+            for attribute, points in coordinates.items()
+            if attribute in self._ratings
+        }
+        return Projection(
+            self.name, self.version, self.revision, coordinates, sd, outlier, probabilities, ratings
+        )
+
+
+def write_manifest(manifest: Manifest, folder: Path) -> None:
+    partial = folder / f".{uuid.uuid4().hex}.partial"
+    partial.write_text(manifest.model_dump_json(), encoding="utf-8")
+    partial.replace(folder / MANIFEST_FILE)

@@ -1,0 +1,1 @@
+"""Datasets' rows through a space: relabelling and merging."""

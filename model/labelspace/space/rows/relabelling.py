@@ -1,0 +1,329 @@
+"""A dataset's rows, with coordinates and translated labels added, one batch at a time."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from labelspace.data.dataset import Batch, Dataset
+from labelspace.data.formats.writing import RowWriter
+from labelspace.data.table import Rejected
+from labelspace.errors import InputError, suggest
+from labelspace.limits import current_limits
+from labelspace.progress import Progress, silent
+from labelspace.space.labels.gaussians import Prior, check_prior, rows_of
+from labelspace.space.labels.layers import units_of
+from labelspace.space.labels.targets import Floats, Mask, pack
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import Record
+from labelspace.space.reference import Prints, fingerprints
+from labelspace.space.review.answers import Answers
+from labelspace.space.translate.conditionals import ABSTAIN_BELOW
+from labelspace.space.translate.rules import Rules
+from labelspace.space.translate.translation import (
+    DECIDERS,
+    Sampled,
+    Translated,
+    Translator,
+    rules_by_label,
+)
+
+BATCH_ROWS = 2048
+_SOURCES = (None, "sample", "label", "both")
+_IN_UNITS = ("estimate", "low", "high")
+
+Codes = NDArray[np.int64]  # as in `Targets`
+Columns = list[tuple[str, pa.Array]]
+
+
+@dataclass(frozen=True)
+class Relabelled:
+    batch: Batch  # the rows that were accepted
+    added: pa.Table  # our columns for them
+    truncated: int = 0
+    dropped: int = 0  # of the rejected rows, those that a rule dropped
+
+    @property
+    def rejected(self) -> list[Rejected]:
+        return list(self.batch.rejected)
+
+    @property
+    def table(self) -> pa.Table:
+        """The user's columns, then ours."""
+        theirs, ours = self.batch.table, self.added
+        if clashes := [name for name in ours.column_names if name in theirs.column_names]:
+            raise InputError(
+                f"The table already has a column {clashes[0]!r}, which would be overwritten. "
+                "Give a prefix for the new columns, such as `--prefix new_`."
+            )
+        return pa.Table.from_arrays(
+            [*theirs.columns, *ours.columns], schema=pa.schema([*theirs.schema, *ours.schema])
+        )
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A batch's accepted rows, with what their samples and labels say of each attribute."""
+
+    batch: Batch
+    attributes: dict[str, tuple[Sampled | None, Codes]]
+    outlier: Mask
+    truncated: int
+    dropped: int
+
+
+class RelabelSummary(Record):
+    """`rows` is `written + rejected`."""
+
+    output: str
+    rows: int
+    written: int
+    rejected: int
+    rejected_file: str | None = None
+    dropped: int = 0  # by a rule; they count as rejected
+    truncated: int = 0  # texts cut to the backbone's length
+    escaped: int = 0  # cells that got an apostrophe
+
+
+class Relabeller:
+    """Adds coordinates to batches whose labels are `taxonomy`'s, and with `to` its labels."""
+
+    def __init__(
+        self,
+        space: FrozenSpace,
+        *,
+        taxonomy: str | None = None,
+        to: str | None = None,
+        rules: Rules | None = None,
+        prefix: str = "",
+        prior: Prior = "observed",
+        abstain_below: float = ABSTAIN_BELOW,
+    ) -> None:
+        check_prior(prior)
+        if not 0 <= abstain_below <= 1:
+            raise InputError(f"Cannot abstain below {abstain_below}. Give a probability, 0 to 1.")
+        rules = rules or Rules()
+        if to and rules.to and to != rules.to:
+            raise InputError(f"The rules translate to {rules.to!r}, not {to!r}. Change one.")
+        self.space, self.taxonomy, self.to, self.prefix = space, taxonomy, to or rules.to, prefix
+        if self.to is None and not all(rule.drop for rule in rules.rules):
+            raise InputError("The rules need a taxonomy to translate to. Give `to`.")
+        self._dropped: dict[str, set[int]] = {}
+        for attribute in space.taxonomy(taxonomy).attributes if taxonomy is not None else ():
+            ruled = rules_by_label(space, rules, taxonomy or "", attribute)
+            self._dropped[attribute] = {position for position, rule in ruled.items() if rule.drop}
+        self._translators = {
+            attribute: Translator(space, attribute, taxonomy, self.to, rules, prior, abstain_below)
+            for attribute in (space.taxonomy(self.to).attributes if self.to is not None else ())
+            if self.to is not None
+        }
+        self._answers = Answers(space, taxonomy, self.to)
+        self._units = {attribute: units_of(space, attribute) for attribute in space.axes}
+
+    def place(self, batch: Batch) -> Placement:
+        self._check(batch)
+        problems: dict[int, str] = {}
+        drops: dict[int, str] = {}
+        codes = {
+            name: self._codes(name, rows, problems, drops) for name, rows in batch.labels.items()
+        }
+        encoded = None if batch.samples is None else self.space.encode(batch.samples, "read")
+        problems |= encoded.problems if encoded else {}
+        reasons = drops | problems
+        kept = np.ones(len(batch), dtype=bool)
+        kept[list(reasons)] = False
+        rows = int(kept.sum())
+        outlier = encoded.outlier[kept] if encoded else np.zeros(rows, dtype=bool)
+        embeddings = rows_of(encoded.embeddings, kept) if encoded and self._translators else None
+        # Only a row with a label can have been fitted on, and would have that label count twice.
+        fitted = encoded and codes and self.space.manifest.format_version > 1
+        prints = fingerprints(batch.samples)[kept] if fitted else None
+        attributes = {}
+        for attribute in self.space.axes:
+            if encoded or attribute in codes:
+                own = codes[attribute][kept] if attribute in codes else np.full((rows, 1), -1)
+                samples = None
+                if encoded:
+                    placed = encoded.coordinates[attribute][kept], encoded.sd[attribute][kept]
+                    samples = Sampled(*placed, embeddings, outlier.copy())
+                if samples and prints is not None:
+                    self._leave_out(attribute, samples, prints, own[:, 0] >= 0)
+                attributes[attribute] = samples, own
+        truncated, dropped = encoded.truncated if encoded else 0, len(reasons) - len(problems)
+        return Placement(batch.without(reasons), attributes, outlier, truncated, dropped)
+
+    def __call__(self, batch: Batch) -> Relabelled:
+        placed, columns = self.place(batch), Columns()
+        for attribute, (samples, codes) in placed.attributes.items():
+            columns += self._attribute_columns(attribute, samples, codes, placed.batch)
+        columns += [
+            ("outlier", pa.array(placed.outlier)),
+            ("space_version", pa.array(np.full(len(placed.batch), self.space.version))),
+            ("space_revision", pa.array(np.full(len(placed.batch), self.space.revision))),
+        ]
+        added = pa.Table.from_arrays(
+            [column for _, column in columns], [self.prefix + name for name, _ in columns]
+        )
+        return Relabelled(placed.batch, added, placed.truncated, placed.dropped)
+
+    def _leave_out(self, attribute: str, samples: Sampled, prints: Prints, labelled: Mask) -> None:
+        rows = np.flatnonzero(labelled)
+        found, placed = self.space.reference.left_out(attribute, prints[rows])
+        if placed:
+            samples.points[rows[found]], samples.sd[rows[found]] = placed.points, placed.sd
+            samples.outlier[rows[found]] = False
+
+    def _check(self, batch: Batch) -> None:
+        if batch.labels and self.taxonomy is None:
+            raise InputError(
+                "Labels were named, but not the taxonomy that they belong to. "
+                + suggest("", self.space.taxonomies)
+            )
+        if self.taxonomy is not None and not batch.labels:
+            attribute = self.space.taxonomy(self.taxonomy).attributes[0]
+            raise InputError(
+                f"The taxonomy {self.taxonomy!r} was named, but no column of its labels. Give "
+                f"`--label {attribute}=COLUMN`, or use `--to` to translate into it."
+            )
+        if batch.samples is None and not batch.labels:
+            raise InputError("There is nothing to relabel from. Name a sample or a label column.")
+
+    def _codes(
+        self,
+        attribute: str,
+        rows: list[tuple[str, ...]],
+        problems: dict[int, str],
+        drops: dict[int, str],
+    ) -> Codes:
+        """Label positions, less those that a rule drops. Notes the rows that cannot be kept."""
+        gaussians = self.space.gaussians(self.taxonomy or "", attribute)
+        distinct = {row: index for index, row in enumerate(dict.fromkeys(rows))}
+        which = np.fromiter(map(distinct.__getitem__, rows), np.intp, len(rows))
+        positions = []
+        for row, index in distinct.items():
+            try:
+                found = [gaussians.position(name, self.taxonomy or "") for name in row]
+            except InputError as error:
+                found = []
+                problems.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), str(error)))
+            # A name that stands twice is two votes; two spellings of one label are one.
+            votes = found if len(set(row)) < len(row) else dict.fromkeys(found)
+            positions.append([p for p in votes if p not in self._dropped[attribute]])
+            if found and not positions[-1]:
+                reason = f"a rule drops the label {row[0]!r}"
+                drops.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), reason))
+        return pack(positions)[which]
+
+    def _attribute_columns(
+        self, attribute: str, samples: Sampled | None, codes: Codes, batch: Batch
+    ) -> Columns:
+        labelled = codes[:, 0] >= 0
+        shape = len(codes), self.space.axes[attribute]
+        mean, sd = (
+            np.zeros((2, *shape)) if samples is None else np.stack([samples.points, samples.sd])
+        )
+        layer = None
+        if labelled.any():
+            layer, own = self.space.gaussians(self.taxonomy or "", attribute), codes[labelled]
+            both = (
+                layer.locate(mean[labelled], sd[labelled], own) if samples else layer.mixture(own)
+            )
+            mean[labelled], sd[labelled] = both
+        unknown = None if samples else ~labelled
+        columns: Columns = []
+        for axis in range(shape[1]):
+            columns += [
+                (f"{attribute}_{axis}", _numbers(mean[:, axis], unknown)),
+                (f"{attribute}_{axis}_sd", _numbers(sd[:, axis], unknown)),
+            ]
+        sources = pa.array(_SOURCES).take(2 * labelled + (samples is not None))
+        columns.append((f"{attribute}_source", sources))
+        if translator := self._translators.get(attribute):
+            translated = translator(samples, codes, self._answers.of(attribute, batch))
+            columns += _label_columns(attribute, translator.names, translated)
+            if self.space.taxonomy(self.to or "").origin == "union":
+                allowed = _lists(translator.names, translator.permitted(codes))
+                columns.append((f"{attribute}_allowed", allowed))
+        numbers = {}
+        if units := self._units[attribute]:
+            # With no sample, a row is one of all that the axis was fitted on.
+            seen = (samples.points, samples.sd) if samples else (np.zeros(shape), np.ones(shape))
+            numbers = dict(zip(_IN_UNITS, units.estimate(layer, *seen, codes), strict=True))
+        for name, values in (numbers | self.space.rate(attribute, mean)).items():
+            columns.append((f"{attribute}_{name}", _numbers(values, unknown)))
+        return columns
+
+
+def _numbers(values: Floats, unknown: Mask | None = None) -> pa.Array:
+    """Rounded to what the encoder's float32 can mean, which also keeps text files short."""
+    return pa.array(values.round(6), mask=unknown)
+
+
+def _lists(names: list[str], members: Mask) -> pa.Array:
+    offsets = np.append(0, members.sum(axis=1).cumsum()).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.array(names).take(np.nonzero(members)[1]))
+
+
+def _label_columns(attribute: str, names: list[str], translated: Translated) -> Columns:
+    probabilities = translated.probabilities.round(9)
+    top = pa.array(translated.top, mask=translated.abstained)
+    return [
+        (f"{attribute}_label", pa.array(names).take(top)),
+        (f"{attribute}_probability", pa.array(probabilities.max(axis=1))),
+        (f"{attribute}_probabilities", pa.StructArray.from_arrays(list(probabilities.T), names)),
+        (f"{attribute}_decided_by", pa.array(DECIDERS).take(translated.decided_by)),
+    ]
+
+
+def relabel(
+    relabeller: Relabeller,
+    dataset: Dataset,
+    output: str | Path,
+    *,
+    exact: bool = False,
+    progress: Progress | None = None,
+    on_chunk: Callable[[Relabelled], None] | None = None,
+) -> RelabelSummary:
+    chunks = map(relabeller, relabeller.space.aligned(dataset).batches(BATCH_ROWS))
+    total = dataset.count() if progress else None
+    return write_relabelled(
+        chunks, output, total=total, exact=exact, progress=progress, on_chunk=on_chunk
+    )
+
+
+def write_relabelled(
+    chunks: Iterable[Relabelled],
+    output: str | Path,
+    *,
+    total: int | None = None,
+    exact: bool = False,
+    progress: Progress | None = None,
+    on_chunk: Callable[[Relabelled], None] | None = None,
+) -> RelabelSummary:
+    """Write `output` whole, or raise and write nothing."""
+    truncated = dropped = 0
+    with RowWriter(output, exact=exact) as writer:
+        for chunk in chunks:
+            writer.write(chunk.table)
+            writer.reject(chunk.rejected)
+            truncated, dropped = truncated + chunk.truncated, dropped + chunk.dropped
+            if on_chunk:
+                on_chunk(chunk)
+            (progress or silent)("Relabelling", writer.written + writer.rejected, total)
+        rows = writer.written + writer.rejected
+        if not rows:
+            raise InputError("The dataset has no rows, so nothing was written. Check the file.")
+        current_limits().check_rejected(writer.rejected - dropped, rows, str(writer.first_rejected))
+    return RelabelSummary(
+        output=str(writer.path),
+        rows=rows,
+        written=writer.written,
+        rejected=writer.rejected,
+        rejected_file=str(writer.rejected_path) if writer.rejected else None,
+        dropped=dropped,
+        truncated=truncated,
+        escaped=writer.escaped,
+    )

@@ -1,0 +1,1 @@
+"""Running ONNX graphs, and preparing samples for them."""

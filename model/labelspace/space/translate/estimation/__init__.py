@@ -1,0 +1,1 @@
+"""Estimating a translation from left-out rows, at a fit or a registration."""

@@ -1,0 +1,1 @@
+"""How many axes an attribute has, and which way they lie."""

@@ -1,0 +1,1 @@
+"""The autoencoder, for pixels and for the paper's methods."""

@@ -1,0 +1,39 @@
+"""Each taxonomy's Gaussians, on the finished axes."""
+
+import numpy as np
+
+from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.placement import calibrated, place
+from labelspace.space.labels.targets import Floats
+from labelspace.space.manifest import Label, Layer
+from labelspace.training.network.learning import Learnt
+from labelspace.training.training_set import Material
+
+
+def place_layer(material: Material, learnt: Learnt, index: int, points: Floats) -> Layer:
+    """The layer of the fit's targets at `index`, calibrated on its dev rows."""
+    targets = material.targets[index]
+    train, dev = (rows[targets.labelled[rows]] for rows in (material.train, material.dev))
+    if learnt.objective.ours:
+        return place(targets.take(train), points[train], held_out=(targets.take(dev), points[dev]))
+    layer = _trained_layer(learnt, index, targets.take(train).counts().tolist())
+    return calibrated(layer, Gaussians(layer).evidence(points[dev]), targets.take(dev).shares())
+
+
+def _trained_layer(learnt: Learnt, index: int, counts: list[int]) -> Layer:
+    """The sampling layer's own Gaussians, as the paper reports them, on standardised axes."""
+    objective = learnt.objective
+    targets = objective.feeder.targets[index]
+    at = next(at for at, plan in enumerate(objective.plans) if index in plan.layers)
+    start = sum(objective.widths[:at])
+    own = slice(start, start + objective.widths[at])
+    gaussians = objective.layers[at].gaussians(objective.plans[at].layers.index(index))
+    means, log_sds = (each.detach().double().cpu().numpy() for each in gaussians)
+    centre, scale = (
+        e[own].cpu().numpy() for e in (learnt.frame.centre, learnt.frame.matrix.diag())
+    )
+    rows = zip(
+        targets.names, (means - centre) * scale, np.exp(log_sds) * scale, counts, strict=True
+    )
+    labels = [Label(name=n, mean=m.tolist(), sd=sd.tolist(), count=c) for n, m, sd, c in rows]
+    return Layer(attribute=targets.attribute, labels=labels)

@@ -1,0 +1,159 @@
+"""Commands that list, show, move and delete what the store holds."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from labelspace.errors import InputError
+from labelspace_service.cli.commands import Reply, open_store, pins
+from labelspace_service.cli.confirming import Consent
+from labelspace_service.cli.flags import SpaceName
+from labelspace_service.cli.scores import show_manifest
+from labelspace_service.cli.terminal import say, show_fields, show_table
+
+if TYPE_CHECKING:
+    from labelspace_service.operations.records import Page
+
+DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="Its id, or its name.")]
+_JobId = Annotated[str, typer.Argument(metavar="JOB", help="Its id.")]
+
+
+def _listing(page: "Page[Any]", nothing: str, *columns: str) -> Reply:
+    rows = [[getattr(item, column) for column in columns] for item in page.items]
+    header = [column.removesuffix("_at").replace("_", " ") for column in columns]
+    return Reply(page, lambda: show_table(header, rows) if rows else say(nothing))
+
+
+def list_spaces() -> Reply:
+    """List every version of every space."""
+    from labelspace_service.operations.versions import spaces
+
+    return _listing(
+        spaces.list_spaces(open_store()),
+        "There are no spaces yet. Run `labelspace demo` or `labelspace fit`.",
+        *("name", "version", "revision", "modality", "verdict", "axes", "taxonomies", "created_at"),
+    )
+
+
+def show_space(space: SpaceName) -> Reply:
+    """Show a space's verdict, axes and held-out scores."""
+    from labelspace_service.operations.versions import spaces
+
+    detail = spaces.show_space(open_store(), space)
+    return Reply(detail, lambda: show_manifest(detail.manifest, detail.not_carried_over))
+
+
+def export_space(
+    space: SpaceName,
+    target: Annotated[
+        Path | None, typer.Argument(metavar="[OUT]", help="A .zip file, or else a new folder.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The same as OUT.")] = None,
+) -> Reply:
+    """Write a space, with its registrations and without its datasets, to a zip or a folder."""
+    from labelspace_service.operations.versions import transfer
+
+    if (path := output or target) is None:
+        raise InputError("There is nowhere to export to. Add `-o space.zip`, or `-o FOLDER`.")
+    written = transfer.export_space(open_store(), space, path)
+    return Reply(
+        pins(written) | {"output": str(path)},
+        lambda: say(f"Wrote {written.name}@{written.version} to {path}."),
+    )
+
+
+def import_space(
+    source: Annotated[Path, typer.Argument(metavar="PATH", help="An exported zip or folder.")],
+    name: Annotated[str | None, typer.Option(help="Store it under another name.")] = None,
+) -> Reply:
+    """Check an exported space against its hashes, and store it as a new version."""
+    from labelspace_service.operations.versions import transfer
+
+    stored = transfer.import_space(open_store(), source, name)
+    return Reply(
+        {"space": stored.name, **stored.model_dump(mode="json")},
+        lambda: say(f"Stored {source} as {stored.name}@{stored.version}."),
+    )
+
+
+def delete_space(
+    space: SpaceName,
+    consent: Consent,
+    every_version: Annotated[bool, typer.Option("--all", help="Delete every version.")] = False,
+) -> Reply:
+    """Delete a version, with its registrations and mappings. Its datasets stay."""
+    from labelspace_service.operations.upkeep import dependents
+    from labelspace_service.operations.versions import spaces
+
+    store = open_store()
+    consent.require(
+        f"every version of {space}" if every_version and "@" not in space else f"the space {space}",
+        lambda: dependents.of_space(store, space, every_version=every_version).dependents,
+    )
+    deleted = spaces.delete_space(store, space, every_version=every_version)
+    return Reply({"deleted": deleted}, lambda: say(f"Deleted {', '.join(deleted)}."))
+
+
+def list_datasets() -> Reply:
+    """List the datasets that were uploaded, fitted or registered."""
+    from labelspace_service.operations.data import dataset_names
+
+    return _listing(
+        dataset_names.list_datasets(open_store()),
+        "There are no datasets yet. Fitting, registering and uploading each store one.",
+        *("id", "name", "rows", "columns", "created_at", "replaced_by"),
+    )
+
+
+def show_dataset(dataset: DatasetName) -> Reply:
+    """Show a stored dataset's size, columns and hash."""
+    from labelspace_service.operations.data import dataset_names
+
+    store = open_store()
+    found = dataset_names.show_dataset(store, dataset_names.resolve(store, dataset))
+    return Reply(found, lambda: show_fields(dict(found)))
+
+
+def delete_dataset(
+    dataset: DatasetName,
+    consent: Consent,
+    mappings: Annotated[
+        bool, typer.Option("--mappings", help="Delete its relabellings' mappings too.")
+    ] = False,
+) -> Reply:
+    """Delete a dataset that no space, mapping or job depends on."""
+    from labelspace_service.operations.data import datasets
+    from labelspace_service.operations.upkeep import dependents
+
+    store = open_store()
+    key = datasets.id_for(store, dataset)  # not `resolve`: a name that several have is too unsure
+    consent.require(f"the dataset {dataset}", lambda: dependents.of_dataset(store, key).dependents)
+    datasets.delete_dataset(store, key, with_mappings=mappings)
+    return Reply({"deleted": [key]}, lambda: say(f"Deleted dataset {key}."))
+
+
+def list_jobs() -> Reply:
+    """List jobs, the newest first."""
+    from labelspace_service.operations import jobs
+
+    return _listing(
+        jobs.list_jobs(open_store()),
+        "There are no jobs. They come from requests to `labelspace serve`.",
+        *("id", "kind", "space", "state", "progress", "created_at"),
+    )
+
+
+def show_job(job: _JobId) -> Reply:
+    """Show a job's state, progress, and result or error."""
+    from labelspace_service.operations import jobs
+
+    found = jobs.show_job(open_store(), job)
+    return Reply(found, lambda: show_fields(dict(found)))
+
+
+def cancel_job(job: _JobId) -> Reply:
+    """Stop a job. Nothing that it has done so far is kept."""
+    from labelspace_service.operations import jobs
+
+    return Reply(jobs.cancel_job(open_store(), job), lambda: say(f"Cancelled job {job}."))

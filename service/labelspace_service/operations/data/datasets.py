@@ -1,0 +1,193 @@
+"""Stored datasets: the store's own copy of whatever it is sent, fits or registers."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import Dataset, open_dataset
+from labelspace.data.stored_copy import is_current, load_dataset, save_dataset
+from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.modalities import ModalityName
+from labelspace.progress import Progress
+from labelspace_service.operations.jobs import unfinished_jobs
+from labelspace_service.operations.records import Page, Time, find_row, read_page
+from labelspace_service.operations.rows.mappings import NewMapping, Origin
+from labelspace_service.store.changes import Change
+from labelspace_service.store.store import Store
+from labelspace_service.store.tables import datasets, mappings, spaces
+
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')
+
+
+class StoredDataset(BaseModel):
+    id: str
+    name: str
+    filename: str | None
+    """Of an upload."""
+    modality: ModalityName | None
+    rows: int
+    columns: list[str]
+    content_hash: str
+    created_at: Time
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dataset that is open, and what the store knows of it."""
+
+    name: str
+    dataset: Dataset
+    id: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    """Those that it is read with, over those that it was stored with."""
+    content_hash: str | None = None
+    is_new: bool = False
+    """A copy that no row names yet."""
+
+    def mapping(self, key: str, origin: Origin, taxonomy: str | None, rows: int) -> NewMapping:
+        return NewMapping(
+            id=key,
+            dataset=self.id,
+            name=self.name,
+            origin=origin,
+            taxonomy=taxonomy,
+            content_hash=self.content_hash or self.dataset.content_hash(),
+            options=self.options,
+            rows=rows,
+        )
+
+
+def safe_filename(filename: str | None, options: ReaderOptions) -> str:
+    """The last part of a client's file name, in a form that any file system takes."""
+    name = _UNSAFE.sub("_", re.split(r"[/\\]", filename or "")[-1]).lstrip(". ")
+    return name.encode()[-200:].decode(errors="ignore") or f"upload.{options.format or 'data'}"
+
+
+def add_upload(store: Store, path: Path, name: str | None, options: ReaderOptions) -> StoredDataset:
+    """`path` must be alone in its folder: nothing outside that is read."""
+    if not path.stat().st_size:
+        raise InputError(f"{path.name} is empty. Send the file as the request's body.")
+    with Change(store) as change:
+        opened = Source(
+            name or path.name.partition(".")[0], open_dataset(path, options, confine=True)
+        )
+        copy = keep_copy(change, opened)
+        record = _record(copy) | {"filename": path.name}
+        with change.commit() as connection:
+            connection.execute(datasets.insert().values(**record))
+            return StoredDataset.model_validate(find_row(connection, datasets, record["id"]))
+
+
+def keep_copy(change: Change, source: Source, progress: Progress | None = None) -> Source:
+    """From here on the copy is read, so that what is stored is what was used."""
+    if source.id:
+        return source
+    if progress:
+        progress(f"Storing {source.name}", 0, None)
+    source.dataset.count()  # a fault in the labels is found before anything is copied
+    key, folder = change.folder("datasets")
+    save_dataset(source.dataset, folder)
+    copy = load_dataset(folder, modality=source.dataset.modality)
+    copy.count()  # remembered, for once the folder has moved
+    digest = source.dataset.content_hash()
+    return replace(source, dataset=copy, id=key, content_hash=digest, is_new=True)
+
+
+def record_copy(connection: sa.Connection, change: Change, source: Source) -> str | None:
+    """Record a new copy, unless the store has the very same. Returns the id to refer to."""
+    if not source.is_new:
+        return source.id
+    record = _record(source)
+    alike = datasets.select().where(datasets.c.content_hash == source.content_hash)
+    for row in connection.execute(alike).mappings().all():
+        same = all(row[key] == record[key] for key in ("name", "modality", "options"))
+        if same and is_current(change.store.artefacts.path("datasets", row["id"])):
+            change.discard("datasets", record["id"])
+            return str(row["id"])
+    connection.execute(datasets.insert().values(**record))
+    return source.id
+
+
+def _record(copy: Source) -> dict[str, Any]:
+    dataset = copy.dataset
+    return {
+        "id": copy.id,
+        "name": copy.name,
+        "modality": dataset.modality,
+        "rows": dataset.count(),
+        "columns": dataset.schema.names,
+        "content_hash": copy.content_hash,
+        "options": [[part.name, part.split, part.options.given()] for part in dataset.sources],
+    }
+
+
+def open_stored(
+    store: Store,
+    key: str,
+    options: ReaderOptions,
+    modality: str | None,
+    name: str | None = None,
+) -> Source:
+    stored = show_dataset(store, key)
+    dataset = load_dataset(store.artefacts.path("datasets", key), options, modality=modality)
+    same_files = not dataset.has_files or dataset.modality == stored.modality
+    digest = stored.content_hash if same_files else None
+    return Source(name or stored.name, dataset, key, options.given(), digest)
+
+
+def list_datasets(store: Store, offset: int = 0, limit: int | None = None) -> Page[StoredDataset]:
+    query = datasets.select().order_by(datasets.c.created_at.desc(), datasets.c.id)
+    return read_page(store, query, StoredDataset, offset, limit)
+
+
+def show_dataset(store: Store, key: str) -> StoredDataset:
+    with store.database.read() as connection:
+        return StoredDataset.model_validate(find_row(connection, datasets, key))
+
+
+def id_for(store: Store, reference: str) -> str:
+    """The id of the dataset that has this id, or alone has this name."""
+    every = list_datasets(store).items
+    found = [each.id for each in every if reference in (each.id, each.name)]
+    if not found:
+        names = dict.fromkeys(each.name for each in every)
+        raise NotFoundError(f"There is no dataset {reference!r}. {suggest(reference, names)}")
+    if len(found) > 1:
+        raise InputError(
+            f"Several datasets are named {reference!r}. Give an id: {', '.join(found)}."
+        )
+    return found[0]
+
+
+def delete_dataset(store: Store, key: str, *, with_mappings: bool = False) -> None:
+    with store.database.write() as connection:
+        name = find_row(connection, datasets, key)["name"]
+        for job in unfinished_jobs(connection):
+            if key in job["datasets"]:
+                raise ConflictError(
+                    f"Job {job['id']} is using dataset {name!r}. Wait for it or cancel it."
+                )
+        columns = mappings.c.id, mappings.c.origin, spaces.c.name, spaces.c.version
+        its_own = mappings.c.dataset == key
+        users = connection.execute(sa.select(*columns).join(spaces).where(its_own)).all()
+        for user in users:
+            if user.origin != "relabelling":
+                raise ConflictError(
+                    f"Dataset {name!r} is part of the space {user.name}@{user.version}, whose "
+                    "merges need it. Delete that space first."
+                )
+        if users and not with_mappings:
+            raise ConflictError(
+                f"Dataset {name!r} has {len(users)} mappings from relabellings. "
+                "Delete them with it: --mappings, or ?mappings=true."
+            )
+        connection.execute(mappings.delete().where(its_own))
+        connection.execute(datasets.delete().where(datasets.c.id == key))
+    for user in users:
+        store.artefacts.remove("mappings", user.id)
+    store.artefacts.remove("datasets", key)

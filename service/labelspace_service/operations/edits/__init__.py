@@ -1,0 +1,1 @@
+"""What raises a version's revision: taxonomies, calibrations, rules and reviews."""

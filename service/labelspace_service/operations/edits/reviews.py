@@ -1,0 +1,113 @@
+"""Reviews: choosing rows for a person to label, and keeping the answers as a revision."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+from pydantic import BaseModel, Field
+
+from labelspace.config.documents import Document, Text
+from labelspace.data.formats.writing import RowWriter, check_output
+from labelspace.errors import ConflictError
+from labelspace.overwriting import with_companions
+from labelspace.progress import Progress, silent
+from labelspace.space.manifest import Measured, TranslationScore
+from labelspace.space.review.sheet import SCHEMA, Reply
+from labelspace_service.operations.rows.merging import open_members
+from labelspace_service.operations.rows.overwriting import check_outputs
+from labelspace_service.operations.versions import spaces
+from labelspace_service.store.store import Store
+
+
+class Asking(Document):
+    to: Text = Field(description="The taxonomy that the answers are labels of")
+    rows: int = Field(default=100, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+
+class Answering(Document):
+    to: Text
+    rows: list[Reply] = Field(description="Rows of the review, each with its `answer`")
+
+
+class _Pinned(BaseModel):
+    space: str
+    version: int
+    revision: int
+    to: str
+
+
+class Question(Reply):
+    sample: str
+    original: str
+    suggested: str
+    probability: float
+    alternatives: str
+
+
+class Sheet(_Pinned):
+    labels: dict[str, list[str]] = Field(description="By attribute, the answers that can be given")
+    rows: list[Question]
+
+
+class Reviewed(_Pinned):
+    answers: int
+    measured: list[Measured]
+    translations: list[TranslationScore]
+    warnings: list[str]
+
+
+def ask(store: Store, reference: str, asking: Asking, progress: Progress = silent) -> Sheet:
+    from labelspace.space.review.choosing import choose  # SciPy
+
+    stored = spaces.open_space(store, reference)
+    space, members = stored.space, open_members(store, stored)
+    table = choose(space, members, asking.to, asking.rows, seed=asking.seed, progress=progress)
+    layers = space.taxonomy(asking.to).layers
+    return Sheet(
+        space=space.name,
+        version=space.version,
+        revision=space.revision,
+        to=asking.to,
+        labels={layer.attribute: [label.name for label in layer.labels] for layer in layers},
+        rows=table.to_pylist(),
+    )
+
+
+def write_sheet(
+    store: Store, reference: str, asking: Asking, output: Path, progress: Progress = silent
+) -> Sheet:
+    check_output(output)
+    check_outputs(store, with_companions(output), spaces.open_space(store, reference).space)
+    sheet = ask(store, reference, asking, progress)
+    with RowWriter(output) as writer:
+        writer.write(pa.Table.from_pylist([row.model_dump() for row in sheet.rows], SCHEMA))
+    return sheet
+
+
+def apply(
+    store: Store, reference: str, to: str, replies: Sequence[Reply], progress: Progress = silent
+) -> Reviewed:
+    from labelspace.space.review.applying import apply_answers  # SciPy
+
+    stored = spaces.open_space(store, reference)
+    space = stored.space
+    review = apply_answers(space, open_members(store, stored), to, replies, progress)
+    with store.database.write() as connection:
+        # It rests on every earlier answer, so none may have come in between.
+        if spaces.require_space(connection, stored.id)["revision"] != space.revision:
+            raise ConflictError(
+                f"{space.name}@{space.version} changed in the meantime. Nothing was stored. "
+                "Apply the answers again."
+            )
+        revision = spaces.add_revision(connection, stored.id, review)
+    return Reviewed(
+        space=space.name,
+        version=space.version,
+        revision=revision,
+        to=to,
+        answers=len(review.answers),
+        measured=review.measured,
+        translations=[each.score for each in review.translations if each.score.target == to],
+        warnings=review.warnings,
+    )

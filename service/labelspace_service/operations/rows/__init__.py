@@ -1,0 +1,1 @@
+"""Rows through a stored space: projecting, relabelling, merging, and their mappings."""

@@ -1,0 +1,1 @@
+"""What a deletion takes with it, and clearing away what nothing uses."""

@@ -1,0 +1,1 @@
+"""Stored spaces: fitting, opening, comparing and moving their versions."""

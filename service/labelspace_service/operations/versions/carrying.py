@@ -1,0 +1,141 @@
+"""Adding to a new version what had been added to an old one, each from its own evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from labelspace.errors import ConflictError, InputError, NotFoundError
+from labelspace.progress import Progress
+from labelspace.space.edits.edited_space import EditedSpace, Edits
+from labelspace.space.edits.stored_rules import StoredRule, by_target, checked_rule
+from labelspace.space.edits.taxonomies import Entry, renaming
+from labelspace.space.manifest import Calibration, Review, Taxonomy
+from labelspace.space.rows.merging import Member
+from labelspace_service.operations.data.dataset_names import open_newest
+from labelspace_service.operations.data.datasets import Source
+from labelspace_service.operations.rows.mappings import member_mappings
+from labelspace_service.operations.versions.members import MappedMember, map_member
+from labelspace_service.operations.versions.revisions import note_dataset, read_entries, title
+from labelspace_service.operations.versions.spaces import StoredSpace, require_space
+from labelspace_service.store.changes import Change
+from labelspace_service.store.store import Store
+from labelspace_service.store.tables import additions
+
+
+@dataclass
+class Carrier:
+    """Call it with the new fit, and then `record` it with the new version."""
+
+    store: Store
+    old: StoredSpace
+    without: Sequence[str]
+    rename: Mapping[str, str]
+    progress: Progress
+    lost: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    _members: dict[int, MappedMember] = field(default_factory=dict)  # by their new revision
+    _merged: list[Member] = field(default_factory=list)  # the datasets that answers are about
+    _rated: dict[int, Source] = field(default_factory=dict)
+
+    def __call__(self, change: Change, space: EditedSpace, fitted: list[Member]) -> EditedSpace:
+        self._merged = list(fitted)
+        with self.store.database.read() as connection:
+            entries = read_entries(connection, self.old.id, self.old.space.revision)
+        added = [(at, each) for at, each in entries.items() if not isinstance(each, StoredRule)]
+        for revision, entry in [*added, *((0, rule) for rule in self.old.space.edits.rules)]:
+            if isinstance(entry, Taxonomy) and entry.name in self.without:
+                continue
+            try:
+                space = self._carry(change, space, revision, self._renamed(entry))
+            except (InputError, NotFoundError, ConflictError) as error:
+                self.lost.append(title(entry))
+                self.reasons.append(f"The {title(entry)} was not carried over. {error}")
+        return space
+
+    def lost_by_now(self, connection: sa.Connection) -> list[str]:
+        """A fit takes long, and the old version may have been added to in the meantime."""
+        now = require_space(connection, self.old.id)["revision"]
+        for revision, entry in read_entries(connection, self.old.id, now).items():
+            if revision > self.old.space.revision:
+                self.lost.append(title(entry))
+                self.reasons.append(f"The {title(entry)} changed during the fit. Fit again.")
+        return self.lost
+
+    def record(self, connection: sa.Connection, change: Change, space_id: str) -> None:
+        for revision, member in self._members.items():
+            member.record(connection, change, space_id, revision)
+        for revision, source in self._rated.items():
+            note_dataset(connection, space_id, revision, source.id, source.options)
+
+    def _renamed(self, entry: Entry) -> Entry:
+        for old, new in self.rename.items():
+            entry = renaming(old, new)(entry) or entry
+        return entry
+
+    def _carry(
+        self, change: Change, space: EditedSpace, revision: int, entry: Entry
+    ) -> EditedSpace:
+        if isinstance(entry, StoredRule):
+            rules = [*space.edits.rules, checked_rule(space, **dict(entry))]
+            return space.with_edits(Edits(count=len(rules), rules=rules))
+        if isinstance(entry, Review):
+            from labelspace.space.review.applying import apply_answers, as_replies
+
+            replies = as_replies(entry.answers)
+            return space.with_addition(
+                apply_answers(space, self._merged, entry.to, replies, self.progress)
+            )
+        if isinstance(entry, Calibration):
+            return self._calibrate(space, revision, entry)
+        return self._register(change, space, revision, entry)
+
+    def _register(
+        self, change: Change, space: EditedSpace, revision: int, old: Taxonomy
+    ) -> EditedSpace:
+        # SciPy, which a server need not hold until now
+        from labelspace.space.extend.placing import declared_of, place_taxonomy
+        from labelspace.space.translate.union import union_of
+
+        links: dict[str, Any] = {}
+        for link in old.links:
+            by_taxonomy = links.setdefault(link.attribute, {}).setdefault(link.label, {})
+            by_taxonomy.setdefault(link.taxonomy, []).append(link.same_as)
+        declared = declared_of(old)
+        if old.origin == "union":
+            rules = by_target(self.old.space.edits.rules)
+            joined = [link.taxonomy for link in old.links]
+            return space.with_addition(union_of(space, joined, rules, name=old.name))
+        if old.origin in ("links", "names"):
+            return space.with_addition(
+                place_taxonomy(space, old.name, links=links or None, declared=declared)
+            )
+        if old.origin != "examples":
+            raise InputError("It was stated in the old version's coordinates. State it again.")
+        mapping = member_mappings(self.store, self.old.id, revision)[-1]
+        source = open_newest(self.store, mapping, space.modality, old.name)
+        taxonomy = place_taxonomy(
+            space, old.name, source.dataset, links=links, declared=declared, progress=self.progress
+        )
+        space = space.with_addition(taxonomy)
+        self._merged.append(Member(old.name, old.name, source.dataset))
+        self._members[space.revision] = map_member(
+            change, space, source, old.name, "registration", self.progress
+        )
+        return space
+
+    def _calibrate(self, space: EditedSpace, revision: int, old: Calibration) -> EditedSpace:
+        from labelspace.space.extend.calibration import calibrate
+
+        own = additions.c.space_id == self.old.id, additions.c.revision == revision
+        with self.store.database.read() as connection:
+            row = connection.execute(additions.select().where(*own)).mappings().one()
+        try:
+            source = open_newest(self.store, row, space.modality, "ratings")
+        except NotFoundError:
+            raise NotFoundError("The store lacks its rated dataset. Calibrate again.") from None
+        ratings = [rating.name for rating in old.ratings]
+        space = space.with_addition(calibrate(space, source.dataset, old.attribute, ratings))
+        self._rated[space.revision] = source
+        return space

@@ -1,0 +1,80 @@
+"""Comparing two stored versions."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from labelspace.config.documents import Document, Text, validate
+from labelspace.overwriting import with_companions
+from labelspace.progress import Progress
+from labelspace.space.edits import comparison
+from labelspace.space.manifest import Grade
+from labelspace_service.operations.jobs import Order
+from labelspace_service.operations.rows.merging import open_members
+from labelspace_service.operations.rows.output import Format
+from labelspace_service.operations.rows.overwriting import check_outputs
+from labelspace_service.operations.versions.spaces import StoredSpace, open_ordered, open_space
+from labelspace_service.operations.watcher import Watcher
+from labelspace_service.store.changes import Change
+from labelspace_service.store.store import Store
+
+
+class ComparisonRequest(Document):
+    before: Text = Field(description="The earlier version, as `name@1`")
+    to: Text | None = Field(default=None, description="By default, the first that both have")
+    format: Format = Field(default="csv", description="Of the list of changed rows")
+
+
+class Comparison(BaseModel):
+    before: str
+    after: str
+    verdicts: tuple[Grade, Grade]
+    labels: list[comparison.ChangedLabels]
+    counterparts: list[comparison.ChangedCounterpart]
+    to: str
+    rows: list[comparison.ChangedRows]
+    """Of the later version's datasets, each relabelled into `to` by both."""
+    output: str | None
+
+
+def compare(
+    store: Store,
+    after: StoredSpace,
+    request: ComparisonRequest,
+    output: Path | None,
+    progress: Progress,
+) -> Comparison:
+    old, new = open_space(store, request.before).space, after.space
+    to, members = comparison.shared_target(old, new, request.to), open_members(store, after)
+    check_outputs(store, with_companions(output) if output else [], new)
+    with store.artefacts.scratch() as scratch:
+        path = output or scratch / "changed.parquet"
+        rows = comparison.changed_rows(old, new, members, to, path, progress)
+    return Comparison(
+        before=f"{old.name}@{old.version}",
+        after=f"{new.name}@{new.version}",
+        verdicts=(old.verdict.grade, new.verdict.grade),
+        labels=comparison.changed_labels(old, new),
+        counterparts=comparison.changed_counterparts(old, new),
+        to=to,
+        rows=rows,
+        output=str(output) if output else None,
+    )
+
+
+def order_comparison(store: Store, reference: str, request: ComparisonRequest) -> Order:
+    after, old = open_space(store, reference), open_space(store, request.before).space
+    comparison.shared_target(old, after.space, request.to)
+    open_members(store, after)
+    pinned = request.model_copy(update={"before": f"{old.name}@{old.version}"})
+    return after.order("comparison", pinned, [])
+
+
+def run_comparison(store: Store, order: Order, watcher: Watcher) -> None:
+    request = validate(ComparisonRequest, order.request, "The request")
+    with Change(store) as change:
+        key, folder = change.folder("results")
+        output = folder / f"changed.{request.format}"
+        done = compare(store, open_ordered(store, order), request, output, watcher.progress)
+        with change.commit() as connection:
+            watcher.commit(connection, done.model_copy(update={"output": output.name}), key)
