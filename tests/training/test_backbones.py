@@ -9,7 +9,7 @@ import transformers
 
 import labelspace
 from labelspace.space.runtime.preparation import Preparer
-from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, locate
+from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, locate, rounding_trial
 
 pytestmark = pytest.mark.filterwarnings("ignore:weak")
 GOOD = ["wonderful", "delightful", "superb", "lovely", "excellent", "great"]
@@ -32,7 +32,7 @@ def embeddings(space, samples):
 
 
 def test_the_default_backbone_matches_transformers_and_generalises():
-    space = labelspace.fit(texts())
+    space = labelspace.fit(texts(quantise_backbone=False))
     unseen = ["What a fantastic evening we had!", "I hated it.", "bad " * 3000]
     assert space.project(unseen[:2], taxonomy="moods").labels["mood"] == ["up", "down"]
     source = locate(DEFAULT_TEXT_BACKBONE)
@@ -46,6 +46,41 @@ def test_the_default_backbone_matches_transformers_and_generalises():
     expected = torch.cat([each / each.norm(dim=1, keepdim=True) for each in summed], 1) / 2**0.5
     np.testing.assert_allclose(embeddings(space, unseen), expected, atol=1e-4)
     assert space.encode(unseen).truncated == 1
+
+
+@pytest.fixture(scope="module")
+def rounded():
+    return labelspace.fit(texts())
+
+
+@pytest.fixture(scope="module")
+def varied():
+    rng = np.random.default_rng(0)
+    words = [*GOOD, *BAD, *THINGS, "the", "was", "not", "!", "?", "I", "think", "42"]
+    return [" ".join(rng.choice(words, rng.integers(1, 14))) for _ in range(60)] * 2
+
+
+def test_the_rounded_backbone_stays_within_its_stated_cosine(rounded, varied):
+    exact = labelspace.fit(texts(quantise_backbone=False))
+    assert rounded.manifest.inputs.backbone.quantised
+    assert not exact.manifest.inputs.backbone.quantised
+    cosines = (embeddings(rounded, varied) * embeddings(exact, varied)).sum(axis=1)
+    assert cosines.min() > 0.99 and 0.998 < cosines.mean() < 0.99999
+    unseen = ["What a fantastic evening we had!", "I hated it."]
+    assert rounded.project(unseen, taxonomy="moods").labels["mood"] == ["up", "down"]
+
+
+def test_a_rounded_embedding_does_not_depend_on_its_neighbours(rounded, varied):
+    prepare = Preparer(rounded.manifest.inputs, rounded.folder, threads=1)
+    alone = np.concatenate([prepare([text]).values for text in varied])
+    np.testing.assert_allclose(embeddings(rounded, varied), alone, atol=1e-6)
+
+
+def test_rounding_is_turned_down_where_the_rows_disagree(monkeypatch):
+    monkeypatch.setattr(rounding_trial, "_LEAST_COSINE", 0.99999)
+    space = labelspace.fit(texts())
+    assert not space.manifest.inputs.backbone.quantised
+    assert b"MatMulIntegerToFloat" not in (space.folder / "backbone.onnx").read_bytes()
 
 
 def test_a_tuned_backbone_is_exported_with_what_it_learnt(tmp_path):

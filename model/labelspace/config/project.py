@@ -121,6 +121,7 @@ class Project(Document):
     backbone: str | None = None
     backbone_prefix: str | None = None
     tune_backbone: bool = False
+    quantise_backbone: bool = True
     use_names: bool = True
     attributes: dict[Name, AttributeSpec] = Field(default_factory=dict)
     datasets: list[DatasetSpec] = Field(min_length=1)

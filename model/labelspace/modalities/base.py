@@ -43,6 +43,7 @@ class Embedder(Protocol):
     """A space's backbone, as a front uses it."""
 
     folder: Path
+    threads: int
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]: ...
 

@@ -22,6 +22,7 @@ class Backbone(BaseModel):
     rate: int | None = None  # samples of sound in a second
     window: int | None = None  # the most of those that it hears at once
     tuned: bool = False
+    quantised: bool = False  # its products are of 8-bit integers
 
 
 class Inputs(BaseModel):

@@ -60,7 +60,7 @@ class Texts(Modality):
 
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
         assert inputs.backbone
-        width = inputs.backbone.width
+        width, padded = inputs.backbone.width, not inputs.backbone.quantised
         tokenize = Tokens(embedder.folder / TOKENIZER_FILE, inputs.backbone.max_tokens or 0)
 
         def prepare(samples: Given, cache: CacheUse) -> Prepared:
@@ -68,7 +68,10 @@ class Texts(Modality):
             rows, truncated = tokenize(texts)
 
             def compute(indices: list[int]) -> Embedded:
-                return embed_tokens(embedder, [rows[index] for index in indices], width)
+                wanted = [rows[index] for index in indices]
+                return embed_tokens(
+                    embedder, wanted, width, padded=padded, threads=embedder.threads
+                )
 
             values = embedder.fetch([text.encode() for text in texts], compute, cache)
             return Prepared(values, problems, truncated)

@@ -1,6 +1,7 @@
 """Texts to embeddings, through a backbone's tokenizer and ONNX graph."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -46,11 +47,16 @@ def pad(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.in
     return tokens, mask.astype(np.int64)
 
 
-def length_batches(rows: Sequence[Sequence[int]], budget: int) -> Iterator[list[int]]:
+def length_batches(
+    rows: Sequence[Sequence[int]], budget: int, *, padded: bool = True
+) -> Iterator[list[int]]:
     """Indices of rows of like length, at most `budget` tokens together once padded."""
     batch: list[int] = []
     for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
-        if batch and (len(batch) + 1) * len(rows[index]) > budget:
+        length = len(rows[index])
+        if batch and (
+            (len(batch) + 1) * length > budget or not (padded or length == len(rows[batch[0]]))
+        ):
             yield batch
             batch = []
         batch.append(index)
@@ -59,10 +65,27 @@ def length_batches(rows: Sequence[Sequence[int]], budget: int) -> Iterator[list[
 
 
 def embed_tokens(
-    graph: Callable[..., list[NDArray[Any]]], rows: Sequence[Sequence[int]], width: int
+    graph: Callable[..., list[NDArray[Any]]],
+    rows: Sequence[Sequence[int]],
+    width: int,
+    *,
+    padded: bool = True,
+    threads: int = 1,
 ) -> NDArray[np.float32]:
-    embeddings = np.empty((len(rows), width), dtype=np.float32)
-    for batch in length_batches(rows, _BATCH_TOKENS):
-        tokens, mask = pad([rows[index] for index in batch])
+    """Padding changes a state's last digit, which a quantised graph may round the other way."""
+    places: dict[tuple[int, ...], int] = {}
+    which = [places.setdefault(tuple(row), len(places)) for row in rows]
+    distinct, embeddings = list(places), np.empty((len(places), width), dtype=np.float32)
+
+    def embed(batch: list[int]) -> None:
+        tokens, mask = pad([distinct[index] for index in batch])
         embeddings[batch] = graph(tokens=tokens, mask=mask)[0]
-    return embeddings
+
+    batches = list(length_batches(distinct, _BATCH_TOKENS, padded=padded))
+    if threads > 1 and len(batches) > 1:
+        # Many of a graph's steps use one core. A second batch fills the others meanwhile.
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(embed, batches))
+    else:
+        list(map(embed, batches))
+    return embeddings[which]

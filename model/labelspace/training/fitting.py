@@ -19,6 +19,7 @@ from labelspace.space.runtime.preparation import Preparer
 from labelspace.space.translate.estimation.pairs import Hints
 from labelspace.training.assessment import Assessment
 from labelspace.training.backbones import install_backbone
+from labelspace.training.backbones.rounding_trial import round_if_alike
 from labelspace.training.backbones.trial import Outcome, try_backbone
 from labelspace.training.extremes import extreme_cells
 from labelspace.training.gallery import write_gallery
@@ -70,6 +71,8 @@ def fit_space(
         chosen = Outcome(_backbone(project, datasets, scratch, seed, progress))
         if method == "default" and not (project.backbone or chosen.backbone):
             chosen = try_backbone(modality, datasets, scratch, progress)
+        if chosen.backbone and modality.reads_words and project.quantise_backbone:
+            chosen = Outcome(round_if_alike(chosen.backbone, modality.name, datasets, scratch))
         inputs = modality.survey(datasets, chosen.backbone)
         prepare = Preparer(inputs, scratch)
         # Pixels need a network to learn their features. A tuned backbone has seen the train rows'

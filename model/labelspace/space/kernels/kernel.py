@@ -58,9 +58,8 @@ class Kernel:
 
 def usual_range(values: Numbers) -> tuple[Floats, Floats]:
     """Of each column, without the outer 1% of the rows at either end, or at least one."""
-    low, high = (
-        np.quantile(values, q, 0, method=m) for q, m in ((0.01, "higher"), (0.99, "lower"))
-    )
+    low = np.quantile(values, 0.01, 0, method="higher")
+    high = np.quantile(values, 0.99, 0, method="lower")
     return np.asarray(low, float), np.asarray(high, float)
 
 

@@ -10,7 +10,7 @@ from labelspace.modalities import modality_named
 from labelspace.modalities.base import CacheUse, Embedded, Given, Prepared
 from labelspace.modalities.inputs import BACKBONE_FILE, Backbone, Inputs
 from labelspace.space.runtime.embedding_cache import EmbeddingCache
-from labelspace.space.runtime.graphs import Graph
+from labelspace.space.runtime.graphs import Graph, usable_cores
 
 __all__ = ["CacheUse", "Prepared", "Preparer", "Samples"]
 
@@ -41,7 +41,7 @@ class Preparer:
 
 class _Embedder:
     def __init__(self, backbone: Backbone | None, folder: Path, threads: int | None) -> None:
-        self.folder = folder
+        self.folder, self.threads = folder, threads or usable_cores()
         self._graph = Graph(folder / BACKBONE_FILE, threads)
         self._cache = EmbeddingCache(backbone.digest, backbone.width) if backbone else None
 

@@ -36,20 +36,42 @@ def install_backbone(
         with suppress(ConflictError), new_folder(cached) as scratch:
             backbone = _export(name, source, modality, scratch, options)
             (scratch / "backbone.json").write_text(backbone.model_dump_json(), encoding="utf-8")
-    for file in (BACKBONE_FILE, TOKENIZER_FILE):
-        if (cached / file).exists():
-            shutil.copyfile(cached / file, folder / file)
+    copy_export(cached, folder)
     return Backbone.model_validate_json((cached / "backbone.json").read_bytes())
+
+
+def rounded_export(backbone: Backbone, folder: Path) -> tuple[Backbone, Path] | None:
+    """The 8-bit copy of the backbone in `folder`, with its place in the cache; None if small."""
+    cached = cache_folder() / "backbones" / f"{backbone.digest[:32]}-rounded-{_EXPORT_VERSION}"
+    if not cached.exists():
+        from labelspace.training.backbones.quantising import quantise
+
+        with suppress(ConflictError), new_folder(cached) as scratch:
+            if quantise(folder, scratch, backbone.max_tokens or 0):
+                shutil.copyfile(folder / TOKENIZER_FILE, scratch / TOKENIZER_FILE)
+    if not (cached / BACKBONE_FILE).exists():
+        return None
+    return backbone.model_copy(update={"digest": _digest(cached), "quantised": True}), cached
+
+
+def copy_export(source: Path, folder: Path) -> None:
+    for file in (BACKBONE_FILE, TOKENIZER_FILE):
+        if (source / file).exists():
+            shutil.copyfile(source / file, folder / file)
 
 
 def describe(name: str, folder: Path, **sizes: Any) -> Backbone:
     """The manifest's record of the export in `folder`."""
+    shown = Path(name).name if Path(name).is_dir() else name
+    return Backbone(name=shown, digest=_digest(folder), **sizes)
+
+
+def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
     for file in (BACKBONE_FILE, TOKENIZER_FILE):
         if (folder / file).exists():
             digest.update((folder / file).read_bytes())
-    shown = Path(name).name if Path(name).is_dir() else name
-    return Backbone(name=shown, digest=digest.hexdigest(), **sizes)
+    return digest.hexdigest()
 
 
 def _export(

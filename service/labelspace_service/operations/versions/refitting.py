@@ -121,6 +121,7 @@ def _inferred(manifest: Manifest) -> dict[str, Any]:
     return {
         "backbone": backbone and backbone.name,
         "tune_backbone": bool(backbone and backbone.tuned),
+        "quantise_backbone": bool(backbone and backbone.quantised),
         "attributes": {each.name: {"axes": each.axes} for each in manifest.attributes},
         "same": list(same.values()),
     }
