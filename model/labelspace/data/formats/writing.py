@@ -1,7 +1,6 @@
 """Write rows as CSV, JSON Lines or Parquet: whole, or not at all."""
 
 import codecs
-import csv
 import json
 import math
 import shutil
@@ -14,14 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelspace.data.columns import as_text, is_list, is_number, is_text, python_values
+from labelspace.data.formats import csv_cells
 from labelspace.data.table import Rejected, printable, text_schema
 from labelspace.errors import InputError
 from labelspace.folders import scratch_beside
 
 OUTPUT_SUFFIXES = (".csv", ".jsonl", ".parquet")
 
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])."
-_SIGNED_NUMBER = r"^\s*[+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?\s*$"
+_CSV_ROWS = 4096  # at once: an Arrow column holds at most 2 GB of text
 _ROW_GROUP_BYTES = 8 * 2**20
 _ENCODE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_text).encode
 # JSON allows these raw, but many readers split lines at them.
@@ -32,37 +31,34 @@ class _Csv:
     def __init__(self, path: Path, exact: bool) -> None:
         self.escaped = 0
         self._path, self._exact = path, exact
-        self._file = path.open("w", encoding="utf-8", newline="")
-        self._rows = csv.writer(self._file)
+        self._file = path.open("wb")
         self._started, self._ascii = False, True
 
     def write(self, table: pa.Table) -> None:
+        if not table.num_columns:
+            return
         if not self._started:
-            self._rows.writerow(self._cells(pa.array(table.column_names, pa.string())))
+            names = self._cells(pa.array(table.column_names, pa.string()))
+            self._file.write(csv_cells.lines([names[at : at + 1] for at in range(len(names))]))
             self._started = True
-        self._rows.writerows(zip(*map(self._cells, table.columns), strict=True))
+        for batch in table.to_batches(_CSV_ROWS):
+            self._file.write(csv_cells.lines(list(map(self._cells, batch.columns))))
 
-    def _cells(self, column: pa.ChunkedArray) -> Any:
+    def _cells(self, column: pa.Array) -> pa.Array:
         if is_number(column.type) or pa.types.is_boolean(column.type):
-            text = column.cast(pa.string())
-            if pa.types.is_floating(column.type):  # 3.0 must not come back as an integer
-                text = pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
-            return text.to_pylist()
-        if not is_text(column.type):
-            cells = _json_values(column)
-            cells = [_json(c) if isinstance(c, list | dict) else as_text(c) for c in cells]
-            column = pa.array(cells, pa.string())
-        cells = column.to_pylist()
+            return csv_cells.number_cells(column)
+        if is_text(column.type):
+            if csv_cells.holds_numbers(cells := column.cast(pa.string())):
+                return cells
+        elif (cells := csv_cells.object_cells(column)) is None:
+            values = _json_values(pa.chunked_array([column]))
+            texts = [_json(c) if isinstance(c, list | dict) else as_text(c) for c in values]
+            cells = pa.array(texts, pa.string())
         if not self._exact:
-            self._ascii &= pc.all(pc.string_is_ascii(column), min_count=0).as_py()
-            risky = pc.and_not(
-                pc.match_substring_regex(column, "(?s)" + _FORMULA),
-                pc.match_substring_regex(column, _SIGNED_NUMBER),
-            )
-            for row in pc.indices_nonzero(risky).to_pylist() if cells else ():
-                cells[row] = "'" + cells[row]
-                self.escaped += 1
-        return cells
+            self._ascii &= not pc.string_is_ascii(cells).false_count
+            cells, escaped = csv_cells.guarded(cells)
+            self.escaped += escaped
+        return csv_cells.quoted(cells)
 
     def close(self) -> None:
         self._file.close()

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.columns import KNOWN_NAMES, column_key
 from labelspace.data.formats.encoding import UNDECODED, detect_encoding, read_lines
+from labelspace.data.formats.sheets import regular
 from labelspace.data.formats.sheets.headers import grid_table
 from labelspace.data.stored_options import Resolved
 from labelspace.data.table import HEAD_ROWS, Rejected, Row, Table, printable
@@ -89,10 +90,15 @@ def read_delimited(
         if len(warnings) < 10 and (message := f"{name}, {message}") not in warnings:
             warnings.append(message)
 
-    def rows() -> Iterator[Row | Rejected]:
-        return _rows(name, lines(), dialect, warn if options.quoting is not False else _ignore)
+    def rows(start: int = 1) -> Iterator[Row | Rejected]:
+        rest = dropwhile(lambda line: line[0] < start, lines())
+        return _rows(name, rest, dialect, warn if options.quoting is not False else _ignore)
 
-    table = grid_table(name, rows, options, detected, known, dialect.separator or usual)
+    quick = None
+    is_simple = dialect.separator in SEPARATORS and not (dialect.padded or hint)
+    if is_simple and path.stat().st_size > regular.BLOCK:
+        quick = regular.Regular(path, encoding, dialect.separator, dialect.quoting)
+    table = grid_table(name, rows, options, detected, known, dialect.separator or usual, quick)
     table.resolved.encoding = encoding
     table.resolved.separator, table.resolved.quoting = dialect.separator, dialect.quoting
     if encoding == "cp1252" and not options.encoding:

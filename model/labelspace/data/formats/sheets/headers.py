@@ -10,10 +10,12 @@ from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.columns import KNOWN_NAMES, column_key
 from labelspace.data.decoding.images import IMAGE_SUFFIXES
 from labelspace.data.decoding.vectors import looks_numeric
+from labelspace.data.formats.sheets.regular import Regular
 from labelspace.data.stored_options import Resolved
 from labelspace.data.table import (
     CHUNK_BYTES,
     HEAD_ROWS,
+    Chunk,
     Rejected,
     Row,
     Table,
@@ -31,13 +33,17 @@ _MOST_TITLE_ROWS = 30
 
 def grid_table(
     name: str,
-    rows: Callable[[], Iterator[Row | Rejected]],
+    rows: Callable[..., Iterator[Row | Rejected]],
     options: ReaderOptions,
     detected: dict[str, str],
     known: Resolved,
     separator: str | None = None,
+    regular: Regular | None = None,
 ) -> Table:
-    """`rows` gives the rows that are not blank. With no `separator`, short rows are filled up."""
+    """`rows` gives the rows that are not blank. With no `separator`, short rows are filled up.
+
+    `regular` reads the same file more quickly. `rows` then also takes the line to go on from.
+    """
     head = _head(rows())
     if not head:
         problem = next(rows(), None)
@@ -66,9 +72,9 @@ def grid_table(
     detected["header"] = "none" if header is None else f"line {head[first][0]}"
     last, plain = kept[-1] + 1, kept == list(range(len(kept)))
 
-    def fitted() -> Iterator[Row | Rejected]:
+    def fitted(rows: Iterator[Row | Rejected]) -> Iterator[Row | Rejected]:
         cells: Cells = []
-        for row in rows():
+        for row in rows:
             if isinstance(row, Rejected):
                 if row.line >= start:
                     yield row
@@ -94,11 +100,28 @@ def grid_table(
                     problem += f"Put quotes around a text that holds {separator!r}"
             yield Rejected(name, line, problem, content=printable((separator or "\t").join(cells)))
 
+        if cells:
+            note_total(line, cells)
+
+    def note_total(line: int, cells: Cells) -> None:
         if is_total(cells):
             table.warn(f"line {line} looks like a total, but is read as a row. Delete it if it is.")
 
-    build = partial(text_table, schema=schema)
-    table = Table(name, schema, lambda size: in_chunks(fitted(), size, build), detected)
+    def chunks(size: int) -> Iterator[Chunk]:
+        done = None
+        if regular and plain:
+            for chunk in regular.chunks(schema, header, max(start, 1), size):
+                if chunk is None:
+                    break
+                yield (done := chunk)
+            else:
+                if done:
+                    note_total(done.lines[-1], [each[-1].as_py() for each in done.table.columns])
+                    return
+        rest = rows(done.lines[-1] + 1) if done else rows()
+        yield from in_chunks(fitted(rest), size, partial(text_table, schema=schema))
+
+    table = Table(name, schema, chunks, detected)
     table.resolved = Resolved(title_rows=first, has_header=header is not None)
     if first:
         title = " ".join(filter(None, head[0][1]))
