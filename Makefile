@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
-.PHONY: demo quick test test-lowest lint league paper emotions photographs samples streaming explorer speed install dev
+.PHONY: demo quick test test-lowest lint league bench paper emotions photographs samples streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
@@ -37,6 +37,9 @@ lint: dev
 
 league: dev
 	$(BIN)/python -m benchmarks.league
+
+bench: dev
+	$(BIN)/python -m benchmarks.bench
 
 paper: install
 	$(BIN)/python -m benchmarks.paper

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -14,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.league import cases
-from benchmarks.places import ROOT, data_folder, listed, markdown
+from benchmarks.places import data_folder, listed, markdown
+from benchmarks.release import versions
 
-RELEASE = "ce29f13"
 _BIN = Path(sys.executable).parent
 
 
@@ -76,18 +75,9 @@ def _signed(values: np.ndarray) -> str:
 
 def seconds(name: str, out: Path) -> dict[str, float]:
     """Of `labelspace fit`, with the backbone exported already and no embedding cached."""
-    if not (released := out / "release").exists():
-        command = ["git", "-C", ROOT, "archive", RELEASE, "model", "service", "migrations"]
-        with (
-            subprocess.Popen(command, stdout=subprocess.PIPE) as git,
-            tarfile.open(fileobj=git.stdout, mode="r|") as archive,
-        ):
-            archive.extractall(released, filter="data")
     case, found = cases.build(name, 0), {}
-    for version, source in (("release", released), ("now", ROOT)):
-        cache = out / f"cache-{version}"
-        paths = os.pathsep.join(str(source / part) for part in ("model", "service"))
-        environment = os.environ | {"PYTHONPATH": paths, "LABELSPACE_CACHE": str(cache)}
+    for version, variables in versions(out).items():
+        environment, cache = os.environ | variables, Path(variables["LABELSPACE_CACHE"])
         if case.modality == "text" and not (cache / "backbones").exists():
             _fit(cases.build("sst-named", 0), environment)
         shutil.rmtree(cache / "embeddings", ignore_errors=True)

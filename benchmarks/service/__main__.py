@@ -1,4 +1,4 @@
-"""python -m benchmarks.service [requests] [footprint] [images] [texts]"""
+"""python -m benchmarks.service [requests] [footprint] [images]"""
 
 import argparse
 import json
@@ -14,7 +14,6 @@ BENCHMARKS = {
     "requests": requests.measure,
     "footprint": footprint.measure,
     "images": relabelling.measure_images,
-    "texts": relabelling.measure_texts,
 }
 
 

@@ -56,16 +56,13 @@ class Inputs:
         """GoEmotions' test rows, as a table with a header."""
         return self._emotions("test", None)
 
-    def text_space(self):
-        def project():
-            (path := self.folder / "texts.yaml").write_text(
-                "name: texts\nmodality: text\ndatasets:\n"
-                f"- {{name: d, path: {self._emotions('dev', 1500).name}, sample: text,"
-                " labels: {emotion: labels}, label_separator: ','}\n"
-            )
-            return path
-
-        return self._fitted("texts", project)
+    def text_project(self):
+        (path := self.folder / "texts.yaml").write_text(
+            "name: texts\nmodality: text\ndatasets:\n"
+            f"- {{name: d, path: {self._emotions('dev', 1500).name}, sample: text,"
+            " labels: {emotion: labels}, label_separator: ','}\n"
+        )
+        return path
 
     def _emotions(self, split, rows):
         with (data_folder() / f"goemotions/{split}.tsv").open(newline="", encoding="utf-8") as file:

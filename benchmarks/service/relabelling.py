@@ -40,17 +40,3 @@ def measure_images(site, inputs, rounds):
     ours, bare = map(median, zip(*pairs, strict=True))
     print(f"  labelspace {ours:,.0f} images a second; a bare loop on each core {bare:,.0f}")
     return [Target("images a second over the bare loop's", ours / bare, 0.7)]
-
-
-def measure_texts(site, inputs, rounds):
-    space, table = inputs.text_space(), inputs.texts()
-    site.cli("space", "import", space)
-    backbone = json.loads((space / "manifest.json").read_text())["inputs"]["backbone"]["name"]
-    count, sizes, pairs = site.cli("inspect", table, "--labels-only")["rows"], ["32", "128"], []
-    for _ in range(rounds):
-        seconds = json.loads(timed([*RIVALS, "encode", backbone, table, *sizes])[1])
-        sizes = [min(seconds, key=seconds.get)]
-        pairs.append((relabel(site, "texts", table, "text"), count / seconds[sizes[0]]))
-    ours, theirs = map(median, zip(*pairs, strict=True))
-    print(f"  labelspace {ours:,.0f} texts a second; encode in batches of {sizes[0]} {theirs:,.0f}")
-    return [Target("texts a second over sentence-transformers'", ours / theirs, 1.2)]

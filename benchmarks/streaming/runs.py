@@ -36,11 +36,11 @@ class Run:
         return f"{self.seconds:.1f} s ({busy}), {self.megabytes:.0f} MB"
 
 
-def run(home, *arguments):
+def run(home, *arguments, **variables):
     command = [sys.executable, "-m", "labelspace_service", *map(str, arguments), "--json"]
     done = subprocess.run(
         [sys.executable, "-S", "-c", _LAUNCHER, *command],
-        env=os.environ | {"LABELSPACE_HOME": str(home), "LABELSPACE_DATABASE_URL": ""},
+        env=os.environ | {"LABELSPACE_HOME": str(home), "LABELSPACE_DATABASE_URL": ""} | variables,
         capture_output=True,
         text=True,
         check=True,

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.service.target import Target
 from benchmarks.streaming.runs import run
 
-_LABELLED = "--taxonomy", "seen", "--label", "x=label", "--to", "seen"
+LABELLED = "--taxonomy", "seen", "--label", "x=label", "--to", "seen"
 
 
 def _relabel(inputs, modality, path, rows, ending, *flags):
@@ -29,7 +29,7 @@ def _ratios(name, tenth, whole):
 def measure_vectors(inputs):
     for kind in ("csv", "parquet"):
         runs = [
-            _relabel(inputs, "vector", inputs.vectors(n) / f"rows.{kind}", n, kind, *_LABELLED)
+            _relabel(inputs, "vector", inputs.vectors(n) / f"rows.{kind}", n, kind, *LABELLED)
             for n in (100_000, 1_000_000)
         ]
         yield from _ratios(f"1,000,000 vectors in {kind}", *runs)
@@ -38,7 +38,7 @@ def measure_vectors(inputs):
 def measure_images(inputs):
     for layout, name in (("a table", "labels.csv"), ("class folders", "classes")):
         runs = [
-            _relabel(inputs, "image", inputs.images(n) / name, n, "csv", *_LABELLED)
+            _relabel(inputs, "image", inputs.images(n) / name, n, "csv", *LABELLED)
             for n in (20_000, 200_000)
         ]
         yield from _ratios(f"200,000 images in {layout}", *runs)
