@@ -13,8 +13,9 @@ from labelspace.data.stored_copy import is_current, load_dataset, save_dataset
 from tests.data.make_stored import CASES, reading
 
 DETECTORS = [
-    *("data.delimited.detect_encoding", "data.delimited._uses_quoting"),
-    *("data.grid._find_header", "data.parts.guess_sample", "modalities.vector.table_decimal_mark"),
+    *("data.formats.sheets.delimited.detect_encoding", "data.column_roles.guess_sample"),
+    *("data.formats.sheets.delimited._uses_quoting", "data.formats.sheets.headers._find_header"),
+    "modalities.vector.table_decimal_mark",
 ]
 
 
