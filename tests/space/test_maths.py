@@ -31,7 +31,7 @@ def random_layer(rng, labels, axes):
 
 
 @seeded
-@given(seeds, st.integers(2, 6), st.integers(1, 5))
+@given(seeds, st.integers(2, 40), st.integers(1, 5))
 def test_densities_and_probabilities_agree_with_scipy(seed, labels, axes):
     rng = np.random.default_rng(seed)
     layer, points = random_layer(rng, labels, axes), rng.normal(size=(7, axes))

@@ -13,6 +13,9 @@ from labelspace.space.manifest import Layer
 Prior = Literal["observed", "uniform"]
 Embeddings = NDArray[np.float32] | None  # (rows, width), from a backbone if the space has one
 
+_FEW_LABELS = 16  # up to which each label's density is quicker to find alone
+_AT_ONCE = 512  # rows
+
 
 def rows_of(embeddings: Embeddings, rows: Indices | Mask) -> Embeddings:
     return None if embeddings is None else embeddings[rows]
@@ -62,9 +65,29 @@ class Gaussians:
         """(labels, axes, axes): each label's inverse Cholesky factor."""
         return np.asarray(np.linalg.inv(np.linalg.cholesky(self.correlation)) / self.sds[:, None])
 
+    @cached_property
+    def _polynomial(self) -> tuple[Floats, Floats, Floats]:
+        """The log densities multiplied out, so that one matrix product serves every label: the
+        weights of each product of two coordinates, those of the coordinates, and the constants."""
+        inverse, axes = np.linalg.inv(self.correlation), self.means.shape[1]
+        first, second = np.triu_indices(axes)
+        halved = inverse[first, second] * np.where(first == second, -0.5, -1)
+        linear = self.means / self.sds @ inverse / self.sds
+        constant = (self.means * linear).sum(axis=1) + 2 * np.log(self.sds).sum(axis=1)
+        constant += np.linalg.slogdet(self.correlation)[1] + axes * np.log(2 * np.pi)
+        return (halved / (self.sds[:, first] * self.sds[:, second])).T, linear.T, -0.5 * constant
+
     def log_density(self, points: Floats) -> Floats:
         """Eq. 2. points (rows, axes) -> (rows, labels)"""
         densities = np.empty((len(points), len(self.names)))
+        if len(self.names) > _FEW_LABELS:
+            first, second = np.triu_indices(points.shape[1])
+            square, linear, constant = self._polynomial
+            for start in range(0, len(points), _AT_ONCE):
+                part = np.ascontiguousarray(points[start : start + _AT_ONCE].T, dtype=float)
+                products = part[first] * part[second]
+                densities[start : start + _AT_ONCE] = products.T @ square + part.T @ linear
+            return np.asarray(densities + constant)
         for label, (mean, whitener) in enumerate(zip(self.means, self._whiteners, strict=True)):
             standard = (points - mean) @ whitener.T
             densities[:, label] = np.log(whitener.diagonal()).sum() - 0.5 * np.einsum(

@@ -18,8 +18,8 @@ from labelspace.space.labels.targets import Floats, Indices, Targets
 
 _PENALTIES = np.geomspace(0.003, 10, 8)
 _WIDTHS = (1.0, 4.0, 16.0)
-_PILOT_ROWS = 600  # of a layer, on which the kernel and the penalty are chosen; and 8 a label
-_PILOT_LAYERS = 4
+_PILOT_ROWS = 600  # of a layer, on which the kernel and the penalty are chosen; or 16 a label
+_PILOT_LAYERS, _PILOT_LABELS = 4, 100
 _MOST_WEIGHED = 100  # numbers in a vector that may each get a weight of their own
 _MOST_ROWS, _MOST_CELLS = 50_000, 50_000_000  # that one layer is fitted on
 _LANDMARKS = 1024, 4096  # the fewest and the most; between them, 64 for each number of a vector
@@ -74,7 +74,7 @@ def fit_classes(
     tick: Callable[[], None],
 ) -> Classes:
     """`sample` numbers the distinct samples among the rows of `values`."""
-    pilots = [Distinct.of(t, sample, max(_PILOT_ROWS, _enough(t)), rng) for t in layers]
+    pilots = [_pilot_rows(targets, sample, rng) for targets in layers]
     kernel = _choose_kernel(values, pilots[:_PILOT_LAYERS], rng, embedded)
     most = int(np.clip(64 * values.shape[1], *_LANDMARKS))
     distinct = np.unique(sample, return_index=True)[1]
@@ -111,8 +111,16 @@ def fit_classes(
     return classes
 
 
-def _enough(targets: Targets) -> int:
-    return min(16 * len(targets.names), 2000)
+def _pilot_rows(targets: Targets, sample: Indices, rng: np.random.Generator) -> Distinct:
+    """Of very many labels, some are taken whole: two rows of each would choose badly."""
+    if len(targets.names) > 2 * _PILOT_LABELS:
+        kept = np.argsort(-targets.counts(), kind="stable")[:_PILOT_LABELS]
+        place = np.full(len(targets.names) + 1, -1)
+        place[kept] = np.arange(len(kept))
+        codes = -np.sort(-place[targets.codes], axis=1)
+        targets = replace(targets, names=[targets.names[at] for at in kept], codes=codes)
+    most = np.clip(16 * len(targets.names), _PILOT_ROWS, 2000)
+    return Distinct.of(targets, sample, int(most), rng)
 
 
 def _pilot(kernel: Kernel, values: Numbers, pilot: Distinct) -> tuple[float, float, Floats]:
