@@ -8,8 +8,8 @@ import orjson
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 
+from labelspace.backend import current_limits
 from labelspace.errors import InputError
-from labelspace.limits import current_limits
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.operations.jobs import Job, Order, Submission, earlier_job, submit
 from labelspace_service.store.store import Store

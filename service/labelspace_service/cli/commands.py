@@ -15,7 +15,7 @@ import typer
 from labelspace_service.errors import explain
 
 if TYPE_CHECKING:
-    from labelspace.space.loaded import FrozenSpace
+    from labelspace.backend import FrozenSpace
     from labelspace_service.store.store import Store
 
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]

@@ -9,7 +9,7 @@ import typer
 from labelspace.errors import InputError
 
 if TYPE_CHECKING:
-    from labelspace.config.reader_options import ReaderOptions
+    from labelspace.backend import ReaderOptions
     from labelspace_service.operations.rows.output import Translation
 
 SpaceName = Annotated[
@@ -78,8 +78,7 @@ class ReaderFlags:
     dialogue: Annotated[str | None, _reading("The column that groups turns.", "COL")] = None
 
     def options(self) -> "ReaderOptions":
-        from labelspace.config.documents import validate
-        from labelspace.config.reader_options import ReaderOptions
+        from labelspace.backend import ReaderOptions, validate
 
         given = asdict(self)
         labels: dict[str, list[str]] = {}
@@ -122,7 +121,7 @@ class TranslationFlags:
     ] = False
 
     def translation(self) -> "Translation":
-        from labelspace.space.translate.rules import load_rules
+        from labelspace.backend import load_rules
         from labelspace_service.operations.rows.output import Translation
 
         return Translation(**asdict(self) | {"rules": self.rules and load_rules(self.rules)})

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from labelspace_service.cli.terminal import say, show_table, warn
 
 if TYPE_CHECKING:
-    from labelspace.space.manifest import Manifest, Taxonomy, TranslationScore
+    from labelspace.backend import Manifest, Taxonomy, TranslationScore
 
 _COLOURS = {"good": "green", "weak": "yellow", "do-not-use": "red"}
 _AXES_SHOWN = 3
 
 
 def show_manifest(manifest: "Manifest", not_carried_over: Sequence[str] = ()) -> None:
-    from labelspace.modalities import modality_named
+    from labelspace.backend import modality_named
 
     grade = manifest.verdict.grade
     say(f"{manifest.name}@{manifest.version}: {grade}", f"bold {_COLOURS[grade]}")

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from labelspace.data.dataset import Batch
-from labelspace.data.table import Rejected
-from labelspace.space.rows.relabelling import Relabelled
+from labelspace.backend import Batch, Rejected, Relabelled
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 

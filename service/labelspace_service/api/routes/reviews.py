@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from labelspace.space.review.sheet import read_sheet
+from labelspace.backend import read_sheet
 from labelspace_service.api.files import received, takes_file, written
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router
 from labelspace_service.operations.edits import reviews

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from labelspace.config.project import Project
+from labelspace.backend import Project
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, new_router
 from labelspace_service.operations.edits import additions, taxonomies
 from labelspace_service.operations.jobs import Job

@@ -42,7 +42,7 @@ def compare_versions(
 )
 def get_report(store: TheStore, space: SpaceName) -> Response:
     """The report, as a download."""
-    from labelspace.report import write_report
+    from labelspace.backend import write_report
 
     opened = spaces.open_space(store, space).space
     return written(store, f"{opened.name}-{opened.version}.html", partial(write_report, opened))

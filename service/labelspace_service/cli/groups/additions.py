@@ -51,7 +51,7 @@ def add_taxonomy(
     No coordinate moves. Examples and links may be given together. Definitions or ranges alone
     give a taxonomy that is unverified, until it is added again with examples.
     """
-    from labelspace.config.documents import load_yaml, validate
+    from labelspace.backend import load_yaml, validate
     from labelspace_service.operations.data.dataset_names import open_named
     from labelspace_service.operations.edits import additions
     from labelspace_service.operations.versions import spaces

@@ -19,7 +19,7 @@ from labelspace_service.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from labelspace.data.inspect.inspection import Inspection
+    from labelspace.backend import Inspection
 
 _Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")]
 _LABELS_SHOWN, _REJECTED_SHOWN = 60, 10
@@ -46,8 +46,7 @@ def inspect(
     Where files name their columns differently, repeat --sample or --label: each file takes the one
     that it has, as in `--label mood=stars --label mood=Feeling`.
     """
-    from labelspace.data.inspect.first_project import write_project
-    from labelspace.data.inspect.inspection import inspect_dataset
+    from labelspace.backend import inspect_dataset, write_project
 
     if contact_sheet and len(paths) > 1:
         raise InputError("A contact sheet shows one dataset. Give one PATH.")
@@ -61,7 +60,7 @@ def inspect(
     for path, inspection in zip(paths, found, strict=True):
         _require_rows(path, inspection)
     if contact_sheet:
-        from labelspace.data.inspect.contact_sheet import write_contact_sheet
+        from labelspace.backend import write_contact_sheet
 
         write_contact_sheet(paths[0], found[0], contact_sheet)
     if project:
@@ -88,8 +87,7 @@ def _require_rows(path: Path, found: "Inspection") -> None:
 
 def _share_out(reading: ReaderFlags, paths: list[Path]) -> list[ReaderFlags]:
     """Each file's own --sample and --label. One that no file has goes to all, to be refused."""
-    from labelspace.data.columns import match_column
-    from labelspace.data.dataset import open_dataset
+    from labelspace.backend import match_column, open_dataset
 
     if len(paths) == 1 or not (reading.sample or reading.label):
         return [reading] * len(paths)
@@ -110,7 +108,7 @@ def _share_out(reading: ReaderFlags, paths: list[Path]) -> list[ReaderFlags]:
 
 
 def _show_inspection(path: Path, found: "Inspection") -> None:
-    from labelspace.modalities import modality_named
+    from labelspace.backend import modality_named
 
     noun = found.modality and modality_named(found.modality).noun
     counted = found.duplicates.model_dump(exclude={"examples"})
@@ -153,7 +151,7 @@ def sprites(
     ] = None,
 ) -> Reply:
     """Draw ellipses, squares and hearts, labelled by position under three taxonomies."""
-    from labelspace.synthetic.sprites import generate_sprites
+    from labelspace.backend import generate_sprites
 
     with progress_bars() as progress:
         project = generate_sprites(output, count=count, seed=seed, source=source, progress=progress)
@@ -174,7 +172,7 @@ def heads(
     seed: Seed = 0,
 ) -> Reply:
     """Render heads under every yaw and light angle, with 5 and 3 labels."""
-    from labelspace.synthetic.heads import generate_heads
+    from labelspace.backend import generate_heads
 
     with progress_bars() as progress:
         project = generate_heads(

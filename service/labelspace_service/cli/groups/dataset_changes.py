@@ -27,7 +27,7 @@ def add_dataset(
 
 def inspect_dataset(dataset: DatasetName, reading: ReaderFlags) -> Reply:
     """Show how a stored dataset is read, as `labelspace inspect` does for a file."""
-    from labelspace.data.inspect.inspection import inspect_dataset
+    from labelspace.backend import inspect_dataset
     from labelspace_service.cli.groups.data import _show_inspection
     from labelspace_service.operations.data import dataset_names, datasets
 
@@ -71,7 +71,7 @@ def rename_dataset(
     dataset: DatasetName, new: Annotated[str, typer.Argument(metavar="NEW")]
 ) -> Reply:
     """Give a stored dataset another name. Merges keep the name that it was fitted under."""
-    from labelspace.config.documents import validate
+    from labelspace.backend import validate
     from labelspace_service.operations.data import dataset_changes, dataset_names
 
     store, to = open_store(), validate(dataset_changes.DatasetName, {"name": new}, "The dataset")

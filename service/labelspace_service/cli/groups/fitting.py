@@ -23,7 +23,7 @@ def fit(
     ] = "default",
 ) -> Reply:
     """Learn one space from a project's datasets, and store it as a new version."""
-    from labelspace.config.project import load_project
+    from labelspace.backend import load_project
 
     loaded = load_project(project)  # a mistake in it is refused before the slower imports
     from labelspace_service.operations.versions import fitting, spaces

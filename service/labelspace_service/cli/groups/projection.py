@@ -41,8 +41,7 @@ def project(
     prior: Prior = "observed",
 ) -> Reply:
     """Print the coordinates of samples or labels."""
-    from labelspace.modalities.text import Texts
-    from labelspace.modalities.vector import Vectors
+    from labelspace.backend import Texts, Vectors
     from labelspace_service.operations.rows import projection
     from labelspace_service.operations.versions import spaces
 
@@ -97,7 +96,7 @@ def crosswalk(
     ] = None,
 ) -> Reply:
     """Show what each label of one taxonomy means in another."""
-    from labelspace.space.translate.crosswalk import crosswalk
+    from labelspace.backend import crosswalk
     from labelspace_service.operations.edits.rules import write_rules
     from labelspace_service.operations.versions.spaces import open_space
 
@@ -152,8 +151,7 @@ def decode(
     steps: Annotated[int, typer.Option(help="The pictures in a strip.")] = 9,
 ) -> Reply:
     """Draw the image at a point of an image space, or move an image there."""
-    from labelspace.folders import write_whole
-    from labelspace.overwriting import refusal
+    from labelspace.backend import refusal, write_whole
     from labelspace_service.operations.rows import projection
     from labelspace_service.operations.rows.overwriting import check_outputs
     from labelspace_service.operations.versions import spaces
@@ -183,7 +181,7 @@ def report(
     ] = Path("report.html"),
 ) -> Reply:
     """Write one self-contained HTML file that shows a space and how far to trust it."""
-    from labelspace.report import write_report
+    from labelspace.backend import write_report
     from labelspace_service.operations.rows.overwriting import check_outputs
     from labelspace_service.operations.versions.spaces import open_space
 

@@ -18,8 +18,7 @@ from labelspace_service.cli.flags import (
 from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
 
 if TYPE_CHECKING:
-    from labelspace.space.loaded import FrozenSpace
-    from labelspace.space.rows.relabelling import RelabelSummary
+    from labelspace.backend import FrozenSpace, RelabelSummary
 
 
 def merge(
@@ -56,7 +55,7 @@ def merge(
     ] = None,
 ) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
-    from labelspace.outputs.options import merge_options
+    from labelspace.backend import merge_options
     from labelspace_service.operations.rows import merging
     from labelspace_service.operations.versions import spaces
 
@@ -113,7 +112,7 @@ def relabel(
     ] = None,
 ) -> Reply:
     """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
-    from labelspace.data.formats.writing import check_output
+    from labelspace.backend import check_output
     from labelspace_service.operations.data.dataset_names import open_named
     from labelspace_service.operations.rows import relabelling
     from labelspace_service.operations.rows.local_runner import on_this_machine

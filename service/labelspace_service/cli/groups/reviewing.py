@@ -35,7 +35,7 @@ def review(
 
 
 def _ask(space: str, to: str, rows: int, seed: int, output: Path) -> Reply:
-    from labelspace.space.review.sheet import NO_LABEL
+    from labelspace.backend import NO_LABEL
     from labelspace_service.operations.edits import reviews
 
     with progress_bars() as progress:
@@ -55,7 +55,7 @@ def _ask(space: str, to: str, rows: int, seed: int, output: Path) -> Reply:
 
 
 def _apply(space: str, to: str, path: Path) -> Reply:
-    from labelspace.space.review.sheet import read_sheet
+    from labelspace.backend import read_sheet
     from labelspace_service.operations.edits import reviews
 
     with progress_bars() as progress:

@@ -38,7 +38,7 @@ def rename_taxonomy(
     space: SpaceName, name: _Name, new: Annotated[str, typer.Argument(metavar="NEW")]
 ) -> Reply:
     """Give a registered taxonomy another name. Links and rules follow it."""
-    from labelspace.config.documents import validate
+    from labelspace.backend import validate
     from labelspace_service.operations.edits import taxonomies
 
     to = validate(taxonomies.Renaming, {"name": new}, "The taxonomy")

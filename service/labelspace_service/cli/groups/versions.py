@@ -30,7 +30,7 @@ def refit(
     ] = None,
 ) -> Reply:
     """Fit a new version from the stored datasets, and carry over what was added to the space."""
-    from labelspace.config.documents import validate
+    from labelspace.backend import validate
     from labelspace_service.operations.versions import refitting, spaces
     from labelspace_service.operations.watcher import Watcher
 

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.data.stored_copy import load_dataset
-from labelspace.packing import pack_dataset
+from labelspace.backend import load_dataset, pack_dataset
 from labelspace_service.operations.data.datasets import show_dataset
 from labelspace_service.operations.rows.output import Format
 from labelspace_service.store.store import Store

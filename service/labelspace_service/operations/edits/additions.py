@@ -4,13 +4,18 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from labelspace.config.declarations import Declarations
-from labelspace.config.documents import Text, validate
-from labelspace.config.project import Name
-from labelspace.config.reader_options import ReaderOptions
-from labelspace.space.edits.taxonomies import edited, removal
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Calibration, Taxonomy
+from labelspace.backend import (
+    Calibration,
+    Declarations,
+    FrozenSpace,
+    Name,
+    ReaderOptions,
+    Taxonomy,
+    Text,
+    edited,
+    removal,
+    validate,
+)
 from labelspace_service.operations.data.datasets import (
     Source,
     keep_copy,
@@ -110,17 +115,16 @@ def register(
     examples: Source | None,
     watcher: Watcher = UNWATCHED,
 ) -> StoredTaxonomy:
-    from labelspace.space.extend import (
-        placing as placed,
-    )  # SciPy, which a server need not hold until now
+    # These load SciPy, which a server need not hold until now.
+    from labelspace.backend import declared_of, is_unverified, place_taxonomy
 
     name, member, orphans, before = placing.name, None, [], {}
     space = _with_room(stored.space, placing, verifying=examples is not None)
-    if placed.is_unverified(stored.space, name) and not placing.replace:
-        before = placed.declared_of(stored.space.taxonomy(name))
+    if is_unverified(stored.space, name) and not placing.replace:
+        before = declared_of(stored.space.taxonomy(name))
     with Change(store) as change:
         examples = examples and keep_copy(change, examples, watcher.progress)
-        taxonomy = placed.place_taxonomy(
+        taxonomy = place_taxonomy(
             space,
             name,
             examples.dataset if examples else None,
@@ -197,7 +201,7 @@ def _examples(store: Store, space: FrozenSpace, request: RegistrationRequest) ->
 def calibrate(
     store: Store, stored: spaces.StoredSpace, rated: Source, attribute: str, ratings: list[str]
 ) -> Calibrated:
-    from labelspace.space.extend.calibration import calibrate
+    from labelspace.backend import calibrate
 
     space = stored.space
     with Change(store) as change:

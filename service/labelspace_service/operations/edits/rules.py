@@ -3,19 +3,21 @@
 from contextlib import suppress
 from pathlib import Path
 
-from labelspace.errors import LabelspaceError
-from labelspace.folders import write_whole
-from labelspace.overwriting import refusal
-from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
-from labelspace.space.translate.rules import (
+from labelspace.backend import (
     PLAUSIBLE,
+    Crosswalk,
     Rules,
+    crosswalk,
     has_own_checksum,
+    is_sssom,
     load_rules,
+    refusal,
     rules_text,
+    sssom_text,
     with_checksum,
+    write_whole,
 )
-from labelspace.space.translate.sssom import is_sssom, sssom_text
+from labelspace.errors import LabelspaceError
 from labelspace_service.operations.versions.spaces import list_spaces, open_space
 from labelspace_service.store.store import Store
 

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from labelspace.config.documents import Document
-from labelspace.config.project import Name
-from labelspace.space.edits.taxonomies import Edit, removal, renaming, require_registered
+from labelspace.backend import Document, Edit, Name, removal, renaming, require_registered
 from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.versions.revisions import edit_entries
 from labelspace_service.store import tables

@@ -10,12 +10,15 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from labelspace.data.dataset import Batch
+from labelspace.backend import (
+    Batch,
+    EditedSpace,
+    Relabelled,
+    Relabeller,
+    modality_named,
+    usable_cores,
+)
 from labelspace.errors import LabelspaceError
-from labelspace.modalities import modality_named
-from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.rows.relabelling import Relabelled, Relabeller
-from labelspace.space.runtime.graphs import usable_cores
 from labelspace_service.orphans import follow_parent
 
 if TYPE_CHECKING:  # each process imports this module, and needs no database

@@ -6,7 +6,7 @@ from math import ceil
 
 from pydantic import BaseModel
 
-from labelspace.space.rows.relabelling import Relabeller
+from labelspace.backend import Relabeller
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.output import Translation
 from labelspace_service.operations.versions.spaces import open_space

@@ -4,15 +4,19 @@ from pathlib import Path
 
 from pydantic import Field
 
-from labelspace.config.documents import validate
-from labelspace.config.reader_options import ReaderOptions
+from labelspace.backend import (
+    Member,
+    MergeManifest,
+    MergeOptions,
+    Progress,
+    ReaderOptions,
+    Relabeller,
+    by_target,
+    chosen_members,
+    validate,
+    write_merge,
+)
 from labelspace.errors import ConflictError, InputError
-from labelspace.outputs.merged import chosen_members, write_merge
-from labelspace.outputs.options import MergeOptions
-from labelspace.progress import Progress
-from labelspace.space.edits.stored_rules import by_target
-from labelspace.space.rows import merging
-from labelspace.space.rows.relabelling import Relabeller
 from labelspace_service.operations.data.datasets import open_stored
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.rows.mappings import member_mappings
@@ -38,7 +42,7 @@ class MergeRequest(Translation, MergeOptions):
 
 def with_union(store: Store, stored: StoredSpace, asked: Translation) -> tuple[StoredSpace, str]:
     """The revision that has the union of the datasets' taxonomies, which is added if need be."""
-    from labelspace.space.translate.union import union_of  # SciPy
+    from labelspace.backend import union_of  # SciPy
 
     if asked.to:
         raise InputError("A merge goes into one taxonomy or into the union. Ask for one of them.")
@@ -64,7 +68,7 @@ def merge(
     *,
     union: bool = False,
     options: MergeOptions | None = None,
-) -> merging.MergeManifest:
+) -> MergeManifest:
     options = options or MergeOptions()
     check_outputs(store, options.replaced_files(output), stored.space)
     if union:
@@ -107,12 +111,12 @@ def run_merge(store: Store, order: Order, watcher: Watcher) -> None:
             watcher.commit(connection, by_name(manifest), key)
 
 
-def open_members(store: Store, stored: StoredSpace) -> list[merging.Member]:
-    space, members = stored.space, dict[str, merging.Member]()
+def open_members(store: Store, stored: StoredSpace) -> list[Member]:
+    space, members = stored.space, dict[str, Member]()
     for row in member_mappings(store, stored.id, space.revision):
         source = open_stored(store, row["dataset"], ReaderOptions(**row["options"]), space.modality)
         name = row["name"] if row["name"] not in members else f"{row['name']}-{row['revision']}"
-        members[name] = merging.Member(name, row["taxonomy"], source.dataset)
+        members[name] = Member(name, row["taxonomy"], source.dataset)
     if not members:
         raise ConflictError(
             f"The store has no datasets of {space.name}@{space.version}, which was imported. "

@@ -5,12 +5,16 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator
 
-from labelspace.config.documents import Document, Text
-from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.edits.stored_rules import with_stored
-from labelspace.space.labels.gaussians import Prior
-from labelspace.space.rows.relabelling import RelabelSummary
-from labelspace.space.translate.rules import Rules, parse_rules
+from labelspace.backend import (
+    Document,
+    EditedSpace,
+    Prior,
+    RelabelSummary,
+    Rules,
+    Text,
+    parse_rules,
+    with_stored,
+)
 
 Format = Literal["csv", "jsonl", "parquet"]
 Summary = TypeVar("Summary", bound=RelabelSummary)

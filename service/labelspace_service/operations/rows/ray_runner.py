@@ -13,11 +13,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.data.dataset import Batch
+from labelspace.backend import EDITS_FILE, FILES, MANIFEST_FILE, Batch, EditedSpace, Relabelled
 from labelspace.errors import InputError, LabelspaceError
-from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
-from labelspace.space.manifest import FILES, MANIFEST_FILE
-from labelspace.space.rows.relabelling import Relabelled
 from labelspace_service.operations.rows.local_runner import without_samples
 from labelspace_service.operations.rows.relabelling import Plan, RelabelOptions
 

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from labelspace.config.documents import Text, validate
-from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.dataset import Batch
-from labelspace.overwriting import check_relabelling, with_companions
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.rows.relabelling import (
+from labelspace.backend import (
+    Batch,
+    FrozenSpace,
+    ReaderOptions,
     Relabelled,
     Relabeller,
     RelabelSummary,
+    Text,
+    check_relabelling,
+    validate,
+    with_companions,
     write_relabelled,
 )
 from labelspace_service.operations.data.datasets import Source, open_stored

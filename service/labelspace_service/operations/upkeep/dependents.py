@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from labelspace.backend import removal
 from labelspace.errors import ConflictError
-from labelspace.space.edits.taxonomies import removal
 from labelspace_service.operations.records import find_row
 from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.versions.revisions import read_revision, title

@@ -4,11 +4,21 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.config.documents import Document, Text, validate
-from labelspace.overwriting import with_companions
-from labelspace.progress import Progress
-from labelspace.space.edits import comparison
-from labelspace.space.manifest import Grade
+from labelspace.backend import (
+    ChangedCounterpart,
+    ChangedLabels,
+    ChangedRows,
+    Document,
+    Grade,
+    Progress,
+    Text,
+    changed_counterparts,
+    changed_labels,
+    changed_rows,
+    shared_target,
+    validate,
+    with_companions,
+)
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.output import Format
@@ -29,10 +39,10 @@ class Comparison(BaseModel):
     before: str
     after: str
     verdicts: tuple[Grade, Grade]
-    labels: list[comparison.ChangedLabels]
-    counterparts: list[comparison.ChangedCounterpart]
+    labels: list[ChangedLabels]
+    counterparts: list[ChangedCounterpart]
     to: str
-    rows: list[comparison.ChangedRows]
+    rows: list[ChangedRows]
     """Of the later version's datasets, each relabelled into `to` by both."""
     output: str | None
 
@@ -45,17 +55,17 @@ def compare(
     progress: Progress,
 ) -> Comparison:
     old, new = open_space(store, request.before).space, after.space
-    to, members = comparison.shared_target(old, new, request.to), open_members(store, after)
+    to, members = shared_target(old, new, request.to), open_members(store, after)
     check_outputs(store, with_companions(output) if output else [], new)
     with store.artefacts.scratch() as scratch:
         path = output or scratch / "changed.parquet"
-        rows = comparison.changed_rows(old, new, members, to, path, progress)
+        rows = changed_rows(old, new, members, to, path, progress)
     return Comparison(
         before=f"{old.name}@{old.version}",
         after=f"{new.name}@{new.version}",
         verdicts=(old.verdict.grade, new.verdict.grade),
-        labels=comparison.changed_labels(old, new),
-        counterparts=comparison.changed_counterparts(old, new),
+        labels=changed_labels(old, new),
+        counterparts=changed_counterparts(old, new),
         to=to,
         rows=rows,
         output=str(output) if output else None,
@@ -64,7 +74,7 @@ def compare(
 
 def order_comparison(store: Store, reference: str, request: ComparisonRequest) -> Order:
     after, old = open_space(store, reference), open_space(store, request.before).space
-    comparison.shared_target(old, after.space, request.to)
+    shared_target(old, after.space, request.to)
     open_members(store, after)
     pinned = request.model_copy(update={"before": f"{old.name}@{old.version}"})
     return after.order("comparison", pinned, [])

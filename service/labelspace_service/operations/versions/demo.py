@@ -6,11 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from labelspace.config.project import load_project
-from labelspace.progress import Progress
-from labelspace.report import write_report
-from labelspace.space.manifest import Grade
-from labelspace.synthetic.sprites import generate_sprites
+from labelspace.backend import Grade, Progress, generate_sprites, load_project, write_report
 from labelspace_service.operations.rows.merging import merge
 from labelspace_service.operations.rows.output import Translation
 from labelspace_service.operations.versions.fitting import FitOptions, fit

@@ -6,12 +6,18 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.config.documents import validate
-from labelspace.config.project import DatasetSpec, Project
+from labelspace.backend import (
+    DatasetRecord,
+    DatasetSpec,
+    EditedSpace,
+    Grade,
+    Member,
+    Method,
+    Project,
+    TranslationScore,
+    validate,
+)
 from labelspace.errors import InputError
-from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.manifest import DatasetRecord, Grade, Method, TranslationScore
-from labelspace.space.rows.merging import Member
 from labelspace_service.operations.data.dataset_names import resolve
 from labelspace_service.operations.data.datasets import Source, keep_copy, open_stored
 from labelspace_service.operations.jobs import Order
@@ -65,7 +71,7 @@ def fit_sources(
     """`opened` holds each of the project's datasets."""
     with Change(store) as change:
         sources = [keep_copy(change, source, watcher.progress) for source in opened]
-        from labelspace.training.fitting import fit_space  # torch, once the input is known to read
+        from labelspace.backend import fit_space  # torch, once the input is known to read
 
         key, folder = change.folder("spaces")
         datasets = {source.name: source.dataset for source in sources}

@@ -5,14 +5,19 @@ import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
+from labelspace.backend import (
+    EDITS_FILE,
+    FILES,
+    MANIFEST_FILE,
+    EditedSpace,
+    FrozenSpace,
+    check_files,
+    current_limits,
+    new_folder,
+    refusal,
+    scratch_beside,
+)
 from labelspace.errors import InputError
-from labelspace.folders import new_folder, scratch_beside
-from labelspace.limits import current_limits
-from labelspace.overwriting import refusal
-from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
-from labelspace.space.integrity import check_files
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import FILES, MANIFEST_FILE
 from labelspace_service.operations.rows.projection import warm_up
 from labelspace_service.operations.versions.spaces import (
     SpaceSummary,
