@@ -156,7 +156,7 @@ from labelspace.space.review.sheet import (
 # Writing files safely, and showing progress
 from labelspace.folders import (
     new_folder as new_folder,
-    scratch_beside as scratch_beside,
+    whole_file as whole_file,
     write_whole as write_whole,
 )
 from labelspace.overwriting import (

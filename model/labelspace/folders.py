@@ -44,10 +44,20 @@ def _owning(scratch: Path) -> Iterator[None]:
                 file.unlink()
 
 
-def write_whole(path: Path, content: bytes) -> None:
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield where to write a file, which replaces `path` if the block ends without an error.
+
+    It has the same ending as `path`, in an empty folder that may be used for more.
+    """
     with scratch_beside(path) as scratch:
-        (scratch / "content").write_bytes(content)
-        (scratch / "content").replace(path)
+        yield (partial := scratch / f"whole{path.suffix}")
+        partial.replace(path)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with whole_file(path) as partial:
+        partial.write_bytes(content)
 
 
 @contextmanager

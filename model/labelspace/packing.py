@@ -10,7 +10,7 @@ from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.formats.writing import RowWriter
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError
-from labelspace.folders import scratch_beside
+from labelspace.folders import whole_file
 from labelspace.modalities import modality_named
 from labelspace.overwriting import refusal
 
@@ -35,17 +35,15 @@ def pack_dataset(
         raise InputError(f"Cannot write {target.name}. End its name in .zip.")
     if target.exists() and not _is_packed(target):
         raise refusal(target, "not an exported dataset")
-    with scratch_beside(target) as scratch:
-        with zipfile.ZipFile(scratch / "packed", "w") as archive:
-            archive.comment = _MARK
-            with RowWriter(scratch / f"rows.{format}", exact=exact) as rows:
-                for batch in dataset.batches():
-                    rows.write(_table(dataset, batch, archive, rows.written))
-                    (on_rejected or rows.reject)(batch.rejected)
-            archive.write(rows.path, rows.path.name, zipfile.ZIP_DEFLATED)
-            if rows.rejected:  # under an ending that no reader takes for more of the rows
-                archive.write(rows.rejected_path, "rejected.log", zipfile.ZIP_DEFLATED)
-        (scratch / "packed").replace(target)
+    with whole_file(target) as packed, zipfile.ZipFile(packed, "w") as archive:
+        archive.comment = _MARK
+        with RowWriter(packed.with_name(f"rows.{format}"), exact=exact) as rows:
+            for batch in dataset.batches():
+                rows.write(_table(dataset, batch, archive, rows.written))
+                (on_rejected or rows.reject)(batch.rejected)
+        archive.write(rows.path, rows.path.name, zipfile.ZIP_DEFLATED)
+        if rows.rejected:  # under an ending that no reader takes for more of the rows
+            archive.write(rows.rejected_path, "rejected.log", zipfile.ZIP_DEFLATED)
     return rows.written, rows.rejected
 
 

@@ -10,7 +10,7 @@ import httpx
 import orjson
 
 from labelspace import errors
-from labelspace.folders import scratch_beside
+from labelspace.folders import whole_file
 from labelspace.progress import progress_bar, silent
 
 _BY_STATUS: dict[int, type[errors.LabelspaceError]] = {
@@ -55,10 +55,12 @@ class Connection:
         return found
 
     def download(self, path: str, target: Path) -> None:
-        with self._response("GET", path, None, {}) as response, scratch_beside(target) as scratch:
-            with (scratch / "content").open("wb") as file:
-                file.writelines(response.iter_bytes())
-            (scratch / "content").replace(target)
+        with (
+            self._response("GET", path, None, {}) as response,
+            whole_file(target) as partial,
+            partial.open("wb") as file,
+        ):
+            file.writelines(response.iter_bytes())
 
     def wait(self, job: dict[str, Any]) -> dict[str, Any]:
         """The job once it has succeeded. Interrupting the wait cancels it."""

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from labelspace.client.connection import Connection
 from labelspace.data.formats.writing import rejected_path
 from labelspace.data.table import Rejected
-from labelspace.folders import new_folder, scratch_beside
+from labelspace.folders import new_folder, scratch_beside, write_whole
 from labelspace.outputs.options import REJECTED_FILE, is_zip
 from labelspace.results import Rows
 from labelspace.space.rows.merging import MergeManifest
@@ -54,7 +54,7 @@ def collect(
     paths = {"output": str(path), "rejected_file": str(rejects) if summary.rejected else None}
     summary = summary.model_copy(update=paths)
     if isinstance(summary, MergeManifest):
-        Path(f"{path}.manifest.json").write_text(summary.model_dump_json(indent=2), "utf-8")
+        write_whole(Path(f"{path}.manifest.json"), summary.model_dump_json(indent=2).encode())
     return summary
 
 

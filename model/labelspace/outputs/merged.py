@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from labelspace.data.formats.writing import rejected_path
 from labelspace.errors import InputError, suggest
-from labelspace.folders import new_folder, scratch_beside
+from labelspace.folders import new_folder, scratch_beside, whole_file
 from labelspace.modalities import modality_named
 from labelspace.outputs.card import dataset_card
 from labelspace.outputs.columns import OtherColumns, coordinate_columns, free_name
@@ -74,17 +74,16 @@ def write_merge(
 
 
 def _zipped(output: Path, write: Callable[[Path, Path], MergeManifest]) -> MergeManifest:
-    with scratch_beside(output) as scratch:
-        (folder := scratch / "dataset").mkdir()
+    with whole_file(output) as packed:
+        (folder := packed.with_name("dataset")).mkdir()
         done = write(folder, rejected_path(output))
-        with zipfile.ZipFile(scratch / "packed", "w") as archive:  # its files are packed already
+        with zipfile.ZipFile(packed, "w") as archive:  # its files are packed already
             for path in sorted(filter(Path.is_file, folder.rglob("*"))):
                 archive.write(path, path.relative_to(folder))
         if done.rejected_file:
             (folder / REJECTED_FILE).replace(done.rejected_file)
         else:
             rejected_path(output).unlink(missing_ok=True)  # an earlier run's would mislead
-        (scratch / "packed").replace(output)
     return done
 
 

@@ -1,12 +1,11 @@
 """Filling the report's template, and writing it whole or not at all."""
 
-import uuid
-from contextlib import suppress
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from labelspace.errors import InputError
+from labelspace.folders import write_whole
 from labelspace.modalities import modality_named
 from labelspace.report import _axes, _crosswalks, _labels
 from labelspace.space.loaded import FrozenSpace
@@ -19,16 +18,10 @@ def write_report(space: FrozenSpace, path: str | Path) -> None:
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write the report to {path}. Name a file that ends in .html.")
     page = _render(space)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(page, encoding="utf-8")
-        partial.replace(path)
+        write_whole(path, page.encode())
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def _render(space: FrozenSpace) -> str:

@@ -3,7 +3,6 @@
 import copy
 import json
 import shutil
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
-from labelspace.folders import new_folder
+from labelspace.folders import new_folder, write_whole
 from labelspace.modalities import modality_named
 from labelspace.space.labels.gaussians import Embeddings, Gaussians, Prior, check_prior
 from labelspace.space.labels.layers import open_layer
@@ -284,6 +283,4 @@ class FrozenSpace:
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
-    partial = folder / f".{uuid.uuid4().hex}.partial"
-    partial.write_text(manifest.model_dump_json(), encoding="utf-8")
-    partial.replace(folder / MANIFEST_FILE)
+    write_whole(folder / MANIFEST_FILE, manifest.model_dump_json().encode())

@@ -13,6 +13,7 @@ from labelspace.data.dataset import open_dataset
 from labelspace.data.decoding.images import choose_preprocessing, prepare_images
 from labelspace.data.inspect.inspection import Inspection
 from labelspace.errors import InputError
+from labelspace.folders import whole_file
 from labelspace.modalities import MODALITIES
 from labelspace.modalities.image import Images
 
@@ -44,8 +45,8 @@ def write_contact_sheet(data: Any, inspection: Inspection, path: Path) -> None:
     rows = {title: chosen[title] for title in titles if chosen[title]}
     sheet = _draw(rows, seen)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        sheet.save(path)
+        with whole_file(path) as partial:
+            sheet.save(partial)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
 

@@ -11,6 +11,7 @@ from pydantic import Field
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.formats.writing import check_output
 from labelspace.errors import InputError
+from labelspace.folders import write_whole
 from labelspace.modalities import modality_named
 from labelspace.progress import Progress
 from labelspace.space.labels.gaussians import Prior
@@ -135,7 +136,7 @@ def merge(
         ],
     )
     beside = output.with_name(output.name + ".manifest.json")
-    beside.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    write_whole(beside, manifest.model_dump_json(indent=2).encode())
     return manifest
 
 

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from labelspace.folders import whole_file
+
 
 def cache_folder() -> Path:
     """Where exported backbones and embeddings are kept. Anything in it may be deleted."""
@@ -77,9 +79,6 @@ class EmbeddingCache:
     def _write(self, keys: list[bytes], embeddings: NDArray[np.float32]) -> None:
         records = np.empty(len(keys), dtype=self._record)
         records["key"], records["embedding"] = keys, embeddings
-        partial = self._folder / f"{uuid.uuid4().hex}.partial"
-        with suppress(OSError):  # a cache that cannot be written costs time, not results
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
-                np.save(file, records)
-            partial.rename(partial.with_suffix(".npy"))
+        # A cache that cannot be written costs time, not results.
+        with suppress(OSError), whole_file(self._folder / f"{uuid.uuid4().hex}.npy") as partial:
+            np.save(partial, records)

@@ -15,7 +15,7 @@ from labelspace.backend import (
     current_limits,
     new_folder,
     refusal,
-    scratch_beside,
+    whole_file,
 )
 from labelspace.errors import InputError
 from labelspace_service.operations.rows.projection import warm_up
@@ -47,10 +47,11 @@ def export_space(store: Store, reference: str, target: Path) -> FrozenSpace:
         return space
     if target.is_file() and target.stat().st_size and not _is_export(target):
         raise refusal(target, "not an exported space")
-    with scratch_beside(target) as scratch:
-        write(scratch / "space")
-        packed = shutil.make_archive(str(scratch / "packed"), "zip", scratch / "space")
-        Path(packed).replace(target)
+    with whole_file(target) as packed:
+        write(folder := packed.with_name("space"))
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(folder.iterdir()):
+                archive.write(path, path.name)
     return space
 
 
