@@ -17,7 +17,7 @@ from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.errors import InputError, NotFoundError
 from labelspace.limits import current_limits
-from labelspace.outputs.merged import write_merge
+from labelspace.outputs.merged import merged_chunks, write_merge
 from labelspace.outputs.options import merge_options
 from labelspace.overwriting import check_relabelling, check_replaceable, with_companions
 from labelspace.progress import progress_bar, silent
@@ -191,24 +191,13 @@ class Space(EditedSpace):
             )
             if (to := joined.name) not in self.taxonomies:
                 self._append(joined)
-        if output:
-            sources = [member.dataset for member in (*members, *self._members)]
-            check_replaceable(options.replaced_files(Path(output)), sources, self)
-        chunks: list[Relabelled] = []
-        with tempfile.TemporaryDirectory(prefix="labelspace-") as scratch:
-            manifest = write_merge(
-                self,
-                members,
-                Path(output or Path(scratch) / "merged.parquet"),
-                options,
-                to=to,
-                rules=with_stored(read_rules(rules), self.edits.rules, to),
-                prior=prior,
-                abstain_below=abstain_below,
-                exact=exact,
-                on_chunk=None if output else chunks.append,
-            )
-        return manifest if output else _rows(chunks)
+        asked: dict[str, Any] = {"to": to, "prior": prior, "abstain_below": abstain_below}
+        asked["rules"] = with_stored(read_rules(rules), self.edits.rules, to)
+        if not output:
+            return _rows(list(merged_chunks(self, members, options, **asked)))
+        sources = [member.dataset for member in (*members, *self._members)]
+        check_replaceable(options.replaced_files(Path(output)), sources, self)
+        return write_merge(self, members, Path(output), options, exact=exact, **asked)
 
     def review(
         self, to: str, rows: int = 100, *, project: ProjectLike | None = None, seed: int = 0

@@ -1,5 +1,6 @@
 """One table of a dataset, with the role of each of its columns settled."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -56,6 +57,7 @@ class Part:
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
         self._guessed, self._doubtful, self._sure = False, False, True
         self._decimal: str | None = None
+        self.remarks: list[str] = []  # on how its columns match a space's
         self.sample = self._sample_columns()
         if self.sample and self.modality is None:
             self.modality = likely_modality(self.table, self.sample, stated=bool(options.sample))
@@ -176,14 +178,21 @@ class Part:
             left = left_out(self.table, self.modality, {*self.sample, *self.taken}, sure=self._sure)
         several = self._guessed and len(self.sample) > 1 and not self._kind.by_column
         if not (self._doubtful or left or several):
-            return self.table.warnings
+            return [*self.table.warnings, *self.remarks]
         read = (
             f"samples are read from {listed(self.sample)}"
             if self.sample
             else "only labels are read"
         )
         read += f", and not from {listed(left, 20)}" * bool(left)
-        return [f"{self.table.name}: {read}. Choose otherwise with `sample`.", *self.table.warnings]
+        guess = f"{self.table.name}: {read}. Choose otherwise with `sample`."
+        return [guess, *self.table.warnings, *self.remarks]
+
+    def aligned(self, columns: Sequence[str], aliases: Mapping[str, str]) -> "Part":
+        """A copy after `align_to`, which reads the same table."""
+        part = copy.copy(self)
+        part.align_to(columns, aliases)
+        return part
 
     def align_to(self, columns: Sequence[str], aliases: Mapping[str, str]) -> None:
         """Read the columns that a space was fitted on, unless others were asked for."""

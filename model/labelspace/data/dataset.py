@@ -1,8 +1,8 @@
 """The one intake: whatever a user names becomes a dataset that streams in batches."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -71,6 +71,7 @@ class Dataset:
         self.schema = shared_schema([part.table.schema for part in self.parts])
         self._files_digest: bytes | None = None
         self._unlisted: list[str] = []
+        self._counted: list[Census] = []  # on first use, and shared with every aligned copy
         if len(self.parts) > 1:
             self.align_to(self.vector_columns)
 
@@ -80,10 +81,18 @@ class Dataset:
         columns = self.parts[0].sample
         return columns if self._kind and self._kind.by_column and len(columns) > 1 else []
 
+    def aligned(self, columns: Sequence[str], aliases: Mapping[str, str]) -> "Dataset":
+        """The same rows, with a sample's columns taken by these names. This one is unchanged."""
+        if not (self._kind and self._kind.by_column):
+            return self
+        dataset = copy.copy(self)
+        dataset.parts = [part.aligned(columns, aliases) for part in self.parts]
+        return dataset
+
     def align_to(
         self, columns: Sequence[str], aliases: Mapping[str, str] | None = None
     ) -> "Dataset":
-        """Take a sample's columns by these names, where the data has them. Returns itself."""
+        """As `aligned`, in place: for a fit, while it settles its own datasets' columns."""
         for part in self.parts:
             part.align_to(columns, aliases or {})
         return self
@@ -92,9 +101,11 @@ class Dataset:
     def _noun(self) -> str:
         return self._kind.noun if self._kind else "sample"
 
-    @cached_property
+    @property
     def _census(self) -> Census:
-        return take_census(self.parts, self.attributes)
+        if not self._counted:
+            self._counted.append(take_census(self.parts, self.attributes))
+        return self._counted[0]
 
     @property
     def warnings(self) -> list[str]:

@@ -1,7 +1,7 @@
-"""A merge with its options applied, written whole or not at all."""
+"""A merge with its options applied: as rows, or written whole or not at all."""
 
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.options import REJECTED_FILE, MergeOptions, is_zip
 from labelspace.outputs.splits import Splits
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.rows.merging import Member, MergeManifest, Shaping, merge
+from labelspace.space.rows.merging import Member, Merge, MergeManifest, Shaping, merge
 from labelspace.space.rows.relabelling import Relabelled
 
 
@@ -32,6 +32,18 @@ def chosen_members(members: Sequence[Member], options: MergeOptions) -> list[Mem
     return [member for member in members if member.name not in options.without]
 
 
+def _aligned(space: FrozenSpace, members: Sequence[Member]) -> list[Member]:
+    return [replace(member, dataset=space.aligned(member.dataset)) for member in members]
+
+
+def merged_chunks(
+    space: FrozenSpace, members: Sequence[Member], options: MergeOptions, **arguments: Any
+) -> Iterator[Relabelled]:
+    """The rows alone, with nothing written. `arguments` are those of `Merge`."""
+    members = _aligned(space, chosen_members(members, options))
+    return Merge(space, members, shaping=_Shaping(space, members, options), **arguments).chunks()
+
+
 def write_merge(
     space: FrozenSpace,
     members: Sequence[Member],
@@ -41,9 +53,7 @@ def write_merge(
 ) -> MergeManifest:
     """`arguments` are those of `merge`."""
     options.replaced_files(output)
-    members = chosen_members(members, options)
-    for member in members:
-        space.aligned(member.dataset)
+    members = _aligned(space, chosen_members(members, options))
     shaping = _Shaping(space, members, options)
     if not options.samples:
         return merge(space, members, output, shaping=shaping, **arguments)

@@ -201,9 +201,9 @@ class FrozenSpace:
         return {each.name: coordinates @ np.array(each.weights) + each.offset for each in ratings}
 
     def aligned(self, dataset: "Dataset") -> "Dataset":
-        """`dataset`, with a sample's columns taken by the names that they had in the fit."""
+        """The same rows, with a sample's columns taken by the names that they had in the fit."""
         inputs = self.manifest.inputs
-        return dataset.align_to(inputs.vector_columns, inputs.column_aliases)
+        return dataset.aligned(inputs.vector_columns, inputs.column_aliases)
 
     def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
         """Run the encoder; a sample that cannot be read is reported, not raised."""

@@ -63,7 +63,8 @@ class Tables(Modality):
                 "Give its columns those names."
             )
         if lacking:
-            part.table.warn(f"there is no column {listed(lacking, 20)}, which counts as missing.")
+            absent = f"there is no column {listed(lacking, 20)}, which counts as missing."
+            part.remarks = [f"{part.table.name}: {absent}"]
         return [own[column_key(name)] for name in names if name not in lacking]
 
     def reader(self, part: "Part") -> Reader:

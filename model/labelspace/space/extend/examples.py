@@ -80,8 +80,9 @@ def project_examples(
     sd: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
     inputs, prints = [], []
     rejected, first, outliers = 0, "", 0
+    dataset = space.aligned(dataset)
     total = dataset.count() if progress else None
-    for batch in space.aligned(dataset).batches(_BATCH_ROWS):
+    for batch in dataset.batches(_BATCH_ROWS):
         if batch.samples is None:
             raise InputError("The examples have no samples. Name their `sample` column.")
         encoded = space.encode(batch.samples, "write")

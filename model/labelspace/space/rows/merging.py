@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pydantic import Field
@@ -73,68 +74,95 @@ class Shaping:
         return chunk
 
 
+class Merge:
+    """One pass over the members' rows: `chunks`, and then `manifest` to say what they were."""
+
+    def __init__(
+        self,
+        space: FrozenSpace,
+        members: Sequence[Member],
+        *,
+        to: str | None = None,
+        rules: Rules | None = None,
+        prior: Prior = "observed",
+        abstain_below: float = ABSTAIN_BELOW,
+        shaping: Shaping | None = None,
+    ) -> None:
+        if not members:
+            raise InputError(f"Space {space.name!r} has no datasets to merge. Name at least one.")
+        self._space, self._members, self._shaping = space, members, shaping or Shaping()
+        self._rules, self._prior, self._abstain_below = rules, prior, abstain_below
+        self._relabellers = [
+            Relabeller(
+                space,
+                taxonomy=m.taxonomy,
+                to=to,
+                rules=rules,
+                prior=prior,
+                abstain_below=abstain_below,
+            )
+            for m in members
+        ]
+        self._finder, self._tallies = RepeatFinder(), [_Tally(list(space.axes)) for _ in members]
+
+    def chunks(self) -> Iterator[Relabelled]:
+        each = zip(self._members, self._relabellers, self._tallies, strict=True)
+        for member, relabeller, tally in each:
+            for batch in self._space.aligned(member.dataset).batches(BATCH_ROWS):
+                if batch.samples is None:
+                    raise InputError(f"{member.name!r} has no samples. Name its `sample` column.")
+                chunk = self._shaping.rows(relabeller(batch))
+                self._finder.add(member.name, chunk.batch)
+                tally.add(chunk)
+                table = _leading_columns(self._space, member.name, chunk.batch)
+                merged = replace(chunk, batch=replace(chunk.batch, table=table))
+                yield self._shaping.columns(member, merged, chunk.batch.table)
+
+    def manifest(self, summary: RelabelSummary, hashes: Sequence[str]) -> MergeManifest:
+        space, members, to = self._space, self._members, self._relabellers[0].to
+        tallied = zip(self._tallies, members, hashes, strict=True)
+        return MergeManifest(
+            **summary.model_dump(),
+            space=space.name,
+            version=space.version,
+            revision=space.revision,
+            verdict=space.verdict.grade,
+            to=to,
+            prior=self._prior,
+            abstain_below=self._abstain_below,
+            rules=self._rules.rules if self._rules else [],
+            datasets=[tally.record(member, digest) for tally, member, digest in tallied],
+            repeats=self._finder.repeats(),
+            translations=[
+                each.score
+                for (source, target, _), each in space.translations.items()
+                if target == to and any(source == m.taxonomy for m in members)
+            ],
+        )
+
+
 def merge(
     space: FrozenSpace,
     members: Sequence[Member],
     output: str | Path,
     *,
-    to: str | None = None,
-    rules: Rules | None = None,
-    prior: Prior = "observed",
-    abstain_below: float = ABSTAIN_BELOW,
     exact: bool = False,
     progress: Progress | None = None,
     on_chunk: Callable[[Relabelled], None] | None = None,
-    shaping: Shaping | None = None,
+    **arguments: Any,
 ) -> MergeManifest:
-    """Write the merged rows to `output`, and what went into them to `output.manifest.json`."""
-    output, shaping = Path(output), shaping or Shaping()
-    check_output(output)
-    if not members:
-        raise InputError(f"Space {space.name!r} has no datasets to merge. Name at least one.")
-    relabellers = [
-        Relabeller(
-            space, taxonomy=m.taxonomy, to=to, rules=rules, prior=prior, abstain_below=abstain_below
-        )
-        for m in members
-    ]
-    finder, tallies = RepeatFinder(), [_Tally(list(space.axes)) for _ in members]
+    """Write the merged rows to `output`, and what went into them to `output.manifest.json`.
 
-    def chunks() -> Iterator[Relabelled]:
-        for member, relabeller, tally in zip(members, relabellers, tallies, strict=True):
-            for batch in space.aligned(member.dataset).batches(BATCH_ROWS):
-                if batch.samples is None:
-                    raise InputError(f"{member.name!r} has no samples. Name its `sample` column.")
-                chunk = shaping.rows(relabeller(batch))
-                finder.add(member.name, chunk.batch)
-                tally.add(chunk)
-                table = _leading_columns(space, member.name, chunk.batch)
-                merged = replace(chunk, batch=replace(chunk.batch, table=table))
-                yield shaping.columns(member, merged, chunk.batch.table)
-
+    `arguments` are those of `Merge`.
+    """
+    check_output(output := Path(output))
+    merging = Merge(space, members, **arguments)
     total = sum(member.dataset.count() for member in members) if progress else None
     hashes = [member.dataset.content_hash() for member in members]
     summary = write_relabelled(
-        chunks(), output, total=total, exact=exact, progress=progress, on_chunk=on_chunk
+        merging.chunks(), output, total=total, exact=exact, progress=progress, on_chunk=on_chunk
     )
-    manifest = MergeManifest(
-        **summary.model_dump(),
-        space=space.name,
-        version=space.version,
-        revision=space.revision,
-        verdict=space.verdict.grade,
-        to=relabellers[0].to,
-        prior=prior,
-        abstain_below=abstain_below,
-        rules=rules.rules if rules else [],
-        datasets=[t.record(m, h) for t, m, h in zip(tallies, members, hashes, strict=True)],
-        repeats=finder.repeats(),
-        translations=[
-            each.score
-            for (source, target, _), each in space.translations.items()
-            if target == relabellers[0].to and any(source == m.taxonomy for m in members)
-        ],
-    )
+    manifest = merging.manifest(summary, hashes)
     beside = output.with_name(output.name + ".manifest.json")
     write_whole(beside, manifest.model_dump_json(indent=2).encode())
     return manifest

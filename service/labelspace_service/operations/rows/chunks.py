@@ -29,13 +29,13 @@ class Chunks:
         """How many chunks there are to share. A lone one is left to `join`, which is quicker."""
         if not (self._folder(job) / _SUMMARY).exists():
             plan = self._plan(job)
-            total, count, rows = plan.source.dataset.count(), 0, 0
+            total, count, rows = plan.dataset.count(), 0, 0
             with self._store.artefacts.scratch() as folder:
                 for count, batch in enumerate(plan.batches(self._store.settings.chunk_rows), 1):
                     write_batch(batch, folder / f"{count - 1}.batch")
                     rows += len(batch) + len(batch.rejected)
                     jobs.report(self._store, job, "Reading", _SPLIT * min(1, rows / max(1, total)))
-                summary = {"chunks": count, "rows": rows, "warnings": plan.source.dataset.warnings}
+                summary = {"chunks": count, "rows": rows, "warnings": plan.dataset.warnings}
                 (folder / _SUMMARY).write_text(json.dumps(summary))
                 self._store.artefacts.keep(folder, "chunks", job)
         count = self._summary(job)["chunks"]

@@ -69,11 +69,12 @@ class Plan:
     def __init__(self, stored: StoredSpace, source: Source, options: RelabelOptions) -> None:
         self.stored, self.source, self.options = stored, source, options.with_rules_of(stored.space)
         self.relabeller = self.options.relabeller(stored.space)
+        self.dataset = stored.space.aligned(source.dataset)
 
     def batches(self, size: int) -> Iterator[Batch]:
         """A stored dataset remembers its label columns. They count only with a taxonomy."""
         unasked = self.source.id and not (self.options.taxonomy or "labels" in self.source.options)
-        for batch in self.stored.space.aligned(self.source.dataset).batches(size):
+        for batch in self.dataset.batches(size):
             yield replace(batch, labels={}) if unasked else batch
 
     @classmethod
@@ -93,7 +94,7 @@ class Plan:
 def relabel(
     store: Store, plan: Plan, output: Path, runner: Runner, watcher: Watcher
 ) -> Relabelling:
-    dataset = plan.source.dataset
+    dataset = plan.dataset
     check_outputs(store, with_companions(output), plan.stored.space)
     check_chunk = check_relabelling(output, dataset)
 
