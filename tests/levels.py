@@ -1,5 +1,6 @@
 """Vectors that hide one level from 0 to 1, labelled in thirds and in fifths, and their space."""
 
+import copy
 from functools import cache
 
 import numpy as np
@@ -36,9 +37,9 @@ def project(count=400, **changes):
 
 @cache
 def _fitted():
-    return labelspace.fit(project())
+    return labelspace.fit(project(name="levels"))
 
 
 def space():
     """A view of one shared fit, which a test may add to."""
-    return _fitted().pinned(name="levels", version=1, additions=[])
+    return copy.copy(_fitted())

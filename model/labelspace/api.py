@@ -1,11 +1,12 @@
 """The Python interface: `fit`, `load` and what a `Space` can do."""
 
+import copy
 import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, cast, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import pyarrow as pa
 from PIL import Image
@@ -28,8 +29,16 @@ from labelspace.space.edits.stored_rules import by_target, with_stored
 from labelspace.space.edits.taxonomies import edited, removal
 from labelspace.space.extend import calibration, placing
 from labelspace.space.labels.gaussians import Prior
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Addition, Calibration, Method, Review, Taxonomy
+from labelspace.space.manifest import (
+    Addition,
+    Attribute,
+    Calibration,
+    Manifest,
+    Method,
+    Review,
+    Taxonomy,
+    Verdict,
+)
 from labelspace.space.review.applying import apply_answers
 from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import read_sheet
@@ -48,12 +57,100 @@ ProjectLike = str | Path | Mapping[str, Any]
 RulesLike = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
-class Space(EditedSpace):
-    """A fitted space. `data` is a path, a frame, an Arrow table, a Hugging Face dataset, an array
-    or a list of samples; `reader` takes the keys of a dataset in the project file."""
+class Space:
+    """A fitted space, from `fit` or `load`.
 
-    _members: Sequence[merging.Member] = ()  # known only to the process that fitted it
-    _scratch: tempfile.TemporaryDirectory[str] | None = None
+    In its methods, `data` is a path, a frame, an Arrow table, a Hugging Face dataset, a dictionary
+    of columns, an array or a list of samples. `reader` takes the keys of a dataset in the project
+    file, such as `sample` and `labels`.
+    """
+
+    def __init__(self, space: EditedSpace, members: Sequence[merging.Member] = ()) -> None:
+        self._space = space
+        self._members = members  # its datasets, where they are known
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    @classmethod
+    def load(cls, folder: str | Path, *, threads: int | None = None) -> Self:
+        """Open a space's folder. `threads` limits onnxruntime; the default is every core."""
+        return cls(EditedSpace.load(folder, threads=threads))
+
+    def save(self, folder: str | Path) -> None:
+        """Write the space, with all that was added to it, to a new folder or to its own."""
+        self._space.save(folder)
+
+    @property
+    def name(self) -> str:
+        """The name of its project, or the one that it is stored under."""
+        return self._space.name
+
+    @property
+    def version(self) -> int:
+        """Which fit of that name it is, from 1."""
+        return self._space.version
+
+    @property
+    def revision(self) -> int:
+        """How many changes followed the fit, such as registrations and reviews."""
+        return self._space.revision
+
+    @property
+    def modality(self) -> str:
+        """The kind of sample that it takes, such as `image` or `text`."""
+        return self._space.modality
+
+    @property
+    def axes(self) -> dict[str, int]:
+        """How many axes each attribute has."""
+        return self._space.axes
+
+    @property
+    def taxonomies(self) -> dict[str, Taxonomy]:
+        """The fitted and the added taxonomies, by name."""
+        return self._space.taxonomies
+
+    @property
+    def verdict(self) -> Verdict:
+        """Its `grade` is `good`, `weak` or `do-not-use`, and its `reasons` say why."""
+        return self._space.verdict
+
+    @property
+    def manifest(self) -> Manifest:
+        """All that the space records: settings, labels, translations, scores and findings."""
+        return self._space.manifest
+
+    @property
+    def folder(self) -> Path:
+        """Where its files are read from."""
+        return self._space.folder
+
+    def taxonomy(self, name: str) -> Taxonomy:
+        """One taxonomy, with a layer of labels for each attribute. Raises `NotFoundError`."""
+        return self._space.taxonomy(name)
+
+    def attribute(self, name: str) -> Attribute:
+        """One attribute, with its `axes` and those that were `unused`. Raises `InputError`."""
+        return self._space.attribute(name)
+
+    def __repr__(self) -> str:
+        return repr(self._space)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Release 0.1 let programs reach the inner space's methods. They still answer."""
+            if name.startswith("_") or not hasattr(self._space, name):
+                raise AttributeError(f"'Space' object has no attribute {name!r}")
+            warnings.warn(f"Space.{name} is no public interface.", DeprecationWarning, stacklevel=2)
+            found = getattr(self._space, name)
+            if name in ("pinned", "with_addition"):
+                return lambda *given, **named: self._around(found(*given, **named))
+            return found
+
+    def _around(self, space: EditedSpace) -> Self:
+        view = copy.copy(self)
+        view._space = space
+        return view
 
     def project(
         self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
@@ -63,12 +160,12 @@ class Space(EditedSpace):
         With `taxonomy`, also its label probabilities. All or nothing: a sample that cannot be
         read raises `SampleError`.
         """
-        found = super().project(samples, taxonomy=taxonomy, prior=prior)
+        found = self._space.project(samples, taxonomy=taxonomy, prior=prior)
         return Projection(**vars(found), _index=index_of(samples))
 
     def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
         """Each label's own Gaussian: its mean as the coordinates, and its spread as the sd."""
-        found = super().project_labels(taxonomy, attribute, labels)
+        found = self._space.project_labels(taxonomy, attribute, labels)
         return Projection(**vars(found), _index=[labels] if isinstance(labels, str) else labels)
 
     def register(
@@ -87,20 +184,19 @@ class Space(EditedSpace):
         """Add a taxonomy from labelled examples, links, stated Gaussians, or what is declared."""
         stated = {"definitions": definitions, "order": order, "ranges": ranges, "parents": parents}
         examples = None if data is None else self._open(data, reader)
-        space, before = cast(FrozenSpace, self), {}
-        if examples is not None and placing.is_unverified(self, name):
-            space, before = (
-                edited(self, removal(self, name)),
-                placing.declared_of(self.taxonomy(name)),
+        space, before = self._space, {}
+        if examples is not None and placing.is_unverified(space, name):
+            before = placing.declared_of(space.taxonomy(name))
+            space = edited(space, removal(space, name))
+            gone = self.revision - space.revision  # what went still counts among the revisions
+            space = space.with_edits(
+                space.edits.model_copy(update={"count": space.edits.count + gone})
             )
         declared = validate(Declarations, stated, "The taxonomy").declared(before)
         taxonomy = placing.place_taxonomy(
             space, name, examples, links=links, gaussians=gaussians, declared=declared
         )
-        if space is not self:  # what went still counts among the revisions
-            gone = len(self.manifest.additions) - len(space.manifest.additions)
-            self.edits = self.edits.model_copy(update={"count": self.edits.count + gone})
-            self._adopt(space.manifest)
+        self._space = space
         if examples is not None and self._members:
             self._members = [*self._members, merging.Member(taxonomy.name, taxonomy.name, examples)]
         self._append(taxonomy)
@@ -110,13 +206,13 @@ class Space(EditedSpace):
         self, data: Any, *, attribute: str, ratings: str | Sequence[str], **reader: Any
     ) -> Calibration:
         """Map an attribute's axes to the units of some numeric columns of `data`."""
-        fitted = calibration.calibrate(self, self._open(data, reader), attribute, ratings)
+        fitted = calibration.calibrate(self._space, self._open(data, reader), attribute, ratings)
         self._append(fitted)
         return fitted
 
     def crosswalk(self, source: str, target: str) -> Crosswalk:
         """For each label of `source`, a distribution over `target`'s labels."""
-        return Crosswalk(**dict(crosswalk(self, source, target)))
+        return Crosswalk(**dict(crosswalk(self._space, source, target)))
 
     @overload
     def relabel(self, data: Any, output: None = None, **options: Any) -> Rows: ...
@@ -138,18 +234,18 @@ class Space(EditedSpace):
     ) -> Rows | RelabelSummary:
         """Add coordinates, and with `to` labels. Rows stream to `output`, or else are returned."""
         relabeller = relabelling.Relabeller(
-            self,
+            self._space,
             taxonomy=taxonomy,
             to=to,
-            rules=with_stored(read_rules(rules), self.edits.rules, to),
+            rules=with_stored(read_rules(rules), self._space.edits.rules, to),
             prefix=prefix,
             prior=prior,
             abstain_below=abstain_below,
         )
-        dataset = self.aligned(self._open(data, reader))
+        dataset = self._space.aligned(self._open(data, reader))
         if output is not None:
             fitted = [member.dataset for member in self._members]
-            check_replaceable(with_companions(Path(output)), fitted, self)
+            check_replaceable(with_companions(Path(output)), fitted, self._space)
             check = check_relabelling(Path(output), dataset)
             return relabelling.relabel(relabeller, dataset, output, exact=exact, on_chunk=check)
         return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))), index_of(data))
@@ -187,27 +283,27 @@ class Space(EditedSpace):
             )
         if union:
             joined = union_of(
-                self, [each.taxonomy for each in members], by_target(self.edits.rules)
+                self._space, [each.taxonomy for each in members], by_target(self._space.edits.rules)
             )
             if (to := joined.name) not in self.taxonomies:
                 self._append(joined)
         asked: dict[str, Any] = {"to": to, "prior": prior, "abstain_below": abstain_below}
-        asked["rules"] = with_stored(read_rules(rules), self.edits.rules, to)
+        asked["rules"] = with_stored(read_rules(rules), self._space.edits.rules, to)
         if not output:
-            return _rows(list(merged_chunks(self, members, options, **asked)))
+            return _rows(list(merged_chunks(self._space, members, options, **asked)))
         sources = [member.dataset for member in (*members, *self._members)]
-        check_replaceable(options.replaced_files(Path(output)), sources, self)
-        return write_merge(self, members, Path(output), options, exact=exact, **asked)
+        check_replaceable(options.replaced_files(Path(output)), sources, self._space)
+        return write_merge(self._space, members, Path(output), options, exact=exact, **asked)
 
     def review(
         self, to: str, rows: int = 100, *, project: ProjectLike | None = None, seed: int = 0
     ) -> Rows:
         """The rows that are most worth labelling by hand in `to`, with an empty `answer`."""
-        return Rows(choose(self, self._datasets(project), to, rows, seed=seed), [])
+        return Rows(choose(self._space, self._datasets(project), to, rows, seed=seed), [])
 
     def apply_review(self, to: str, answers: Any, *, project: ProjectLike | None = None) -> Review:
         """Learn from those rows, as a frame or a file, once they have answers."""
-        review = apply_answers(self, self._datasets(project), to, read_sheet(answers))
+        review = apply_answers(self._space, self._datasets(project), to, read_sheet(answers))
         self._append(review)
         return review
 
@@ -215,20 +311,20 @@ class Space(EditedSpace):
         self, at: Mapping[str, decoding.Place], *, like: Any = None, taxonomy: str | None = None
     ) -> Image.Image:
         """A typical image, or the image `like`, moved to some coordinates or labels."""
-        return decoding.decode(self, at, like=like, taxonomy=taxonomy)
+        return decoding.decode(self._space, at, like=like, taxonomy=taxonomy)
 
     def traverse(
         self, attribute: str, axis: int = 0, *, steps: int = 9, like: Any = None
     ) -> Image.Image:
         """A strip of images along one axis."""
-        return decoding.traverse(self, attribute, axis, steps=steps, like=like)
+        return decoding.traverse(self._space, attribute, axis, steps=steps, like=like)
 
     def report(self, path: str | Path) -> None:
         """Write the report: one HTML file that needs nothing else."""
         from labelspace.report import write_report
 
-        check_replaceable([Path(path)], [member.dataset for member in self._members], self)
-        write_report(self, Path(path))
+        check_replaceable([Path(path)], [member.dataset for member in self._members], self._space)
+        write_report(self._space, Path(path))
 
     def _datasets(self, project: ProjectLike | None) -> Sequence[merging.Member]:
         members = self._members if project is None else _open_project(project)[1]
@@ -243,8 +339,7 @@ class Space(EditedSpace):
     def _append(self, addition: Addition) -> None:
         for warning in addition.warnings:
             warnings.warn(warning, stacklevel=3)
-        additions = [*self.manifest.additions, addition]
-        self._adopt(self.manifest.model_copy(update={"additions": additions}))
+        self._space = self._space.with_addition(addition)
 
 
 def load(folder: str | Path) -> Space:
@@ -279,8 +374,8 @@ def fit(
         space = fit_space(checked, datasets, place, seed=seed, method=method, progress=shown)
     if space.verdict.grade != "good":
         warnings.warn(f"{space.verdict.grade}: {space.verdict.reasons[0]}", stacklevel=2)
-    fitted = Space(space.folder, space.manifest)
-    fitted._members, fitted._scratch = members, scratch
+    fitted = Space(EditedSpace(space.folder, space.manifest), members)
+    fitted._scratch = scratch
     return fitted
 
 

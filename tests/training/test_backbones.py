@@ -45,7 +45,7 @@ def test_the_default_backbone_matches_transformers_and_generalises():
     summed = [(each * tokens["attention_mask"][..., None]).sum(1) for each in (last, sum(inner))]
     expected = torch.cat([each / each.norm(dim=1, keepdim=True) for each in summed], 1) / 2**0.5
     np.testing.assert_allclose(embeddings(space, unseen), expected, atol=1e-4)
-    assert space.encode(unseen).truncated == 1
+    assert space._space.encode(unseen).truncated == 1
 
 
 def test_a_tuned_backbone_is_exported_with_what_it_learnt(tmp_path):

@@ -1,12 +1,14 @@
 """Taking a registered taxonomy out of a space, or renaming it. Later ones refer to it by name."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from labelspace.errors import ConflictError
 from labelspace.space.edits.stored_rules import StoredRule
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Addition, Calibration, Label, Review, Translation
 
+_Space = TypeVar("_Space", bound=FrozenSpace)
 Entry = Addition | StoredRule
 Edit = Callable[[Entry], Entry | None]
 """What an addition or a rule becomes. None where it goes."""
@@ -90,7 +92,7 @@ def renaming(old: str, new: str) -> Edit:
     return edit
 
 
-def edited(space: FrozenSpace, edit: Edit) -> FrozenSpace:
+def edited(space: _Space, edit: Edit) -> _Space:
     """A view, to work things out in before the edit is stored."""
     kept = map(edit, space.manifest.additions)
     additions = [each for each in kept if each and not isinstance(each, StoredRule)]

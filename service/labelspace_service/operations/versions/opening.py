@@ -15,7 +15,5 @@ def load_stored(reference: str, home: str | Path | None = None) -> Space:
     settings = load_settings()
     with closing(Store(settings.model_copy(update={"home": Path(home or settings.home)}))) as store:
         stored = open_space(store, reference)
-        space = Space(stored.space.folder, stored.space.manifest).with_edits(stored.space.edits)
-        if member_mappings(store, stored.id, space.revision):
-            space._members = open_members(store, stored)
-    return space
+        has_members = member_mappings(store, stored.id, stored.space.revision)
+        return Space(stored.space, open_members(store, stored) if has_members else ())
