@@ -1,7 +1,32 @@
 """The one error tree. Every message names a cause and a remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from enum import StrEnum
+
+
+class Remedy(StrEnum):
+    """Advice that depends on the interface, in the words of Python and the project file.
+
+    An error or a warning quotes one whole, and an interface swaps it for its own with `reword`.
+    So it survives being stored, wrapped in another message or sent to another process.
+    """
+
+    PREFIX = "Give a `prefix` for the new columns, such as 'new_'."
+    LABELS = "Name the column of labels in `labels`."
+    LABELS_OR_TO = (
+        "Name that column in `labels`, or give the taxonomy as `to` to translate into it."
+    )
+    SAMPLE = "Name the column of samples as `sample`."
+    UNIFORM_PRIOR = "If they are equally common, set `prior` to 'uniform'."
+    FIRST_PROJECT = "Give it a `modality` and its `datasets`."
+    REFIT = "A refit makes a new version."
+
+
+def reword(message: str, wording: Mapping[Remedy, str]) -> str:
+    for remedy, own in wording.items():
+        message = message.replace(remedy, own)
+    return message
 
 
 class LabelspaceError(Exception):

@@ -11,7 +11,7 @@ from labelspace.config.declarations import Declared
 from labelspace.config.documents import Document, Text, load_yaml, validate
 from labelspace.config.reader_options import FileSpec, ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
-from labelspace.errors import InputError, suggest
+from labelspace.errors import InputError, Remedy, suggest
 from labelspace.modalities import ModalityName, modality_named
 
 __all__ = [
@@ -186,7 +186,7 @@ def load_project(path: str | Path) -> Project:
 def parse_project(document: object, base: Path | None, *, name: str = "The project") -> Project:
     """Check a project, and resolve its paths against `base`. With no base, it may have none."""
     if not document:
-        raise InputError(f"{name} is empty. `labelspace inspect` can write a first project file.")
+        raise InputError(f"{name} is empty. {Remedy.FIRST_PROJECT}")
     project = validate(Project, document, name)
     if base is None:
         for spec in project.datasets:

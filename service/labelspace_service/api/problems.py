@@ -25,6 +25,8 @@ _STATUSES: dict[type[Exception], int] = {
     UnavailableError: 503,
     StorageError: 507,
 }
+# A request's keys are the library's own words. Only what is a route needs rewording.
+_WORDING = {errors.Remedy.REFIT: "POST /v1/spaces/{space}/fits makes a new version."}
 
 
 class Problem(BaseModel):
@@ -63,7 +65,7 @@ def problem_for(error: Exception) -> Response:
         return problem(500, "This is a bug in labelspace. The server's log has the details.")
     status = next((code for kind, code in _STATUSES.items() if isinstance(known, kind)), 422)
     index = known.index if isinstance(known, errors.SampleError) else None
-    return problem(status, str(known), index=index)
+    return problem(status, errors.reword(str(known), _WORDING), index=index)
 
 
 async def on_http_error(request: Request, error: HTTPException) -> Response:

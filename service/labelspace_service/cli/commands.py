@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from labelspace_service.cli.remedies import with_flags
 from labelspace_service.errors import explain
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
 
 def _in_words(error: Exception) -> str:
     if known := explain(error):
-        return str(known)
+        return with_flags(str(known))
     if isinstance(error, OSError) and error.filename:
         path = error.filename2 or error.filename
         return f"Cannot use {path}: {error.strerror}. Check the path and its permissions."

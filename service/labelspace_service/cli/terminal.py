@@ -12,6 +12,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from labelspace_service.cli.remedies import with_flags
+
 if TYPE_CHECKING:
     from labelspace.backend import Progress
 
@@ -47,7 +49,8 @@ def say(text: str = "", style: str | None = None) -> None:
 
 def warn(messages: Iterable[str]) -> None:
     for message in messages:
-        _console(stderr=True).print(f"Warning: {_text(message)}", style="yellow", soft_wrap=True)
+        text = f"Warning: {_text(with_flags(message))}"
+        _console(stderr=True).print(text, style="yellow", soft_wrap=True)
 
 
 def show_table(

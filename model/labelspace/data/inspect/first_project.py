@@ -10,7 +10,7 @@ import yaml
 
 from labelspace.data.columns import is_split
 from labelspace.data.inspect.inspection import Inspection
-from labelspace.errors import ConflictError, InputError
+from labelspace.errors import ConflictError, InputError, Remedy
 from labelspace.modalities import modality_named
 
 _HEADING = """\
@@ -27,14 +27,15 @@ def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> N
             missing = "label" if inspection.sample else "sample"
             raise InputError(
                 f"No {missing} column was found in {source.name}, so no project was written. "
-                f"Name one of {inspection.columns[:12]} with --{missing}."
+                f"Its columns are {inspection.columns[:12]}. "
+                + (Remedy.LABELS if inspection.sample else Remedy.SAMPLE)
             )
     if len(modalities := {inspection.modality for inspection, _ in inspected}) > 1:
         held = ", ".join(
             f"{source.name} holds {modality_named(each.modality or '').noun}s"
             for each, source in inspected
         )
-        raise InputError(f"{held}. A space takes one modality: check each --sample.")
+        raise InputError(f"{held}. A space takes one modality. {Remedy.SAMPLE}")
     names = _names([source for _, source in inspected])
     labels = _shared_attributes([inspection for inspection, _ in inspected])
     datasets, heading = [], _HEADING.format(name=path.name)

@@ -15,7 +15,7 @@ from labelspace.data.labels.cells import SeveralLabelsError
 from labelspace.data.labels.columns import is_voter_name, shared_prefix
 from labelspace.data.labels.guessing import guess_labels
 from labelspace.data.nested_fields import field_paths
-from labelspace.errors import InputError, LimitError
+from labelspace.errors import InputError, LimitError, Remedy
 from labelspace.modalities import ModalityName, modality_named
 from labelspace.progress import Progress, silent
 
@@ -152,7 +152,7 @@ def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
     if not by_name:
         notes.append(
             f"{part.table.name}: no column is named as labels are, so those whose values repeat "
-            f"were taken: {', '.join(columns)}. Name the right one with --label."
+            f"were taken: {', '.join(columns)}. That is a guess. {Remedy.LABELS}"
         )
     while columns:
         chosen = ReaderOptions(**guess)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from labelspace.errors import ConflictError
+from labelspace.errors import ConflictError, Remedy
 from labelspace.space.edits.stored_rules import StoredRule
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Addition, Calibration, Label, Review, Translation
@@ -103,5 +103,5 @@ def require_registered(space: FrozenSpace, name: str, how: str) -> None:
     if space.taxonomy(name).origin == "fit":
         raise ConflictError(
             f"Taxonomy {name!r} is one that {space.name}@{space.version} was fitted on, and a "
-            f"version's fit never changes. Fit the space again {how}: see `labelspace space refit`."
+            f"version's fit never changes. Fit the space again {how}. {Remedy.REFIT}"
         )

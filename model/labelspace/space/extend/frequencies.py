@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labelspace.errors import Remedy
 from labelspace.space.labels.gaussians import Gaussians, softmax
 from labelspace.space.labels.placement import within_covariance
 from labelspace.space.labels.targets import Floats
@@ -85,5 +86,5 @@ def quota_warning(layer: Layer) -> str:
     return (
         f"The {layer.attribute} labels have equal numbers of examples, so their frequencies are "
         f"estimated from the labels that they resemble: {common.name!r} is the commonest, at "
-        f"{common.frequency:.0%}. If they are equally common, use `--prior uniform`."
+        f"{common.frequency:.0%}. {Remedy.UNIFORM_PRIOR}"
     )

@@ -11,7 +11,7 @@ from labelspace.config.declarations import Declared
 from labelspace.config.documents import Document, Text, validate
 from labelspace.config.project import Name
 from labelspace.data.dataset import Dataset
-from labelspace.errors import ConflictError, InputError
+from labelspace.errors import ConflictError, InputError, Remedy
 from labelspace.limits import current_limits
 from labelspace.modalities import modality_named
 from labelspace.progress import Progress
@@ -73,7 +73,7 @@ def from_examples(
     name = free_name(space, name)
     if not dataset.attributes:
         raise InputError(
-            f"The examples have no labels. Give `--label {next(iter(space.axes))}=COLUMN`."
+            f"The examples have no labels for {next(iter(space.axes))!r}. {Remedy.LABELS}"
         )
     for attribute, found in dataset.label_counts().items():
         require_labels(name, space.attribute(attribute).name, found)

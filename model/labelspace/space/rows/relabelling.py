@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.formats.writing import RowWriter
 from labelspace.data.table import Rejected
-from labelspace.errors import InputError, suggest
+from labelspace.errors import InputError, Remedy, suggest
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.labels.gaussians import Prior, check_prior, rows_of
@@ -57,7 +57,7 @@ class Relabelled:
         if clashes := [name for name in ours.column_names if name in theirs.column_names]:
             raise InputError(
                 f"The table already has a column {clashes[0]!r}, which would be overwritten. "
-                "Give a prefix for the new columns, such as `--prefix new_`."
+                + Remedy.PREFIX
             )
         return pa.Table.from_arrays(
             [*theirs.columns, *ours.columns], schema=pa.schema([*theirs.schema, *ours.schema])
@@ -185,8 +185,8 @@ class Relabeller:
         if self.taxonomy is not None and not batch.labels:
             attribute = self.space.taxonomy(self.taxonomy).attributes[0]
             raise InputError(
-                f"The taxonomy {self.taxonomy!r} was named, but no column of its labels. Give "
-                f"`--label {attribute}=COLUMN`, or use `--to` to translate into it."
+                f"The taxonomy {self.taxonomy!r} was named, but no column of its labels for "
+                f"{attribute!r}. {Remedy.LABELS_OR_TO}"
             )
         if batch.samples is None and not batch.labels:
             raise InputError("There is nothing to relabel from. Name a sample or a label column.")
