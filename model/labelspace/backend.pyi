@@ -2,7 +2,7 @@
 # ruff: noqa: I001
 
 # What the user states
-from labelspace.config.declarations import Declarations as Declarations
+from labelspace.config.declarations import Declarations as Declarations, Declared as Declared
 from labelspace.config.documents import (
     Document as Document,
     Text as Text,
@@ -52,6 +52,7 @@ from labelspace.modalities import (
 )
 from labelspace.modalities.base import from_base64 as from_base64
 from labelspace.modalities.image import Images as Images
+from labelspace.modalities.inputs import Inputs as Inputs
 from labelspace.modalities.text import Texts as Texts
 from labelspace.modalities.vector import Vectors as Vectors
 
@@ -68,16 +69,13 @@ from labelspace.space.loaded import FrozenSpace as FrozenSpace
 from labelspace.space.manifest import (
     Addition as Addition,
     Calibration as Calibration,
-    DatasetRecord as DatasetRecord,
     FILES as FILES,
     Grade as Grade,
     MANIFEST_FILE as MANIFEST_FILE,
     Manifest as Manifest,
-    Measured as Measured,
     Method as Method,
     Review as Review,
     Taxonomy as Taxonomy,
-    TranslationScore as TranslationScore,
 )
 from labelspace.space.runtime.graphs import usable_cores as usable_cores
 
@@ -93,6 +91,7 @@ from labelspace.space.rows.relabelling import (
     write_relabelled as write_relabelled,
 )
 from labelspace.space.translate.crosswalk import Crosswalk as Crosswalk, crosswalk as crosswalk
+from labelspace.space.translate.relations import Relation as Relation
 from labelspace.space.translate.rules import (
     PLAUSIBLE as PLAUSIBLE,
     Rules as Rules,

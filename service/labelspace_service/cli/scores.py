@@ -6,20 +6,23 @@ from typing import TYPE_CHECKING
 from labelspace_service.cli.terminal import say, show_table, warn
 
 if TYPE_CHECKING:
-    from labelspace.backend import Manifest, Taxonomy, TranslationScore
+    from labelspace_service.schemas.manifest import Manifest
+    from labelspace_service.schemas.taxonomies import Taxonomy
+    from labelspace_service.schemas.translations import TranslationScore
 
 _COLOURS = {"good": "green", "weak": "yellow", "do-not-use": "red"}
 _AXES_SHOWN = 3
 
 
 def show_manifest(manifest: "Manifest", not_carried_over: Sequence[str] = ()) -> None:
-    from labelspace.backend import modality_named
+    from labelspace.backend import Inputs, modality_named
 
     grade = manifest.verdict.grade
     say(f"{manifest.name}@{manifest.version}: {grade}", f"bold {_COLOURS[grade]}")
     for reason in manifest.verdict.reasons:
         say(f"  {reason}")
-    for sentence in modality_named(manifest.modality).describe(manifest.inputs):
+    inputs = Inputs.model_validate(manifest.inputs.model_dump())
+    for sentence in modality_named(inputs.modality).describe(inputs):
         say(sentence)
     show_translations([each.score for t in manifest.taxonomies for each in t.translations])
     show_table(

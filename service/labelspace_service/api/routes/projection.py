@@ -12,7 +12,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from labelspace.backend import (
     MODALITIES,
-    Crosswalk,
     Document,
     FrozenSpace,
     Prior,
@@ -30,6 +29,7 @@ from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
 from labelspace_service.operations.rows.projection import as_png, check_files, check_samples, decode
 from labelspace_service.operations.versions.spaces import open_space
+from labelspace_service.schemas.crosswalk import Crosswalk
 
 router = new_router("projection")
 
@@ -199,7 +199,7 @@ def get_crosswalk(
     store: TheStore, space: SpaceName, source: Annotated[str, Query(alias="from")], to: str
 ) -> Crosswalk:
     """For each label of one taxonomy, a distribution over another's labels."""
-    return crosswalk(open_space(store, space).space, source, to)
+    return Crosswalk.model_validate(crosswalk(open_space(store, space).space, source, to))
 
 
 @router.get(

@@ -10,7 +10,7 @@ from labelspace_service.operations.edits import additions, taxonomies
 from labelspace_service.operations.jobs import Job
 from labelspace_service.operations.records import Page
 from labelspace_service.operations.upkeep import dependents
-from labelspace_service.operations.versions import fitting, spaces
+from labelspace_service.operations.versions import details, fitting, spaces
 
 router = new_router("spaces")
 
@@ -33,9 +33,9 @@ def list_spaces(store: TheStore, paging: Paging) -> Page[spaces.SpaceSummary]:
 
 
 @router.get("/spaces/{space}")
-def get_space(store: TheStore, space: SpaceName) -> spaces.SpaceDetail:
+def get_space(store: TheStore, space: SpaceName) -> details.SpaceDetail:
     """A version with its manifest: labels, scores, verdict and findings."""
-    return spaces.show_space(store, space)
+    return details.show_space(store, space)
 
 
 @router.delete("/spaces/{space}", status_code=204)

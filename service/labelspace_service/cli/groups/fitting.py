@@ -26,7 +26,7 @@ def fit(
     from labelspace.backend import load_project
 
     loaded = load_project(project)  # a mistake in it is refused before the slower imports
-    from labelspace_service.operations.versions import fitting, spaces
+    from labelspace_service.operations.versions import details, fitting
     from labelspace_service.operations.watcher import Watcher
 
     store = open_store()
@@ -38,7 +38,7 @@ def fit(
         warn([f"{reference} is stored, but is not fit for use. {' '.join(fitted.reasons)}"])
 
     def show() -> None:
-        manifest = spaces.show_space(store, reference).manifest
+        manifest = details.show_space(store, reference).manifest
         show_manifest(manifest, fitted.not_carried_over)
         names = [taxonomy.name for taxonomy in manifest.taxonomies]
         show_next(

@@ -38,9 +38,9 @@ def list_spaces() -> Reply:
 
 def show_space(space: SpaceName) -> Reply:
     """Show a space's verdict, axes and held-out scores."""
-    from labelspace_service.operations.versions import spaces
+    from labelspace_service.operations.versions import details
 
-    detail = spaces.show_space(open_store(), space)
+    detail = details.show_space(open_store(), space)
     return Reply(detail, lambda: show_manifest(detail.manifest, detail.not_carried_over))
 
 

@@ -31,7 +31,7 @@ def refit(
 ) -> Reply:
     """Fit a new version from the stored datasets, and carry over what was added to the space."""
     from labelspace.backend import validate
-    from labelspace_service.operations.versions import refitting, spaces
+    from labelspace_service.operations.versions import details, refitting, spaces
     from labelspace_service.operations.watcher import Watcher
 
     stated = {"without": without or [], "rename": dict(pairs("--rename", rename or []))}
@@ -43,7 +43,7 @@ def refit(
     with progress_bars() as progress:
         fitted = refitting.refit(store, old, request, Watcher(progress))
     reference = f"{fitted.space}@{fitted.version}"
-    manifest = spaces.show_space(store, reference).manifest
+    manifest = details.show_space(store, reference).manifest
     warn(each for each in fitted.warnings if each not in manifest.findings.warnings)
 
     def show() -> None:

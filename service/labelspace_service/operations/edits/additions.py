@@ -4,13 +4,12 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from labelspace import backend
 from labelspace.backend import (
-    Calibration,
     Declarations,
     FrozenSpace,
     Name,
     ReaderOptions,
-    Taxonomy,
     Text,
     edited,
     removal,
@@ -30,6 +29,8 @@ from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.versions.members import map_member
 from labelspace_service.operations.versions.revisions import note_dataset
 from labelspace_service.operations.watcher import UNWATCHED, Watcher
+from labelspace_service.schemas.additions import Calibration
+from labelspace_service.schemas.taxonomies import Taxonomy
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
@@ -82,7 +83,9 @@ class _Pinned(BaseModel):
 
 class StoredTaxonomy(Taxonomy, _Pinned):
     @classmethod
-    def of(cls, space: FrozenSpace, taxonomy: Taxonomy, revision: int | None = None) -> Self:
+    def of(
+        cls, space: FrozenSpace, taxonomy: backend.Taxonomy, revision: int | None = None
+    ) -> Self:
         revision = space.revision if revision is None else revision
         return cls(space=space.name, version=space.version, revision=revision, **dict(taxonomy))
 

@@ -9,12 +9,10 @@ from pydantic import BaseModel, Field
 from labelspace.backend import (
     SCHEMA,
     Document,
-    Measured,
     Progress,
     Reply,
     RowWriter,
     Text,
-    TranslationScore,
     check_output,
     silent,
     with_companions,
@@ -23,6 +21,8 @@ from labelspace.errors import ConflictError
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.overwriting import check_outputs
 from labelspace_service.operations.versions import spaces
+from labelspace_service.schemas.additions import Measured
+from labelspace_service.schemas.translations import TranslationScore
 from labelspace_service.store.store import Store
 
 
@@ -108,13 +108,14 @@ def apply(
                 "Apply the answers again."
             )
         revision = spaces.add_revision(connection, stored.id, review)
+    scores = (each.score for each in review.translations if each.score.target == to)
     return Reviewed(
         space=space.name,
         version=space.version,
         revision=revision,
         to=to,
         answers=len(review.answers),
-        measured=review.measured,
-        translations=[each.score for each in review.translations if each.score.target == to],
+        measured=list(map(Measured.model_validate, review.measured)),
+        translations=list(map(TranslationScore.model_validate, scores)),
         warnings=review.warnings,
     )

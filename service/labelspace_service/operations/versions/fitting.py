@@ -6,17 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.backend import (
-    DatasetRecord,
-    DatasetSpec,
-    EditedSpace,
-    Grade,
-    Member,
-    Method,
-    Project,
-    TranslationScore,
-    validate,
-)
+from labelspace.backend import DatasetSpec, EditedSpace, Grade, Member, Method, Project, validate
 from labelspace.errors import InputError
 from labelspace_service.operations.data.dataset_names import resolve
 from labelspace_service.operations.data.datasets import Source, keep_copy, open_stored
@@ -25,6 +15,8 @@ from labelspace_service.operations.versions.carrying import Carrier
 from labelspace_service.operations.versions.members import map_member
 from labelspace_service.operations.versions.spaces import add_version, check_name
 from labelspace_service.operations.watcher import Watcher
+from labelspace_service.schemas.findings import DatasetRecord
+from labelspace_service.schemas.translations import TranslationScore
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
@@ -99,8 +91,11 @@ def fit_sources(
             fitted = Fitted(
                 space=summary.name,
                 reasons=space.verdict.reasons,
-                datasets=space.manifest.datasets,
-                translations=[each.score for each in space.translations.values()],
+                datasets=list(map(DatasetRecord.model_validate, space.manifest.datasets)),
+                translations=[
+                    TranslationScore.model_validate(each.score)
+                    for each in space.translations.values()
+                ],
                 columns=space.manifest.inputs.vector_columns,
                 warnings=[*space.manifest.findings.warnings, *(carrier.reasons if carrier else [])],
                 **summary.model_dump(include=set(Fitted.model_fields)),

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from labelspace.backend import EditedSpace, Edits, Entry, Grade, Manifest, ModalityName, Taxonomy
+from labelspace.backend import EditedSpace, Edits, Entry, Grade, ModalityName, Taxonomy
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
 from labelspace_service.operations.jobs import Kind, Order, unfinished_jobs
 from labelspace_service.operations.records import Page, Time, read_page
@@ -34,10 +34,6 @@ class SpaceSummary(BaseModel):
     not_carried_over: list[str]
     """The taxonomies, calibrations and rules that the version before had, and this one lacks."""
     created_at: Time
-
-
-class SpaceDetail(SpaceSummary):
-    manifest: Manifest
 
 
 @dataclass(frozen=True)
@@ -131,13 +127,6 @@ def _open(store: Store, connection: sa.Connection, space_id: str, revision: int)
 def list_spaces(store: Store, offset: int = 0, limit: int | None = None) -> Page[SpaceSummary]:
     query = spaces.select().order_by(spaces.c.name, spaces.c.version.desc())
     return read_page(store, query, SpaceSummary, offset, limit)
-
-
-def show_space(store: Store, reference: str) -> SpaceDetail:
-    with store.database.read() as connection:
-        row = find_space(connection, reference)
-    manifest = open_revision(store, row["id"], row["revision"]).space.manifest
-    return SpaceDetail.model_validate({**row, "manifest": manifest})
 
 
 def add_version(

@@ -1,0 +1,66 @@
+"""What is added to a space after its fit: taxonomies, calibrations and reviews."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from labelspace_service.schemas.base import Schema
+from labelspace_service.schemas.taxonomies import Taxonomy
+from labelspace_service.schemas.translations import Translation
+
+
+class Rating(Schema):
+    """`weights @ coordinates + offset`, in the rating's own units."""
+
+    name: str
+    weights: list[float]
+    offset: float
+    rows: int
+    r: float
+    rmse: float
+
+
+class Calibration(Schema):
+    kind: Literal["calibration"] = "calibration"
+    attribute: str
+    ratings: list[Rating]
+    warnings: list[str] = []
+
+
+class Answer(Schema):
+    """The label that a person gave one row, in a review's target taxonomy."""
+
+    dataset: str
+    taxonomy: str
+    row: int
+    id: str
+    split: str | None = None
+    fingerprint: str
+    attribute: str
+    label: str | None
+    random: bool
+
+
+class Measured(Schema):
+    """The share of randomly picked rows that a merge gets right, with its 95% interval."""
+
+    attribute: str
+    rows: int
+    before: float
+    accuracy: float
+    low: float
+    high: float
+
+
+class Review(Schema):
+    """`translations` and `measured` rest on all the answers so far, into this taxonomy."""
+
+    kind: Literal["review"] = "review"
+    to: str
+    answers: list[Answer]
+    translations: list[Translation]
+    measured: list[Measured]
+    warnings: list[str] = []
+
+
+Addition = Annotated[Taxonomy | Calibration | Review, Field(discriminator="kind")]
