@@ -12,6 +12,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+import yaml
 
 import labelspace
 from labelspace.errors import ConflictError
@@ -248,3 +249,16 @@ def test_a_terminal_is_asked_before_a_deletion(gauged, gauges):
     refused, left = answering(b"\n")
     assert (refused.returncode, left[-1]) == (1, "mine") and "its 60 rows" in refused.stderr
     assert answering(b"y\n")[1] == ["thirds", "fifths"]
+
+
+def test_a_new_fit_keeps_the_direction_that_a_renamed_taxonomy_had(tmp_path):
+    """Its declared order runs against the sensors, and goes with the taxonomy that is left out."""
+    project = yaml.safe_load(sensors.write_project(tmp_path).read_text())
+    project["taxonomies"]["fifths"]["level"]["order"] = sensors.FIFTHS[::-1]
+    (tmp_path / "gauges.yaml").write_text(json.dumps(project | {"use_names": False}))
+    with Site(tmp_path) as site:
+        site.cli("fit", tmp_path / "gauges.yaml")
+        site.cli("space", "refit", "gauges", "--without", "fifths", "--rename", "thirds=bands")
+        for version in ("gauges@1", "gauges@2"):
+            (top,) = site.cli("project", version, "--vector", "1,2,-1,3")["results"]
+            assert top["coordinates"]["level"][0] < -1

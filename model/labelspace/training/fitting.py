@@ -14,10 +14,11 @@ from labelspace.folders import new_folder
 from labelspace.modalities import modality_named
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace, write_manifest
-from labelspace.space.manifest import FORMAT_VERSION, Backbone, Manifest, Method
+from labelspace.space.manifest import FORMAT_VERSION, Backbone, Manifest, Method, Taxonomy
 from labelspace.space.runtime.preparation import Preparer
 from labelspace.space.translate.estimation.pairs import Hints
 from labelspace.training.assessment import Assessment
+from labelspace.training.axes.earlier import EarlierAxes
 from labelspace.training.backbones import install_backbone
 from labelspace.training.backbones.trial import Outcome, try_backbone
 from labelspace.training.extremes import extreme_cells
@@ -43,11 +44,13 @@ def fit_space(
     seed: int = 0,
     method: Method = "default",
     start: Start | None = None,
+    earlier: Mapping[str, Taxonomy] | None = None,
     progress: Progress | None = None,
 ) -> FrozenSpace:
     """`datasets` holds each of the project's datasets by name. `folder` must be new or empty.
 
     A network's label means `start` in order, except under `baseline`, where they start at random.
+    The axes follow those of an `earlier` version's taxonomies, given by their names in `project`.
     """
     if method not in get_args(Method):
         raise InputError(f"There is no method {method!r}. {suggest(method, get_args(Method))}")
@@ -78,6 +81,7 @@ def fit_space(
         network = pixels or project.tune_backbone or method != "default"
         material = gather(project, datasets, prepare, seed if network else None, progress)
         material.warnings += chosen.warnings
+        material.earlier = EarlierAxes.of(earlier or {})
         if inputs.vector_width:
             material.warnings += extreme_cells(material, inputs.vector_columns, fatal=network)
         hints = Hints(material.links, project.use_names, prepare.embed_names)

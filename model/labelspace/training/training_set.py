@@ -24,6 +24,7 @@ from labelspace.space.reference import Prints
 from labelspace.space.rows.repeats import RepeatFinder
 from labelspace.space.runtime.preparation import CacheUse, Prepared, Samples
 from labelspace.training.array_cache import ArrayCache
+from labelspace.training.axes.earlier import EarlierAxes
 
 _BATCH_ROWS = 2048
 
@@ -45,6 +46,7 @@ class Material:
     records: list[DatasetRecord]
     repeats: list[Repeat]
     warnings: list[str]
+    earlier: EarlierAxes = field(default_factory=EarlierAxes)
 
 
 @dataclass

@@ -71,7 +71,9 @@ def fit_many_axes(
     )
     if not period:
         count, unused = _enough(points, layers, weights, biases, min(most, points.shape[1]), rng)
-    matrix, points = matrix[:, :count], points[:, :count]
+    turn = rows.earlier.turn(points[some, :count], on_some)
+    matrix, points = matrix[:, :count] @ turn, points[:, :count] @ turn
+    weights = [turn.T @ own[:count] for own in weights]
     placed = [
         place_with_odds(each.take(each.labelled), points[each.labelled], own[:count].T, bias)
         for each, own, bias in zip(layers, weights, biases, strict=True)
@@ -91,6 +93,7 @@ def fit_many_axes(
             middle = middle - wanted.mean(axis=0) @ np.linalg.pinv(straight)
         else:
             straight, spare = _straight(scaled[some] - middle, on_some, rows.probe[some], most)
+        straight = straight @ rows.earlier.turn(scaled[some] @ straight, on_some)
         lined = (scaled - middle) @ straight
         others = [place(each.take(each.labelled), lined[each.labelled]) for each in layers]
         # The directions were chosen on all rows, which flatters them by a nat for each number.

@@ -63,6 +63,8 @@ def fit_one_axis(
     ]
     signs = directions(evidence, upwards)
     orders = [order[:: int(sign)] for order, sign in zip(orders, signs, strict=True)]
+    if not any(certain) and _runs_against_earlier(rows, orders):
+        orders = [order[::-1] for order in orders]
     graded = [Graded.of(targets, order) for targets, order in zip(layers, orders, strict=True)]
     ordinal = fit_ordinal(classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rng)
     mean, variance = ordinal.mean, ordinal.variance
@@ -114,6 +116,12 @@ def _orders(
         orders.append(found if stated is None else stated)
         named.append(stated is not None)
     return orders, named
+
+
+def _runs_against_earlier(rows: Labelled, orders: list[Indices]) -> bool:
+    pairs = zip(rows.layers, orders, strict=True)
+    along = np.sum([t.shares() @ normal_scores(t, order) for t, order in pairs], axis=0)
+    return bool(rows.earlier.turn(along[:, None], rows.layers).item() < 0)
 
 
 def _promising(

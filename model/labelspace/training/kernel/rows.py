@@ -1,12 +1,13 @@
 """The rows that one attribute is fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from labelspace.space.kernels.kernel import Numbers
 from labelspace.space.labels.targets import Floats, Indices, Targets
 from labelspace.space.reference import Prints
+from labelspace.training.axes.earlier import EarlierAxes
 from labelspace.training.training_set import Material
 
 _COMMON = 10, 0.01  # rows, and a share of them: a sample that recurs more is a value, not one thing
@@ -20,6 +21,7 @@ class Labelled:
     prints: Prints
     sample: Indices  # rows with one number here are left out together
     single: np.ndarray  # whether all the rows with a row's fingerprint have its number
+    earlier: EarlierAxes = field(default_factory=EarlierAxes)
 
     @classmethod
     def of(cls, material: Material, attribute: str) -> "Labelled":
@@ -30,7 +32,8 @@ class Labelled:
         single = times[which] <= max(_COMMON[0], _COMMON[1] * len(rows))
         sample = np.unique(np.where(single, first[which], np.arange(len(rows))), False, True)[1]
         values = material.values if len(rows) == len(material.values) else material.values[rows]
-        return cls(rows, values, [each.take(rows) for each in layers], prints, sample, single)
+        own = [each.take(rows) for each in layers]
+        return cls(rows, values, own, prints, sample, single, material.earlier)
 
     @property
     def probe(self) -> Floats:

@@ -43,6 +43,20 @@ class Frame(nn.Module):
         for each in (self.knots, self.values):
             each[axis] = -each[axis].flip(0)
 
+    def is_straight(self, axes: slice) -> bool:
+        return torch.equal(self.knots[axes], self.values[axes])
+
+    def turn(self, axes: slice, matrix: Floats) -> None:
+        """`matrix` is orthogonal. Unless the axes are straight, it only reorders and reverses."""
+        turn = self.matrix.new_tensor(matrix)
+        if not self.is_straight(axes):
+            order = turn.abs().argmax(dim=0)
+            for each in (self.knots, self.values):
+                moved = each[axes][order]
+                each[axes] = moved.where(turn.sum(dim=0)[:, None] > 0, -moved.flip(1))
+        self.matrix[:, axes] = self.matrix[:, axes] @ turn
+        self.inverse[axes] = turn.T @ self.inverse[axes]
+
     def style(self, coordinates: Tensor) -> Tensor:
         straight = _through(coordinates, self.values, self.knots) if self.bent else coordinates
         return straight @ self.inverse + self.centre

@@ -30,10 +30,9 @@ def _trained_layer(learnt: Learnt, index: int, counts: list[int]) -> Layer:
     gaussians = objective.layers[at].gaussians(objective.plans[at].layers.index(index))
     means, log_sds = (each.detach().double().cpu().numpy() for each in gaussians)
     centre, scale = (
-        e[own].cpu().numpy() for e in (learnt.frame.centre, learnt.frame.matrix.diag())
+        e.cpu().numpy() for e in (learnt.frame.centre[own], learnt.frame.matrix[own, own])
     )
-    rows = zip(
-        targets.names, (means - centre) * scale, np.exp(log_sds) * scale, counts, strict=True
-    )
+    sds = np.exp(log_sds) @ np.abs(scale)  # which has one entry in each row and column
+    rows = zip(targets.names, (means - centre) @ scale, sds, counts, strict=True)
     labels = [Label(name=n, mean=m.tolist(), sd=sd.tolist(), count=c) for n, m, sd, c in rows]
     return Layer(attribute=targets.attribute, labels=labels)

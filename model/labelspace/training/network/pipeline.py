@@ -73,7 +73,13 @@ def fit_network(
         style, content = objective.encode(np.arange(len(material.source)))
         starts = np.cumsum([0, *learnt.axes.values()]).tolist()
         for (name, own), at in zip(orders.items(), starts, strict=False):
-            if own and runs_backwards(layers[name], own, learnt.frame(style)[:, at].cpu().numpy()):
+            span = slice(at, at + learnt.axes[name])
+            found = learnt.frame(style)[:, span].double().cpu().numpy()
+            if not own:
+                # The paper's Gaussians have no correlation, so their axes cannot be rotated.
+                rotate = objective.ours and learnt.frame.is_straight(span)
+                learnt.frame.turn(span, material.earlier.turn(found, layers[name], rotate=rotate))
+            elif runs_backwards(layers[name], own, found[:, 0]):
                 learnt.frame.reverse(at)
         points = learnt.frame(style).double().cpu().numpy()
         parts = np.split(points, starts[1:-1], axis=1)

@@ -54,6 +54,12 @@ class Carrier:
                 self.reasons.append(f"The {title(entry)} was not carried over. {error}")
         return space
 
+    @property
+    def earlier_fit(self) -> dict[str, Taxonomy]:
+        """The old version's fitted taxonomies, by their new names. The new axes follow them."""
+        fitted = self.old.space.manifest.taxonomies
+        return {self.rename.get(each.name, each.name): each for each in fitted}
+
     def lost_by_now(self, connection: sa.Connection) -> list[str]:
         """A fit takes long, and the old version may have been added to in the meantime."""
         now = require_space(connection, self.old.id)["revision"]

@@ -70,7 +70,12 @@ def fit_sources(
         key, folder = change.folder("spaces")
         datasets = {source.name: source.dataset for source in sources}
         space = fit_space(
-            project, datasets, folder, **options.model_dump(), progress=watcher.progress
+            project,
+            datasets,
+            folder,
+            **options.model_dump(),
+            earlier=carrier.earlier_fit if carrier else None,
+            progress=watcher.progress,
         )
         members = [
             map_member(change, space, source, spec.taxonomy, "fit", watcher.progress)
