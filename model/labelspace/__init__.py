@@ -44,6 +44,8 @@ def __getattr__(name: str) -> Any:
     """NumPy and Arrow load on first use, so that `labelspace --help` is quick."""
     if name not in __all__:
         raise AttributeError(f"module 'labelspace' has no attribute {name!r}")
+    if name == "SpaceTransformer":
+        import_module("labelspace.extras").require("extend", name, "sklearn")
     return getattr(import_module(f"labelspace.{_MODULES.get(name, 'api')}"), name)
 
 

@@ -1,12 +1,11 @@
 """The plain classifier that a space is set beside: logistic regression on the same inputs."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from labelspace.space.labels.gaussians import softmax
 from labelspace.space.labels.scoring import balanced_choice, macro_f1
 from labelspace.space.labels.targets import Floats, Indices
+from labelspace.space.lazy_scipy import log_softmax, minimize
 
 MOST_CELLS = 6_000_000  # rows times features, which bounds its time to a few seconds
 _STRENGTH = 2.0  # scikit-learn's C, on features of unit length

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.errors import InputError
+from labelspace.extras import require
 
 MODES = 40  # later modes barely move a pixel at 64 by 64
 # ICT-FaceKit numbers its face, head and neck first; its eyeballs lie in this stretch.
@@ -48,6 +49,7 @@ _Arrays = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]
 
 
 def _basel(path: Path) -> _Arrays:
+    require("formats", f"Reading {path.name}", "h5py")
     import h5py
 
     with h5py.File(path) as file:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from labelspace.data.decoding.images import read_file
 from labelspace.data.formats.unsupported import unread_format
 from labelspace.errors import InputError
+from labelspace.extras import require
 from labelspace.limits import Limits
 
 Wave = NDArray[np.float32]
@@ -54,12 +55,14 @@ def open_sound(sample: Any, limits: Limits, rate: int | None = None) -> tuple[Wa
         raise InputError("the sound is silent")
     if rate in (None, own):
         return wave, own
+    require("audio", "Resampling a sound", "soxr")
     import soxr
 
     return soxr.resample(wave, own, rate), rate or own
 
 
 def as_wav(wave: Wave, rate: int) -> bytes:
+    require("audio", "Writing a sound", "soundfile")
     import soundfile
 
     scaled = wave / max(1.0, float(np.abs(wave).max()))
@@ -68,6 +71,7 @@ def as_wav(wave: Wave, rate: int) -> bytes:
 
 
 def _decode(content: bytes, limits: Limits) -> tuple[Wave, int]:
+    require("audio", "Reading a sound", "soundfile")
     import soundfile  # here, since it loads a library that only sounds need
 
     if not content:

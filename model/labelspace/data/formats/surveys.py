@@ -11,6 +11,7 @@ from typing import Any
 from labelspace.data.columns import as_text
 from labelspace.data.table import Row, Table, in_chunks, text_schema, text_table
 from labelspace.errors import InputError
+from labelspace.extras import require
 from labelspace.limits import current_limits
 
 # A compressed file is read from its start for each block, so blocks are large.
@@ -37,6 +38,7 @@ def check_spss_header(path: Path, name: str) -> None:
 
 def read_survey(path: Path, name: str, kind: str, encoding: str | None) -> Table:
     """`kind` is `sav` or `dta`. Values that the file declares missing are empty cells."""
+    require("formats", f"Reading {name}", "pyreadstat")
     import pyreadstat  # slow to import
 
     def read(**part: Any) -> tuple[Any, Any]:

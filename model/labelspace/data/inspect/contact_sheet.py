@@ -13,6 +13,7 @@ from labelspace.data.dataset import open_dataset
 from labelspace.data.decoding.images import choose_preprocessing, prepare_images
 from labelspace.data.inspect.inspection import Inspection
 from labelspace.errors import InputError
+from labelspace.extras import require
 from labelspace.modalities import MODALITIES
 from labelspace.modalities.image import Images
 
@@ -75,6 +76,7 @@ def _draw(rows: dict[str, list[Any]], counts: Counter[str]) -> Image.Image:
 
 def _font() -> ImageFont.FreeTypeFont:
     """Pillow's own font has hardly more than ASCII; matplotlib ships one with many scripts."""
+    require("fit", "A contact sheet", "matplotlib")
     from matplotlib import get_data_path
 
     return ImageFont.truetype(Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf", 13)

@@ -8,6 +8,7 @@ import numpy as np
 from labelspace.data.columns import find_column
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError
+from labelspace.extras import require
 from labelspace.space.extend.examples import project_examples
 from labelspace.space.labels.targets import Floats
 from labelspace.space.loaded import FrozenSpace
@@ -56,6 +57,7 @@ def calibrate(
 
 def fit_rating(name: str, points: Floats, values: Floats) -> Rating:
     """Ridge regression, with the penalty that predicts left-out rows best."""
+    require("extend", "A calibration", "sklearn")
     from sklearn.linear_model import RidgeCV  # slow to import, and serving never needs it
 
     ridge = RidgeCV(_PENALTIES, store_cv_results=True, scoring="neg_mean_squared_error")

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from labelspace.space.labels.targets import Floats
+from labelspace.space.lazy_scipy import log_softmax, minimize
 
 _MOST_CELLS = 100_000  # rows times labels that the four numbers are fitted on
 # Where each of the four lies, and how far it strays, before any row is seen: the logarithms of

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
 from labelspace.space.kernels.kernel import likeness, squared_distances
 from labelspace.space.labels.targets import Floats, Indices
+from labelspace.space.lazy_scipy import cho_solve, cholesky, lapack, solve_triangular
 
 AT_ONCE = 4096  # rows
 _JITTER = 1e-6

@@ -7,10 +7,9 @@ only from the few examples that they get wrong.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from labelspace.space.labels.targets import Floats
+from labelspace.space.lazy_scipy import log_softmax, minimize
 from labelspace.space.manifest import Detail
 
 MOST_LABELS = 200  # each adds an embedding's worth of numbers to the manifest

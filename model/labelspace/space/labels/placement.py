@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
 
 from labelspace.space.labels.embedding_readout import MOST_LABELS, DetailFitter, weigh
 from labelspace.space.labels.gaussians import Embeddings, Gaussians, lead, softmax
 from labelspace.space.labels.priors import Precedent
 from labelspace.space.labels.scoring import balanced_choice, label_f1, score
 from labelspace.space.labels.targets import Floats, Mask, Targets
+from labelspace.space.lazy_scipy import minimize
 from labelspace.space.manifest import Label, Layer, Readout
 
 MIN_SD = 0.02  # axes have a standard deviation of 1

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.special import logsumexp
 
 from labelspace.space.labels.gaussians import softmax
 from labelspace.space.labels.targets import Floats
+from labelspace.space.lazy_scipy import eigh, logsumexp
 
 _STRAYS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # as shares of the variance between known labels
 _SCATTERS = (0.002, 0.02, 0.2)  # as shares of the variance within a label

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import approx_fprime, minimize
 
 from labelspace.space.labels.bands.layer import Bands
 from labelspace.space.labels.gaussians import softmax
 from labelspace.space.labels.targets import Floats, Indices, Mask
+from labelspace.space.lazy_scipy import approx_fprime, minimize
 from labelspace.space.translate.conditionals import Conditional, normalised
 from labelspace.space.translate.estimation.sides import Side
 

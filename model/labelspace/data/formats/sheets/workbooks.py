@@ -18,12 +18,14 @@ from labelspace.data.formats.sheets.layout import SheetLayout, scan_sheet
 from labelspace.data.stored_options import Resolved
 from labelspace.data.table import Rejected, Row, Table
 from labelspace.errors import InputError, suggest
+from labelspace.extras import require
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel writes a control character
 
 
 @contextmanager
 def _workbook(path: Path, name: str) -> Iterator[Any]:
+    require("formats", f"Reading {name}", "openpyxl", "defusedxml")
     from openpyxl import load_workbook  # slow to import
 
     try:

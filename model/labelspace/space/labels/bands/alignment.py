@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from itertools import combinations, product
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from labelspace.space.labels.bands.populations import Offset
 from labelspace.space.labels.names import Range, grade, is_worded, words
 from labelspace.space.labels.targets import Floats, Mask
+from labelspace.space.lazy_scipy import isotonic_regression
 
 _TIED = 1e-3  # the error of an equation that ties two cuts
 _NAMES_HOLD, _LINKS_HOLD = 9.0, 25.0  # the chi-square that a tie may cost before it is dropped

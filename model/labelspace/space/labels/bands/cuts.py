@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import ndtri
 
 from labelspace.space.labels.bands.truncation import FAR, log_density, log_mass
 from labelspace.space.labels.targets import Floats, Indices, Mask, Targets
+from labelspace.space.lazy_scipy import minimize, ndtri
 
 WRONG = 0.005  # the share of labels taken to be random, so that a wrong one pulls on nothing
 _NOISE_STRAY = np.array([10.0, 0.2, 0.1])  # the prior sd of each term of the log noise

@@ -1,12 +1,11 @@
 """A standard normal between two bounds, in log space so that far tails stay exact."""
 
 import numpy as np
-from scipy.special import log_ndtr
 
+from labelspace.space.labels.bands.normal import LOG_ROOT_TAU, log_ndtr
 from labelspace.space.labels.targets import Floats
 
 FAR = 1e4  # stands for an open end
-_LOG_ROOT_TAU = 0.5 * np.log(2 * np.pi)
 
 
 def log_mass(low: Floats, high: Floats) -> Floats:
@@ -19,7 +18,7 @@ def log_mass(low: Floats, high: Floats) -> Floats:
 
 
 def log_density(z: Floats) -> Floats:
-    return np.asarray(-0.5 * z**2 - _LOG_ROOT_TAU)
+    return np.asarray(-0.5 * z**2 - LOG_ROOT_TAU)
 
 
 def moments(low: Floats, high: Floats) -> tuple[Floats, Floats]:

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_ndtr, ndtri_exp
 
 from labelspace.space.labels.bands.layer import Bands
+from labelspace.space.labels.bands.normal import log_ndtr, ndtri_exp
 from labelspace.space.labels.bands.truncation import FAR, log_mass
 from labelspace.space.labels.gaussians import Gaussians
 from labelspace.space.labels.targets import Floats

@@ -7,7 +7,6 @@ row is a little unfamiliar; and two labels that are both alone may still be each
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from labelspace.space.kernels.kernel import likeness, squared_distances
 from labelspace.space.kernels.link import fit_link
@@ -15,6 +14,7 @@ from labelspace.space.kernels.ridge import exact_ridge
 from labelspace.space.labels.gaussians import Gaussians, softmax
 from labelspace.space.labels.placement import UNCLEAR
 from labelspace.space.labels.targets import Floats
+from labelspace.space.lazy_scipy import expit
 from labelspace.space.translate.estimation.sides import Side
 
 _ROWS = 1200  # of each side, or 8 a label, that the joint classifier is fitted on

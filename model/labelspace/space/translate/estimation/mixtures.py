@@ -6,10 +6,10 @@ A label's samples are a mixture of the other labels' samples, and EM finds its w
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from labelspace.space.labels.gaussians import softmax
 from labelspace.space.labels.targets import Floats, Indices, Mask
+from labelspace.space.lazy_scipy import csr_array
 
 _STRENGTHS = (0.1, 1.0, 4.0, 16.0, 64.0)  # in rows: what the prior on the weights may be worth
 _NAME_WEIGHTS = (0.0, 2.0, 4.0, 8.0, 12.0)  # the log odds that equal names may add
