@@ -36,6 +36,7 @@ def test_the_worst_dataset_decides_and_its_reason_comes_first(changes, grade, re
     verdict = judge([record("fine"), record(**changes)], [])
     assert verdict.grade == grade
     assert reason in verdict.reasons[0]
+    assert verdict.grades == [grade, "good"]
 
 
 def two_sources(offset, frequencies):

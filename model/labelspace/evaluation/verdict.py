@@ -49,7 +49,8 @@ def judge(
         else:
             found.append(("good", f"{each.attribute}: the datasets overlap: {figures}."))
     found.sort(key=lambda item: -_GRADES.index(item[0]))
-    return Verdict(grade=found[0][0], reasons=[reason for _, reason in found])
+    grades, reasons = [grade for grade, _ in found], [reason for _, reason in found]
+    return Verdict(grade=grades[0], reasons=reasons, grades=grades)
 
 
 def _translated(forth: TranslationScore, back: TranslationScore) -> list[tuple[Grade, str]]:

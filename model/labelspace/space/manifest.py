@@ -307,6 +307,7 @@ class DatasetRecord(Record):
 class Verdict(Record):
     grade: Grade
     reasons: list[str]
+    grades: list[Grade] = []  # one for each reason. Release 0.1 stored none.
 
 
 class Suspect(Record):

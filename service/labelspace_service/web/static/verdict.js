@@ -16,8 +16,9 @@ const LOW_F1 = 0.5;
 const FEW_ROWS = 10;
 const MAYBE_MISSING = 0.25;
 const SHOWN_LABELS = 8;
-// The verdict's reasons carry no grade of their own. These are the forms of the harmless ones.
+// The form of a reason that the expected shares already show.
 const EXPECTATION = /: expect \d+% of rows right from .* the other way\.$/s;
+// Release 0.1 stored no grade for each reason. These are the forms of its harmless ones.
 const HARMLESS = /(?<!labels|judge|better|state): macro-F1 \d|: the datasets overlap: /;
 
 export function verdictView(space) {
@@ -166,6 +167,7 @@ function findings(space) {
   const atTheFit = taxonomies.flatMap((each) => each.translations.flatMap((t) => t.score.doubts));
   const others = verdict.reasons
     .map((text, at) => {
+      if (verdict.grades?.length) return [text, verdict.grades[at]];
       if (at === 0 || verdict.grade === "good") return [text, verdict.grade];
       return [text, HARMLESS.test(text) ? "good" : "weak"];
     })
