@@ -80,3 +80,20 @@ def test_an_export_holds_every_image_even_of_added_rows(gauged):
     with zipfile.ZipFile(mine := gauged.folder / "mine.zip", "w") as archive:
         archive.writestr("rows.csv", "a\n1\n")
     assert "not an exported dataset" in gauged.refusal("dataset", "export", "greys", "-o", mine)
+
+
+def test_inspect_takes_stored_datasets_beside_files(gauged, gauges, sprites):
+    key = gauged.cli("dataset", "add", gauges / "halves.csv", "--name", "mine")["id"]
+    expected = sensors.measured(sensors.HALVES, 3, 60).label.value_counts().to_dict()
+    assert gauged.cli("inspect", "mine", *FLAGS)["labels"] == {"level": expected}
+    project = gauged.folder / "both.yaml"
+    gauged.cli("inspect", key, gauges / "fifths.csv", *FLAGS, "-o", project)
+    assert gauged.cli("fit", project)["taxonomies"] == ["mine", "fifths"]
+    gauged.cli("dataset", "add", sprites.archive("squares", 20), "--name", "squares")
+    gauged.cli("inspect", "squares", "--contact-sheet", sheet := gauged.folder / "a.png")
+    gauged.cli(
+        "inspect", sprites.archive("squares", 20), "--contact-sheet", gauged.folder / "b.png"
+    )
+    assert sheet.read_bytes() == (gauged.folder / "b.png").read_bytes()
+    assert "mien" in gauged.refusal("inspect", "mien", home=gauged.folder / "none")
+    assert not (gauged.folder / "none").exists()

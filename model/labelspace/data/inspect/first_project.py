@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,16 @@ _HEADING = """\
 _UNTELLING = {"labels", "metadata", "data", "dataset", "annotations"}
 
 
-def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> None:
-    """One dataset and taxonomy for each entry. Guessed label columns share their attributes."""
+def write_project(
+    inspected: Sequence[tuple[Inspection, Path]],
+    path: Path,
+    stored: Mapping[Path, str] | None = None,
+) -> None:
+    """One dataset and taxonomy for each entry. Guessed label columns share their attributes.
+
+    `stored` has the names of those entries whose path is a stored dataset's id or name.
+    """
+    stored = stored or {}
     for inspection, source in inspected:
         if not (inspection.sample and inspection.label_columns):
             missing = "label" if inspection.sample else "sample"
@@ -35,7 +43,7 @@ def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> N
             for each, source in inspected
         )
         raise InputError(f"{held}. A space takes one modality: check each --sample.")
-    names = _names([source for _, source in inspected])
+    names = _names([Path(stored.get(source, source)) for _, source in inspected])
     labels = _shared_attributes([inspection for inspection, _ in inspected])
     datasets, heading = [], _HEADING.format(name=path.name)
     for name, columns, (inspection, source) in zip(names, labels, inspected, strict=True):
@@ -48,7 +56,8 @@ def write_project(inspected: Sequence[tuple[Inspection, Path]], path: Path) -> N
         lists = {",".join(each): each for each in several if isinstance(each, list)}
         columns = {attribute: lists.get(column, column) for attribute, column in columns.items()}
         sample = inspection.sample[0] if len(inspection.sample) == 1 else inspection.sample
-        first = {"name": name, "path": _relative(source, path), "sample": sample}
+        place = {"dataset": str(source)} if source in stored else {"path": _relative(source, path)}
+        first = {"name": name, **place, "sample": sample}
         datasets.append(first | {"taxonomy": name} | options | {"labels": columns})
     project = {
         "name": _slug(path.stem if path.stem != "project" else "-".join(names[:3])),

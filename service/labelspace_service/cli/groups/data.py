@@ -1,5 +1,6 @@
-"""Commands about files, which need no store: inspect and generate."""
+"""Commands about files, which change no store: inspect and generate."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,6 +21,7 @@ from labelspace_service.cli.terminal import (
 
 if TYPE_CHECKING:
     from labelspace.data.inspect.inspection import Inspection
+    from labelspace_service.operations.data.dataset_names import Named
 
 _Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")]
 _LABELS_SHOWN, _REJECTED_SHOWN = 60, 10
@@ -28,7 +30,7 @@ _LABELS_SHOWN, _REJECTED_SHOWN = 60, 10
 def inspect(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Tables, folders or archives: a dataset each."),
+        typer.Argument(metavar="PATH...", help="Tables, folders, archives or stored datasets."),
     ],
     reading: ReaderFlags,
     project: Annotated[
@@ -53,19 +55,26 @@ def inspect(
         raise InputError("A contact sheet shows one dataset. Give one PATH.")
     if project and project.exists():
         raise ConflictError(f"{project} already exists. Delete it, or name another file.")
+    stored = _stored(paths)
+
+    def source(path: Path, flags: ReaderFlags) -> object:
+        return stored[path].open(flags.options()) if path in stored else path
+
+    shared = list(zip(paths, _share_out(reading, paths, source), strict=True))
     with progress_bars() as progress:
         found = [
-            inspect_dataset(path, flags.options(), progress=progress)
-            for path, flags in zip(paths, _share_out(reading, paths), strict=True)
+            inspect_dataset(source(path, flags), flags.options(), progress=progress)
+            for path, flags in shared
         ]
     for path, inspection in zip(paths, found, strict=True):
         _require_rows(path, inspection)
     if contact_sheet:
         from labelspace.data.inspect.contact_sheet import write_contact_sheet
 
-        write_contact_sheet(paths[0], found[0], contact_sheet)
+        write_contact_sheet(source(*shared[0]), found[0], contact_sheet)
     if project:
-        write_project(list(zip(found, paths, strict=True)), project)
+        names = {path: each.name for path, each in stored.items()}
+        write_project(list(zip(found, paths, strict=True)), project, names)
 
     def show() -> None:
         for path, inspection in zip(paths, found, strict=True):
@@ -77,6 +86,14 @@ def inspect(
     return Reply(found[0] if len(found) == 1 else {"datasets": found}, show)
 
 
+def _stored(paths: list[Path]) -> dict[Path, "Named"]:
+    if all(map(Path.exists, paths)):  # which spares the database's imports
+        return {}
+    from labelspace_service.operations.data.dataset_names import find_stored
+
+    return find_stored(paths)
+
+
 def _require_rows(path: Path, found: "Inspection") -> None:
     if not found.rows:
         first = (f"{row.file}, line {row.line}: {row.reason}" for row in found.rejected_rows[:3])
@@ -86,15 +103,17 @@ def _require_rows(path: Path, found: "Inspection") -> None:
         )
 
 
-def _share_out(reading: ReaderFlags, paths: list[Path]) -> list[ReaderFlags]:
+def _share_out(
+    reading: ReaderFlags, paths: list[Path], source: Callable[[Path, ReaderFlags], object]
+) -> list[ReaderFlags]:
     """Each file's own --sample and --label. One that no file has goes to all, to be refused."""
     from labelspace.data.columns import match_column
     from labelspace.data.dataset import open_dataset
 
     if len(paths) == 1 or not (reading.sample or reading.label):
         return [reading] * len(paths)
-    bare = replace(reading, sample=None, label=None).options()
-    every = [open_dataset(path, bare).schema.names for path in paths]
+    bare = replace(reading, sample=None, label=None)
+    every = [open_dataset(source(path, bare), bare.options()).schema.names for path in paths]
 
     def is_for(columns: list[str], name: str) -> bool:
         return bool(match_column(name, columns)) or not any(match_column(name, c) for c in every)

@@ -1,14 +1,17 @@
 """Which stored dataset a name means, now that a newer one can take an older one's place."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.dataset import open_dataset
+from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.errors import NotFoundError
 from labelspace_service.operations.data.datasets import Source, StoredDataset, id_for, open_stored
 from labelspace_service.operations.records import Page, find_row, read_page
+from labelspace_service.settings import load_settings
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import datasets, replacements
 
@@ -59,6 +62,28 @@ def stored_at(store: Store, path: Path) -> str | None:
         return None if path.exists() else resolve(store, str(path))
     except NotFoundError:
         return None  # the reader then says that there is no such file
+
+
+@dataclass(frozen=True)
+class Named:
+    """A stored dataset that was given in place of a path."""
+
+    store: Store
+    id: str
+    name: str
+
+    def open(self, options: ReaderOptions) -> Dataset:
+        return open_stored(self.store, self.id, options, None).dataset
+
+
+def find_stored(paths: Sequence[Path]) -> dict[Path, Named]:
+    """Those that name a stored dataset and no file. Where there is no store, none is created."""
+    settings = load_settings()
+    if not (settings.database_url or settings.home.expanduser().is_dir()):
+        return {}
+    store = Store(settings)
+    keys = {path: key for path in paths if (key := stored_at(store, path))}
+    return {path: Named(store, key, show_dataset(store, key).name) for path, key in keys.items()}
 
 
 def open_newest(store: Store, use: sa.RowMapping, modality: str, name: str) -> Source:
