@@ -175,10 +175,18 @@ class Space(EditedSpace):
         keep_columns: bool | None = None,
         drop_leaks: bool = False,
         split: Sequence[float] | None = None,
+        top_probabilities: int | None = None,
     ) -> Rows | MergeManifest:
         """The datasets of `project`, or else those fitted and registered, as one table."""
         options = merge_options(
-            output, samples, without, coordinates, keep_columns, drop_leaks, split
+            output,
+            samples,
+            without,
+            coordinates,
+            keep_columns,
+            drop_leaks,
+            split,
+            top_probabilities,
         )
         members = self._datasets(project)
         if union and to:

@@ -19,6 +19,7 @@ from labelspace.data.formats.writing import check_output
 from labelspace.errors import InputError, SampleError
 from labelspace.modalities import modality_named
 from labelspace.outputs.options import merge_options
+from labelspace.outputs.top_probabilities import with_maps
 from labelspace.overwriting import check_replaceable, refusal, with_companions
 from labelspace.results import Crosswalk, Projection, Rows, index_of
 from labelspace.space.labels.gaussians import Prior
@@ -180,9 +181,17 @@ class RemoteSpace:
         keep_columns: bool | None = None,
         drop_leaks: bool = False,
         split: Sequence[float] | None = None,
+        top_probabilities: int | None = None,
     ) -> Rows | MergeManifest:
         options = merge_options(
-            output, samples, without, coordinates, keep_columns, drop_leaks, split
+            output,
+            samples,
+            without,
+            coordinates,
+            keep_columns,
+            drop_leaks,
+            split,
+            top_probabilities,
         )
         if samples and output:
             check_replaceable(options.replaced_files(Path(output)))
@@ -194,7 +203,10 @@ class RemoteSpace:
         self._refresh()
         if samples and output:
             return collect_dataset(self._connection, job, Path(output))
-        return collect(self._connection, job, output, MergeManifest)
+        merged = collect(self._connection, job, output, MergeManifest)
+        if top_probabilities and isinstance(merged, Rows):
+            return Rows(with_maps(merged.table, self.axes), merged.rejected)
+        return merged
 
     def review(self, to: str, rows: int = 100, *, seed: int = 0) -> Rows:
         found = self._ask("GET", "review", None, to=to, rows=rows, seed=seed)["rows"]

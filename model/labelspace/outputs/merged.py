@@ -17,6 +17,7 @@ from labelspace.outputs.columns import OtherColumns, coordinate_columns, free_na
 from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.options import REJECTED_FILE, MergeOptions, is_zip
 from labelspace.outputs.splits import Splits
+from labelspace.outputs.top_probabilities import top_probabilities
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.rows.merging import Member, MergeManifest, Shaping, merge
 from labelspace.space.rows.relabelling import Relabelled
@@ -93,6 +94,8 @@ class _Shaping(Shaping):
         keeps = options.samples if options.keep_columns is None else options.keep_columns
         self._others = OtherColumns(members) if keeps and members else None
         self._dropped = set() if options.coordinates else coordinate_columns(space)
+        self._top = options.top_probabilities
+        self._probabilities = [f"{attribute}_probabilities" for attribute in space.axes]
         self._splits = None
         if options.split or options.drop_leaks:
             self._splits = Splits(members, options.split, drop_leaks=options.drop_leaks)
@@ -103,6 +106,9 @@ class _Shaping(Shaping):
 
     def columns(self, member: Member, chunk: Relabelled, source: pa.Table) -> Relabelled:
         added = chunk.added.select([n for n in chunk.added.column_names if n not in self._dropped])
+        for at, name in enumerate(added.column_names):
+            if self._top and name in self._probabilities and pa.types.is_struct(added[at].type):
+                added = added.set_column(at, name, top_probabilities(added[at], self._top))
         others = self._others(member, source) if self._others else {}
         if self.on_chunk:
             self.on_chunk(replace(chunk, added=added), others)

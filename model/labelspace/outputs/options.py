@@ -29,6 +29,9 @@ class MergeOptions(Document):
     split: list[Share] | None = Field(
         default=None, description="Shares of train, dev and test, for the rows that have no split"
     )
+    top_probabilities: int | None = Field(
+        default=None, ge=1, le=2**31, description="Write only this many of a row's probabilities"
+    )
 
     @field_validator("without", mode="before")
     @classmethod
@@ -64,12 +67,14 @@ def merge_options(
     keep_columns: bool | None,
     drop_leaks: bool,
     split: Sequence[float] | None,
+    top_probabilities: int | None,
 ) -> MergeOptions:
     """From the arguments of a Python call."""
     if samples and not output:
         raise InputError("A merge with its samples is written to disk. Name a folder as `output`.")
     given = {"samples": samples, "without": without, "coordinates": coordinates, "split": split}
     given |= {"keep_columns": keep_columns, "drop_leaks": drop_leaks}
+    given |= {"top_probabilities": top_probabilities}
     return validate(MergeOptions, given, "The options")
 
 

@@ -54,6 +54,9 @@ def merge(
         str | None,
         typer.Option(metavar="80,10,10", help="Deal rows with no split to train, dev and test."),
     ] = None,
+    top_probabilities: Annotated[
+        int | None, typer.Option(metavar="N", help="Write only each row's N likeliest labels.")
+    ] = None,
 ) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
     from labelspace.outputs.options import merge_options
@@ -62,7 +65,14 @@ def merge(
 
     shares = None if split is None else numbers(split.replace("/", ",").replace("%", "")) or []
     options = merge_options(
-        output, samples, without or [], coordinates, keep_columns, drop_leaks, shares
+        output,
+        samples,
+        without or [],
+        coordinates,
+        keep_columns,
+        drop_leaks,
+        shares,
+        top_probabilities,
     )
     store = open_store()
     stored = spaces.open_space(store, space)
