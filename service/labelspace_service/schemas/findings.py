@@ -26,6 +26,7 @@ class DatasetRecord(Schema):
 class Verdict(Schema):
     grade: Grade
     reasons: list[str]
+    grades: list[Grade] = []
 
 
 class Suspect(Schema):
