@@ -35,6 +35,7 @@ class Backbone(Schema):
     rate: int | None = None
     window: int | None = None
     tuned: bool = False
+    quantised: bool = False
 
 
 class Inputs(Schema):

@@ -5,10 +5,8 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
-from labelspace.config.documents import Document, Text, validate
-from labelspace.config.project import Name, Project
+from labelspace.backend import Document, Manifest, Method, Name, Project, Text, validate
 from labelspace.errors import ConflictError, NotFoundError, suggest
-from labelspace.space.manifest import Manifest, Method
 from labelspace_service.operations.data.dataset_names import open_newest
 from labelspace_service.operations.data.datasets import Source
 from labelspace_service.operations.jobs import Order
