@@ -68,9 +68,11 @@ def inspect(
     for path, inspection in zip(paths, found, strict=True):
         _require_rows(path, inspection)
     if contact_sheet:
-        from labelspace.backend import write_contact_sheet
+        from labelspace.backend import ReaderOptions, write_contact_sheet
 
-        write_contact_sheet(source(*shared[0]), found[0], contact_sheet)
+        path, guessed = paths[0], ReaderOptions(**found[0].options)
+        data = stored[path].open(guessed) if path in stored else path
+        write_contact_sheet(data, found[0], contact_sheet)
     if project:
         names = {path: each.name for path, each in stored.items()}
         write_project(list(zip(found, paths, strict=True)), project, names)
