@@ -13,7 +13,7 @@ from labelspace.space.translate.crosswalk import Crosswalk
 from labelspace.space.translate.sssom import is_sssom, sssom_rules
 
 _HEADER = """\
-# Rules for `--rules`. Each names a taxonomy's `label` (or `labels`) and one action:
+# Rules for relabelling. Each names a taxonomy's `label` (or `labels`) and one action:
 #   rename: NAME       the label always becomes NAME
 #   group: NAME        the same, for several labels
 #   restrict: [A, B]   the model chooses among these only

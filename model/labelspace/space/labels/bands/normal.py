@@ -39,7 +39,8 @@ def plain_log_ndtr(z: Floats) -> Floats:
     far = np.minimum(z, _TAIL)
     with np.errstate(divide="ignore"):
         tail = np.log(np.polyval(_SERIES, far**-2) / -far) - 0.5 * far**2 - LOG_ROOT_TAU
-        return np.where(z > 0, np.log1p(-beyond), np.where(z < _TAIL, tail, np.log(beyond)))
+        left = np.where(z < _TAIL, tail, np.log(beyond))
+        return np.asarray(np.where(z > 0, np.log1p(-beyond), left))
 
 
 def plain_ndtri_exp(logs: Floats) -> Floats:
@@ -53,4 +54,4 @@ def plain_ndtri_exp(logs: Floats) -> Floats:
         near = np.maximum(z, _TAIL)
         slope = np.exp(-0.5 * near**2 - LOG_ROOT_TAU - plain_log_ndtr(near))
         z = z + (wanted - here) / np.where(z < _TAIL, -z - 1 / np.minimum(z, _TAIL), slope)
-    return np.where(upper, -z, z)
+    return np.asarray(np.where(upper, -z, z))
