@@ -155,7 +155,7 @@ class Space:
     def project(
         self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
     ) -> Projection:
-        """Coordinates of texts, vectors, or images (paths, bytes, Pillow images or arrays).
+        """Coordinates of texts, vectors, rows, sounds or images (paths, bytes, Pillow or arrays).
 
         With `taxonomy`, also its label probabilities. All or nothing: a sample that cannot be
         read raises `SampleError`.

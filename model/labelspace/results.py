@@ -92,6 +92,8 @@ class Projection(projection.Projection):
 
 
 class Crosswalk(crosswalk.Crosswalk):
+    """How one taxonomy's labels map to another's, as `attributes[attribute][label]`."""
+
     def to_pandas(self, attribute: str | None = None) -> Any:
         """Probabilities, with a row for each source label and a column for each target label."""
         import pandas as pd

@@ -24,10 +24,11 @@ class SpaceTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.taxonomy = taxonomy
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Learns nothing, since the space is frozen."""
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """(rows, features)."""
+        """The samples `X` as (rows, features), in the order of `get_feature_names_out`."""
         space = self._opened()
         if not modality_named(space.modality).by_column and getattr(X, "shape", ())[1:] == (1,):
             X = np.asarray(X, dtype=object)[:, 0]  # one column of texts or of paths
@@ -37,6 +38,7 @@ class SpaceTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.column_stack([p for each in found.probabilities.values() for p in each.values()])
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """`ATTRIBUTE_AXIS` for each coordinate, or `ATTRIBUTE_LABEL` for each probability."""
         space = self._opened()
         if self.taxonomy is None:
             names = [f"{name}_{axis}" for name, axes in space.axes.items() for axis in range(axes)]

@@ -25,6 +25,8 @@ def connect(url: str, key: str | None = None, *, progress: bool = True) -> "Clie
 
 
 class Client:
+    """A connection to a service, from `connect`. It is also a context manager."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
@@ -38,6 +40,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Close the connection."""
         self._connection.close()
 
     def spaces(self) -> list[str]:

@@ -33,6 +33,8 @@ _FILES_AT_ONCE, _AT_ONCE = 8, 128  # samples in one request
 
 
 class RemoteSpace:
+    """A version of a space on a service, from `Client.space` or `Client.fit`."""
+
     name: str
     version: int
     revision: int
@@ -74,6 +76,7 @@ class RemoteSpace:
     def project(
         self, samples: Any, *, taxonomy: str | None = None, prior: Prior = "observed"
     ) -> Projection:
+        """As `Space.project`. Many samples are sent in several requests."""
         modality, results = modality_named(self.modality), []
         every = modality.as_batch(samples, self.manifest.inputs)
         size = _FILES_AT_ONCE if modality.suffixes else _AT_ONCE
@@ -88,11 +91,13 @@ class RemoteSpace:
         return Projection._from_json(reply | {"results": results}, index_of(samples))
 
     def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
+        """As `Space.project_labels`."""
         names = [labels] if isinstance(labels, str) else list(labels)
         body = {"taxonomy": taxonomy, "attribute": attribute, "labels": names}
         return Projection._from_json(self._ask("POST", "project-labels", body), names)
 
     def crosswalk(self, source: str, target: str) -> Crosswalk:
+        """As `Space.crosswalk`."""
         query = {"from": source, "to": target}
         return Crosswalk.model_validate(self._ask("GET", "crosswalk", None, **query))
 
@@ -110,6 +115,7 @@ class RemoteSpace:
         replace: bool = False,
         **reader: Any,
     ) -> Taxonomy:
+        """As `Space.register`, stored at once. `replace` lets it take a used name."""
         body = {"name": name, "links": links, "gaussians": gaussians, "replace": replace}
         body |= {"definitions": definitions, "order": order, "ranges": ranges, "parents": parents}
         examples = {} if data is None else self._upload(data, name, reader)._request()
@@ -120,6 +126,7 @@ class RemoteSpace:
     def calibrate(
         self, data: Any, *, attribute: str, ratings: str | Sequence[str], **reader: Any
     ) -> Calibration:
+        """As `Space.calibrate`, stored at once."""
         body = {
             "attribute": attribute,
             "ratings": [ratings] if isinstance(ratings, str) else ratings,
@@ -183,6 +190,7 @@ class RemoteSpace:
         split: Sequence[float] | None = None,
         top_probabilities: int | None = None,
     ) -> Rows | MergeManifest:
+        """As `Space.merge`, of the datasets that the service holds for this space."""
         options = merge_options(
             output,
             samples,
@@ -209,10 +217,12 @@ class RemoteSpace:
         return merged
 
     def review(self, to: str, rows: int = 100, *, seed: int = 0) -> Rows:
+        """As `Space.review`."""
         found = self._ask("GET", "review", None, to=to, rows=rows, seed=seed)["rows"]
         return Rows(pa.Table.from_pylist(found, SCHEMA), [])
 
     def apply_review(self, to: str, answers: Any) -> Review:
+        """As `Space.apply_review`, stored at once."""
         body = {"to": to, "rows": [each.model_dump() for each in read_sheet(answers)]}
         self._added(self._ask("POST", "review", body))
         return next(each for each in self.manifest.additions[::-1] if isinstance(each, Review))
@@ -236,10 +246,12 @@ class RemoteSpace:
         self._refresh()
 
     def rename_taxonomy(self, name: str, new: str) -> None:
+        """Give a taxonomy another name, as a new revision."""
         self._ask("POST", f"taxonomies/{quote(name, safe='')}/rename", {"name": new})
         self._refresh()
 
     def delete_taxonomy(self, name: str) -> None:
+        """Remove a taxonomy that was added after the fit, as a new revision."""
         self._ask("DELETE", f"taxonomies/{quote(name, safe='')}", None)
         self._refresh()
 
@@ -257,6 +269,7 @@ class RemoteSpace:
         return self._fitted(self._connection, self._ask("POST", "fits", body))
 
     def report(self, path: str | Path) -> None:
+        """As `Space.report`."""
         self._download("report", Path(path), ".html")
 
     def export(self, path: str | Path) -> None:
