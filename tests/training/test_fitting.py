@@ -64,7 +64,7 @@ def test_a_grid_of_labels_takes_two_of_four_axes_and_lines_them_up():
     space = labelspace.fit(one_dataset(data) | {"attributes": {"level": {"axes": 4}}})
     assert (space.axes, len(space.attribute("level").unused)) == ({"level": 2}, 2)
     found = space.project(data["vector"]).coordinates["level"]
-    assert np.abs(np.corrcoef(found.T, truth.T)[:2, 2:]).max(axis=0).min() > 0.95
+    assert np.abs(np.corrcoef(found.T, truth.T)[:2, 2:]).max(axis=0).min() > 0.97
 
 
 def test_same_aligns_datasets_whose_samples_share_nothing():

@@ -49,7 +49,7 @@ def test_detail_is_taken_only_where_held_out_rows_gain_from_it():
     assert place(targets, points[:200], embeddings=noise[:200]).readout.detail is None
     layer = place(targets, points[:200], embeddings=telling[:200])
     found = Gaussians(layer).probabilities(points[200:], embeddings=telling[200:]).argmax(axis=1)
-    assert (found == codes[200:]).mean() > 0.85  # the axis alone gets under half
+    assert (found == codes[200:]).mean() > 0.9  # the axis alone gets under half
     assert abs(layer.scores.accuracy - (found == codes[200:]).mean()) < 0.05
 
 

@@ -73,8 +73,7 @@ def test_a_crosswalk_follows_the_ranges_and_works_as_a_rules_file(space):
     crosswalk = space.crosswalk("fifths", "thirds")
     entries = crosswalk.attributes["level"]
     assert [entries[name].best for name in FIFTHS] == ["low", "low", "mid", "high", "high"]
-    # A third of `two` lies in `mid`. Its Gaussian has thinner shoulders than its even range.
-    assert 0.1 < entries["two"].probabilities["mid"] < 0.4
+    assert entries["two"].probabilities["low"] == pytest.approx(2 / 3, abs=0.15)
     assert entries["two"].probabilities["high"] < 0.01
     rules = yaml.safe_load(rules_text(crosswalk))
     rows = relabel(space, [0.1, 0.39], ["one", "two"], rules=rules)
