@@ -1,7 +1,7 @@
-"""A merge with its options applied, written whole or not at all."""
+"""A merge with its options applied: as rows, or written whole or not at all."""
 
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,16 @@ import pyarrow as pa
 
 from labelspace.data.formats.writing import rejected_path
 from labelspace.errors import InputError, suggest
-from labelspace.folders import new_folder, scratch_beside
+from labelspace.folders import new_folder, scratch_beside, whole_file
 from labelspace.modalities import modality_named
 from labelspace.outputs.card import dataset_card
 from labelspace.outputs.columns import OtherColumns, coordinate_columns, free_name
 from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.options import REJECTED_FILE, MergeOptions, is_zip
 from labelspace.outputs.splits import Splits
+from labelspace.outputs.top_probabilities import top_probabilities
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.rows.merging import Member, MergeManifest, Shaping, merge
+from labelspace.space.rows.merging import Member, Merge, MergeManifest, Shaping, merge
 from labelspace.space.rows.relabelling import Relabelled
 
 
@@ -32,6 +33,18 @@ def chosen_members(members: Sequence[Member], options: MergeOptions) -> list[Mem
     return [member for member in members if member.name not in options.without]
 
 
+def _aligned(space: FrozenSpace, members: Sequence[Member]) -> list[Member]:
+    return [replace(member, dataset=space.aligned(member.dataset)) for member in members]
+
+
+def merged_chunks(
+    space: FrozenSpace, members: Sequence[Member], options: MergeOptions, **arguments: Any
+) -> Iterator[Relabelled]:
+    """The rows alone, with nothing written. `arguments` are those of `Merge`."""
+    members = _aligned(space, chosen_members(members, options))
+    return Merge(space, members, shaping=_Shaping(space, members, options), **arguments).chunks()
+
+
 def write_merge(
     space: FrozenSpace,
     members: Sequence[Member],
@@ -41,9 +54,7 @@ def write_merge(
 ) -> MergeManifest:
     """`arguments` are those of `merge`."""
     options.replaced_files(output)
-    members = chosen_members(members, options)
-    for member in members:
-        space.aligned(member.dataset)
+    members = _aligned(space, chosen_members(members, options))
     shaping = _Shaping(space, members, options)
     if not options.samples:
         return merge(space, members, output, shaping=shaping, **arguments)
@@ -74,17 +85,16 @@ def write_merge(
 
 
 def _zipped(output: Path, write: Callable[[Path, Path], MergeManifest]) -> MergeManifest:
-    with scratch_beside(output) as scratch:
-        (folder := scratch / "dataset").mkdir()
+    with whole_file(output) as packed:
+        (folder := packed.with_name("dataset")).mkdir()
         done = write(folder, rejected_path(output))
-        with zipfile.ZipFile(scratch / "packed", "w") as archive:  # its files are packed already
+        with zipfile.ZipFile(packed, "w") as archive:  # its files are packed already
             for path in sorted(filter(Path.is_file, folder.rglob("*"))):
                 archive.write(path, path.relative_to(folder))
         if done.rejected_file:
             (folder / REJECTED_FILE).replace(done.rejected_file)
         else:
             rejected_path(output).unlink(missing_ok=True)  # an earlier run's would mislead
-        (scratch / "packed").replace(output)
     return done
 
 
@@ -93,6 +103,8 @@ class _Shaping(Shaping):
         keeps = options.samples if options.keep_columns is None else options.keep_columns
         self._others = OtherColumns(members) if keeps and members else None
         self._dropped = set() if options.coordinates else coordinate_columns(space)
+        self._top = options.top_probabilities
+        self._probabilities = [f"{attribute}_probabilities" for attribute in space.axes]
         self._splits = None
         if options.split or options.drop_leaks:
             self._splits = Splits(members, options.split, drop_leaks=options.drop_leaks)
@@ -103,6 +115,9 @@ class _Shaping(Shaping):
 
     def columns(self, member: Member, chunk: Relabelled, source: pa.Table) -> Relabelled:
         added = chunk.added.select([n for n in chunk.added.column_names if n not in self._dropped])
+        for at, name in enumerate(added.column_names):
+            if self._top and name in self._probabilities and pa.types.is_struct(added[at].type):
+                added = added.set_column(at, name, top_probabilities(added[at], self._top))
         others = self._others(member, source) if self._others else {}
         if self.on_chunk:
             self.on_chunk(replace(chunk, added=added), others)

@@ -3,7 +3,6 @@
 import copy
 import json
 import shutil
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
-from labelspace.folders import new_folder
+from labelspace.folders import new_folder, write_whole
 from labelspace.modalities import modality_named
 from labelspace.space.labels.gaussians import Embeddings, Gaussians, Prior, check_prior
 from labelspace.space.labels.layers import open_layer
@@ -202,9 +201,9 @@ class FrozenSpace:
         return {each.name: coordinates @ np.array(each.weights) + each.offset for each in ratings}
 
     def aligned(self, dataset: "Dataset") -> "Dataset":
-        """`dataset`, with a sample's columns taken by the names that they had in the fit."""
+        """The same rows, with a sample's columns taken by the names that they had in the fit."""
         inputs = self.manifest.inputs
-        return dataset.align_to(inputs.vector_columns, inputs.column_aliases)
+        return dataset.aligned(inputs.vector_columns, inputs.column_aliases)
 
     def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
         """Run the encoder; a sample that cannot be read is reported, not raised."""
@@ -284,6 +283,4 @@ class FrozenSpace:
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
-    partial = folder / f".{uuid.uuid4().hex}.partial"
-    partial.write_text(manifest.model_dump_json(), encoding="utf-8")
-    partial.replace(folder / MANIFEST_FILE)
+    write_whole(folder / MANIFEST_FILE, manifest.model_dump_json().encode())

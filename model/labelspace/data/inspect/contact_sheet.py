@@ -13,6 +13,8 @@ from labelspace.data.dataset import open_dataset
 from labelspace.data.decoding.images import choose_preprocessing, prepare_images
 from labelspace.data.inspect.inspection import Inspection
 from labelspace.errors import InputError
+from labelspace.extras import require
+from labelspace.folders import whole_file
 from labelspace.modalities import MODALITIES
 from labelspace.modalities.image import Images
 
@@ -44,8 +46,8 @@ def write_contact_sheet(data: Any, inspection: Inspection, path: Path) -> None:
     rows = {title: chosen[title] for title in titles if chosen[title]}
     sheet = _draw(rows, seen)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        sheet.save(path)
+        with whole_file(path) as partial:
+            sheet.save(partial)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
 
@@ -75,6 +77,7 @@ def _draw(rows: dict[str, list[Any]], counts: Counter[str]) -> Image.Image:
 
 def _font() -> ImageFont.FreeTypeFont:
     """Pillow's own font has hardly more than ASCII; matplotlib ships one with many scripts."""
+    require("fit", "A contact sheet", "matplotlib")
     from matplotlib import get_data_path
 
     return ImageFont.truetype(Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf", 13)

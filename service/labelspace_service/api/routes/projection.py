@@ -10,20 +10,26 @@ from pydantic import BaseModel, Field, create_model
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from labelspace.config.documents import Document, Text, validate
+from labelspace.backend import (
+    MODALITIES,
+    Document,
+    FrozenSpace,
+    Prior,
+    Text,
+    crosswalk,
+    current_limits,
+    from_base64,
+    modality_named,
+    sssom_text,
+    validate,
+)
 from labelspace.errors import InputError, suggest
-from labelspace.limits import current_limits
-from labelspace.modalities import MODALITIES, modality_named
-from labelspace.modalities.base import from_base64
-from labelspace.space.labels.gaussians import Prior
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.translate.crosswalk import Crosswalk, crosswalk
-from labelspace.space.translate.sssom import sssom_text
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
 from labelspace_service.operations.rows.projection import as_png, check_files, check_samples, decode
 from labelspace_service.operations.versions.spaces import open_space
+from labelspace_service.schemas.crosswalk import Crosswalk
 
 router = new_router("projection")
 
@@ -193,7 +199,7 @@ def get_crosswalk(
     store: TheStore, space: SpaceName, source: Annotated[str, Query(alias="from")], to: str
 ) -> Crosswalk:
     """For each label of one taxonomy, a distribution over another's labels."""
-    return crosswalk(open_space(store, space).space, source, to)
+    return Crosswalk.model_validate(crosswalk(open_space(store, space).space, source, to))
 
 
 @router.get(

@@ -18,8 +18,7 @@ from labelspace_service.cli.flags import (
 from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
 
 if TYPE_CHECKING:
-    from labelspace.space.loaded import FrozenSpace
-    from labelspace.space.rows.relabelling import RelabelSummary
+    from labelspace.backend import FrozenSpace, RelabelSummary
 
 
 def merge(
@@ -54,15 +53,25 @@ def merge(
         str | None,
         typer.Option(metavar="80,10,10", help="Deal rows with no split to train, dev and test."),
     ] = None,
+    top_probabilities: Annotated[
+        int | None, typer.Option(metavar="N", help="Write only each row's N likeliest labels.")
+    ] = None,
 ) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
-    from labelspace.outputs.options import merge_options
+    from labelspace.backend import merge_options
     from labelspace_service.operations.rows import merging
     from labelspace_service.operations.versions import spaces
 
     shares = None if split is None else numbers(split.replace("/", ",").replace("%", "")) or []
     options = merge_options(
-        output, samples, without or [], coordinates, keep_columns, drop_leaks, shares
+        output,
+        samples,
+        without or [],
+        coordinates,
+        keep_columns,
+        drop_leaks,
+        shares,
+        top_probabilities,
     )
     store = open_store()
     stored = spaces.open_space(store, space)
@@ -113,7 +122,7 @@ def relabel(
     ] = None,
 ) -> Reply:
     """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
-    from labelspace.data.formats.writing import check_output
+    from labelspace.backend import check_output
     from labelspace_service.operations.data.dataset_names import open_named
     from labelspace_service.operations.rows import relabelling
     from labelspace_service.operations.rows.local_runner import on_this_machine

@@ -6,16 +6,23 @@ from pathlib import Path
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
-from labelspace.config.documents import Document, Text
-from labelspace.data.formats.writing import RowWriter, check_output
+from labelspace.backend import (
+    SCHEMA,
+    Document,
+    Progress,
+    Reply,
+    RowWriter,
+    Text,
+    check_output,
+    silent,
+    with_companions,
+)
 from labelspace.errors import ConflictError
-from labelspace.overwriting import with_companions
-from labelspace.progress import Progress, silent
-from labelspace.space.manifest import Measured, TranslationScore
-from labelspace.space.review.sheet import SCHEMA, Reply
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.overwriting import check_outputs
 from labelspace_service.operations.versions import spaces
+from labelspace_service.schemas.additions import Measured
+from labelspace_service.schemas.translations import TranslationScore
 from labelspace_service.store.store import Store
 
 
@@ -58,7 +65,7 @@ class Reviewed(_Pinned):
 
 
 def ask(store: Store, reference: str, asking: Asking, progress: Progress = silent) -> Sheet:
-    from labelspace.space.review.choosing import choose  # SciPy
+    from labelspace.backend import choose  # SciPy
 
     stored = spaces.open_space(store, reference)
     space, members = stored.space, open_members(store, stored)
@@ -88,7 +95,7 @@ def write_sheet(
 def apply(
     store: Store, reference: str, to: str, replies: Sequence[Reply], progress: Progress = silent
 ) -> Reviewed:
-    from labelspace.space.review.applying import apply_answers  # SciPy
+    from labelspace.backend import apply_answers  # SciPy
 
     stored = spaces.open_space(store, reference)
     space = stored.space
@@ -101,13 +108,14 @@ def apply(
                 "Apply the answers again."
             )
         revision = spaces.add_revision(connection, stored.id, review)
+    scores = (each.score for each in review.translations if each.score.target == to)
     return Reviewed(
         space=space.name,
         version=space.version,
         revision=revision,
         to=to,
         answers=len(review.answers),
-        measured=review.measured,
-        translations=[each.score for each in review.translations if each.score.target == to],
+        measured=list(map(Measured.model_validate, review.measured)),
+        translations=list(map(TranslationScore.model_validate, scores)),
         warnings=review.warnings,
     )

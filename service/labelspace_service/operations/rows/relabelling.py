@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from labelspace.config.documents import Text, validate
-from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.dataset import Batch
-from labelspace.overwriting import check_relabelling, with_companions
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.rows.relabelling import (
+from labelspace.backend import (
+    Batch,
+    FrozenSpace,
+    ReaderOptions,
     Relabelled,
     Relabeller,
     RelabelSummary,
+    Text,
+    check_relabelling,
+    validate,
+    with_companions,
     write_relabelled,
 )
 from labelspace_service.operations.data.datasets import Source, open_stored
@@ -67,11 +69,12 @@ class Plan:
     def __init__(self, stored: StoredSpace, source: Source, options: RelabelOptions) -> None:
         self.stored, self.source, self.options = stored, source, options.with_rules_of(stored.space)
         self.relabeller = self.options.relabeller(stored.space)
+        self.dataset = stored.space.aligned(source.dataset)
 
     def batches(self, size: int) -> Iterator[Batch]:
         """A stored dataset remembers its label columns. They count only with a taxonomy."""
         unasked = self.source.id and not (self.options.taxonomy or "labels" in self.source.options)
-        for batch in self.stored.space.aligned(self.source.dataset).batches(size):
+        for batch in self.dataset.batches(size):
             yield replace(batch, labels={}) if unasked else batch
 
     @classmethod
@@ -91,7 +94,7 @@ class Plan:
 def relabel(
     store: Store, plan: Plan, output: Path, runner: Runner, watcher: Watcher
 ) -> Relabelling:
-    dataset = plan.source.dataset
+    dataset = plan.dataset
     check_outputs(store, with_companions(output), plan.stored.space)
     check_chunk = check_relabelling(output, dataset)
 

@@ -6,12 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.config.documents import validate
-from labelspace.config.project import DatasetSpec, Project
+from labelspace.backend import DatasetSpec, EditedSpace, Grade, Member, Method, Project, validate
 from labelspace.errors import InputError
-from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.manifest import DatasetRecord, Grade, Method, TranslationScore
-from labelspace.space.rows.merging import Member
 from labelspace_service.operations.data.dataset_names import resolve
 from labelspace_service.operations.data.datasets import Source, keep_copy, open_stored
 from labelspace_service.operations.jobs import Order
@@ -19,6 +15,8 @@ from labelspace_service.operations.versions.carrying import Carrier
 from labelspace_service.operations.versions.members import map_member
 from labelspace_service.operations.versions.spaces import add_version, check_name
 from labelspace_service.operations.watcher import Watcher
+from labelspace_service.schemas.findings import DatasetRecord
+from labelspace_service.schemas.translations import TranslationScore
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
@@ -65,12 +63,17 @@ def fit_sources(
     """`opened` holds each of the project's datasets."""
     with Change(store) as change:
         sources = [keep_copy(change, source, watcher.progress) for source in opened]
-        from labelspace.training.fitting import fit_space  # torch, once the input is known to read
+        from labelspace.backend import fit_space  # torch, once the input is known to read
 
         key, folder = change.folder("spaces")
         datasets = {source.name: source.dataset for source in sources}
         space = fit_space(
-            project, datasets, folder, **options.model_dump(), progress=watcher.progress
+            project,
+            datasets,
+            folder,
+            **options.model_dump(),
+            earlier=carrier.earlier_fit if carrier else None,
+            progress=watcher.progress,
         )
         members = [
             map_member(change, space, source, spec.taxonomy, "fit", watcher.progress)
@@ -93,8 +96,11 @@ def fit_sources(
             fitted = Fitted(
                 space=summary.name,
                 reasons=space.verdict.reasons,
-                datasets=space.manifest.datasets,
-                translations=[each.score for each in space.translations.values()],
+                datasets=list(map(DatasetRecord.model_validate, space.manifest.datasets)),
+                translations=[
+                    TranslationScore.model_validate(each.score)
+                    for each in space.translations.values()
+                ],
                 columns=space.manifest.inputs.vector_columns,
                 warnings=[*space.manifest.findings.warnings, *(carrier.reasons if carrier else [])],
                 **summary.model_dump(include=set(Fitted.model_fields)),

@@ -5,14 +5,19 @@ import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
+from labelspace.backend import (
+    EDITS_FILE,
+    FILES,
+    MANIFEST_FILE,
+    EditedSpace,
+    FrozenSpace,
+    check_files,
+    current_limits,
+    new_folder,
+    refusal,
+    whole_file,
+)
 from labelspace.errors import InputError
-from labelspace.folders import new_folder, scratch_beside
-from labelspace.limits import current_limits
-from labelspace.overwriting import refusal
-from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
-from labelspace.space.integrity import check_files
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import FILES, MANIFEST_FILE
 from labelspace_service.operations.rows.projection import warm_up
 from labelspace_service.operations.versions.spaces import (
     SpaceSummary,
@@ -42,10 +47,11 @@ def export_space(store: Store, reference: str, target: Path) -> FrozenSpace:
         return space
     if target.is_file() and target.stat().st_size and not _is_export(target):
         raise refusal(target, "not an exported space")
-    with scratch_beside(target) as scratch:
-        write(scratch / "space")
-        packed = shutil.make_archive(str(scratch / "packed"), "zip", scratch / "space")
-        Path(packed).replace(target)
+    with whole_file(target) as packed:
+        write(folder := packed.with_name("space"))
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(folder.iterdir()):
+                archive.write(path, path.name)
     return space
 
 
