@@ -73,6 +73,15 @@ export function setOptions(element, options, chosen = element.value) {
   return fill(element, pairs.map(option));
 }
 
+/** A field that narrows a long list. `onsearch` gets the text, as `holds` takes it. */
+export function search(text, onsearch) {
+  const input = h("input", { dir: "auto", autocomplete: "off" });
+  input.addEventListener("input", () => onsearch(input.value.trim().toLowerCase()));
+  return field(text, input);
+}
+
+export const holds = (name, sought) => name.toLowerCase().includes(sought);
+
 export function table(headings, rows) {
   const row = (tag, cells) =>
     h(

@@ -13,9 +13,9 @@ const WORDS = {
   overlaps: "overlaps",
 };
 const UNSURE = 0.8; // the confidence below which a relation is marked
-const MOST_LINES = 300; // of relations, and of the union
+const MOST_LINES = 300; // of the union
 
-export function relations(space, [source, target], entries) {
+export function relationLines(space, rows, target, entries) {
   const name = (text) => h("strong", {}, h("bdi", {}, text));
   const line = (row) => {
     const { relations, evidence, missing } = entries[row.name];
@@ -32,16 +32,19 @@ export function relations(space, [source, target], entries) {
       rule && `. Your rule: ${inWords(rule, target.labels)}`,
     ];
   };
+  return listOf(alongAxis(rows).map(line), { class: "relations" });
+}
+
+/** `lines` is the element that holds the relations of the heat map's rows. */
+export function relations(space, [source, target], entries, lines) {
   const [from, to] = [source, target].map((layer) => layer.labels[0].taxonomy);
-  const commonest = d3.sort(source.labels, (each) => -each.count).slice(0, MOST_LINES);
   const outcome = h("div");
   const query = new URLSearchParams({ from: from.name, to: to.name });
   const save = () =>
     download(`${space.path}/crosswalk.sssom.tsv?${query}`, `${from.name}-${to.name}.sssom.tsv`);
   return [
     h("h3", {}, "Relations"),
-    listOf(alongAxis(commonest).map(line), { class: "relations" }),
-    commonest.length < source.labels.length && note(`The ${MOST_LINES} commonest labels show.`),
+    lines,
     button("Download as SSSOM", () => load(outcome, "Fetching", save)),
     outcome,
     from.origin !== "union" && to.origin !== "union" && union(space, [source, target], entries),

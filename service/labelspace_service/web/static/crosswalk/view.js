@@ -3,12 +3,13 @@
 import { asked, remember } from "../address.js";
 import { request } from "../api.js";
 import { button, empty, field, fill, h, load, note, percent, reveal, select } from "../dom.js";
+import { search, whole } from "../dom.js";
 import { alongAxis, titled } from "../space.js";
 import { cellPanel } from "./cell.js";
-import { relations } from "./relations.js";
+import { excerpt, isCut } from "./excerpt.js";
+import { relationLines, relations } from "./relations.js";
 import { allowed, inWords } from "./rules.js";
 
-const MOST_LABELS = 150; // on either side
 const KEPT = ["from", "to", "attribute", "row", "column"]; // in the address
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
@@ -58,10 +59,11 @@ export function crosswalkView(space) {
       if (!isLatest()) return;
       const entries = reply.attributes[attribute];
       const layers = [source.layer(attribute), target.layer(attribute)];
+      const [sought, map, lines] = [["", ""], h("div"), h("div")];
 
       function open(row, column) {
         const onrule = () => {
-          fill(grid, draw());
+          drawAll();
           examples.querySelector(".corrections button").focus();
         };
         fill(examples, cellPanel(space, row, column, entries[row.name], onrule));
@@ -73,16 +75,43 @@ export function crosswalkView(space) {
         open(row, column);
       }
 
-      function draw() {
-        const cell = [state.row, state.column].map((name, at) =>
+      const chosen = () =>
+        [state.row, state.column].map((name, at) =>
           layers[at].labels.find((label) => label.name === name),
         );
-        if (cell.every(Boolean)) open(...cell);
-        fill(related, relations(space, layers, entries));
-        return heatMap(space, layers, entries, cell, choose, () => reveal(examples));
+
+      function drawExcerpt() {
+        const shown = excerpt(layers, entries, sought, chosen());
+        const counts = shown.map(
+          (labels, at) => `${whole(labels.length)} of ${whole(layers[at].labels.length)}`,
+        );
+        fill(lines, relationLines(space, shown[0], layers[1], entries));
+        if (shown.some((labels) => !labels.length)) {
+          return fill(map, note("No label has that in its name."));
+        }
+        fill(
+          map,
+          heatMap(space, shown, entries, chosen(), choose, () => reveal(examples)),
+          layers.some(isCut) &&
+            note(`${counts[0]} rows and ${counts[1]} columns show. Find the others by name.`),
+        );
       }
 
-      return draw();
+      function drawAll() {
+        if (chosen().every(Boolean)) open(...chosen());
+        drawExcerpt();
+        fill(related, relations(space, layers, entries, lines));
+      }
+
+      const finder = (name, at) =>
+        isCut(layers[at]) &&
+        search(`Find in ${name}`, (text) => {
+          sought[at] = text;
+          drawExcerpt();
+        });
+      drawAll();
+      const finders = h("div", { class: "row finders" }, [from, to].map(finder));
+      return [layers.some(isCut) && finders, map];
     });
   }
 
@@ -99,13 +128,12 @@ export function crosswalkView(space) {
 const shared = (first, second) =>
   first.layers.map((layer) => layer.attribute).filter((name) => second.layer(name));
 
-function heatMap(space, [source, target], entries, chosen, choose, onclick) {
+function heatMap(space, [sources, targets], entries, chosen, choose, onclick) {
   let byKey = false;
-  const commonest = ({ labels }) => d3.sort(labels, (each) => -each.count).slice(0, MOST_LABELS);
-  const columns = alongAxis(commonest(target));
+  const columns = alongAxis(targets);
   const closest = (label) => columns.findIndex((each) => each.name === entries[label.name].best);
   // Rows follow their closest column, so that agreement shows as a diagonal.
-  const rows = d3.sort(alongAxis(commonest(source)), (label) => closest(label) >>> 0);
+  const rows = d3.sort(alongAxis(sources), (label) => closest(label) >>> 0);
 
   function cell(row, column) {
     const entry = entries[row.name];
@@ -142,7 +170,7 @@ function heatMap(space, [source, target], entries, chosen, choose, onclick) {
 
   function outcome(row) {
     const rule = allowed(space, row, columns[0].taxonomy);
-    if (rule) return h("strong", {}, inWords(rule, target.labels));
+    if (rule) return h("strong", {}, inWords(rule, columns[0].layer.labels));
     return entries[row.name].best ?? h("span", { class: "note" }, "no counterpart");
   }
 
@@ -168,9 +196,5 @@ function heatMap(space, [source, target], entries, chosen, choose, onclick) {
     rows.map(line),
   );
   if (!grid.querySelector("[tabindex='0']")) grid.rows[1].cells[1].tabIndex = 0;
-  const cut = rows.length < source.labels.length || columns.length < target.labels.length;
-  return [
-    h("div", { class: "scroll" }, grid),
-    cut && note(`Only the ${MOST_LABELS} commonest labels show.`),
-  ];
+  return h("div", { class: "scroll" }, grid);
 }

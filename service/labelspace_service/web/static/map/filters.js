@@ -1,7 +1,9 @@
 // The checkboxes beside the map: which taxonomies, labels and datasets it shows.
 
-import { button, fill, h, note, whole } from "../dom.js";
+import { button, fill, h, holds, note, search, whole } from "../dom.js";
 import { badge } from "../space.js";
+
+const SEARCHED_FROM = 40; // labels
 
 /** `state.shown` maps a taxonomy's name or a mapping's id to a choice; `state.chosen` has labels. */
 export function filters(space, state, onchange) {
@@ -40,16 +42,20 @@ export function filters(space, state, onchange) {
 
   function taxonomyBoxes(taxonomy) {
     const total = d3.sum(taxonomy.layers, (layer) => layer.labels.length);
-    const summary = h("summary", { "aria-label": `Labels of ${taxonomy.name}` }, `${total} labels`);
-    const layerBoxes = ({ attribute, labels }) => [
-      taxonomy.layers.length > 1 && note(attribute),
-      labels.map(labelBox),
-    ];
+    const named = { "aria-label": `Labels of ${taxonomy.name}` };
+    const summary = h("summary", named, `${whole(total)} labels`);
     const list = h("div", { class: "labels" });
-    const details = h("details", {}, summary, list);
-    details.addEventListener("toggle", () => fill(list, taxonomy.layers.map(layerBoxes)), {
-      once: true,
-    });
+    const show = (sought) =>
+      fill(
+        list,
+        taxonomy.layers.map(({ attribute, labels }) => [
+          taxonomy.layers.length > 1 && note(attribute),
+          labels.filter(({ name }) => holds(name, sought)).map(labelBox),
+        ]),
+      );
+    const finder = total >= SEARCHED_FROM && search(`Find in ${taxonomy.name}`, show);
+    const details = h("details", {}, summary, finder, list);
+    details.addEventListener("toggle", () => show(""), { once: true });
     return h("div", { class: "taxonomy" }, shown(taxonomy, badge(taxonomy)), details);
   }
 

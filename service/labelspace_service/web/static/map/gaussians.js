@@ -6,7 +6,10 @@ import { LINE, contains, fitted, place } from "./placement.js";
 const BELL = 46; // the height of the tallest curve
 const NAME_ROOM = 150;
 export const FEW = 14; // more ellipses than this are drawn faintly, or they would hide each other
-const MOST_OUTLINES = 300;
+// With more labels in view than this, a few are named, close by, and the others are small symbols.
+const DENSE = 300;
+const DENSE_NAMES = 40;
+const DENSE_REACH = 30; // pixels from a symbol to its name
 
 export const isPlane = ({ x, y }) => x.attribute === y?.attribute;
 const along = (scene, axis) => scene.labels.filter((it) => it.layer.attribute === axis?.attribute);
@@ -29,11 +32,16 @@ const bell = (width) => Math.min(BELL, width / 13);
 
 /** Each label in view, with its anchor and outline; and those whose names found a place. */
 export function layOut(scene, frame, scales, width) {
+  const ranks = new Map();
+  for (const labels of d3.group(scene.labels, (it) => it.layer).values()) {
+    d3.sort(labels, (it) => -it.count).forEach((label, rank) => ranks.set(label, rank));
+  }
+  // Where few can be named, the taxonomies take turns, or the largest would have every name.
   const first = (labels) =>
     d3.sort(
       labels,
       (it) => !scene.chosen.has(it.id),
-      (it) => -it.count,
+      (it) => (labels.length > DENSE ? ranks.get(it) : -it.count),
     );
   const groups = [];
   if (isPlane(scene)) {
@@ -58,25 +66,30 @@ export function layOut(scene, frame, scales, width) {
       ],
     );
   }
-  const names = groups.flatMap(([shapes, bounds, room, farthest]) =>
+  const shapes = groups.flatMap(([own]) => own);
+  const isDense = shapes.length > DENSE;
+  const names = groups.flatMap(([own, bounds, room, farthest]) =>
     place(
-      shapes.map((shape) => ({ ...shape, ...fitted(shape.label.name, room) })),
+      own
+        .filter(({ label }, at) => !isDense || at < DENSE_NAMES || scene.chosen.has(label.id))
+        .map((shape) => ({ ...shape, ...fitted(shape.label.name, room) })),
       bounds,
-      farthest,
+      isDense && isPlane(scene) ? DENSE_REACH : farthest,
     ),
   );
-  return { shapes: groups.flatMap(([shapes]) => shapes), names, isPlane: isPlane(scene) };
+  return { shapes, names, isPlane: isPlane(scene), isDense };
 }
 
 /** The contour at one standard deviation, from the 2 by 2 covariance's Cholesky factor. */
 function ellipse(label, { x: { index: i }, y: { index: j } }, scales) {
   const { mean, sd } = label;
   const r = label.layer.correlation?.[i][j] ?? 0;
-  const outline = d3.range(61).map((step) => {
+  const corner = (step) => {
     const [u, v] = [Math.cos((step * Math.PI) / 30), Math.sin((step * Math.PI) / 30)];
     const w = r * u + Math.sqrt(1 - r * r) * v;
     return [scales.x(mean[i] + sd[i] * u), scales.y(mean[j] + sd[j] * w)];
-  });
+  };
+  const outline = () => d3.range(61).map(corner);
   return { label, x: scales.x(mean[i]), y: scales.y(mean[j]), outline };
 }
 
@@ -88,11 +101,14 @@ function curves(labels, axis, scale, toPixels) {
     const [mean, sd] = [label.mean[axis.index], label.sd[axis.index]];
     if (mean !== within(mean)) return [];
     const rise = (value) => (narrowest / sd) * Math.exp(-0.5 * ((value - mean) / sd) ** 2);
-    const values = d3.range(-3.5, 3.51, 0.125).map((z) => within(mean + z * sd));
-    const curve = values.map((value) => toPixels(scale(value), rise(value)));
-    const feet = [values[0], values.at(-1)].map((value) => toPixels(scale(value), 0));
+    const outline = () => {
+      const values = d3.range(-3.5, 3.51, 0.125).map((z) => within(mean + z * sd));
+      const curve = values.map((value) => toPixels(scale(value), rise(value)));
+      const feet = [values[0], values.at(-1)].map((value) => toPixels(scale(value), 0));
+      return [feet[0], ...curve, feet[1]];
+    };
     const [x, y] = toPixels(scale(mean), rise(mean));
-    return { label, x, y, outline: [feet[0], ...curve, feet[1]] };
+    return { label, x, y, outline };
   });
 }
 
@@ -100,7 +116,7 @@ function curves(labels, axis, scale, toPixels) {
 export const unscaled = (value) => ({ value, scale: null });
 
 /** Plot's marks for a layout. `isLit` says which labels stand out, if any do. */
-export function marks({ shapes, names, isPlane }, isLit) {
+export function marks({ shapes, names, isPlane, isDense }, isLit) {
   const anyLit = shapes.some(({ label }) => isLit(label));
   const faint = isPlane && shapes.length > FEW;
   const by = (lit, dimmed, plain) =>
@@ -111,9 +127,13 @@ export function marks({ shapes, names, isPlane }, isLit) {
     return lab.copy({ l: Math.min(lab.l, 40) }).formatHex(); // dark enough to read on white
   });
   const anchor = { x: unscaled("x"), y: unscaled("y") };
-  const corners = shapes
-    .slice(0, MOST_OUTLINES)
-    .flatMap(({ label, outline }) => outline.map(([x, y]) => ({ label, x, y })));
+  const named = new Set(names.map(({ label }) => label));
+  const isMajor = ({ label }) => !isDense || named.has(label) || isLit(label);
+  const major = shapes.filter(isMajor);
+  const corners = major.flatMap(({ label, outline }) =>
+    outline().map(([x, y]) => ({ label, x, y })),
+  );
+  const symbol = { ...anchor, symbol: unscaled(({ label }) => label.taxonomy.symbol) };
   const name = {
     x: unscaled((each) => each.centre[0]),
     y: unscaled((each) => each.centre[1]),
@@ -125,6 +145,18 @@ export function marks({ shapes, names, isPlane }, isLit) {
     className: "names",
   };
   return [
+    Plot.dot(
+      shapes.filter((shape) => !isMajor(shape)),
+      // Hollow, or they would pass for samples.
+      {
+        ...symbol,
+        r: 2.5,
+        stroke: colour,
+        strokeWidth: 1,
+        strokeOpacity: anyLit ? 0.2 : 0.6,
+        className: "minor",
+      },
+    ),
     Plot.line(corners, {
       ...anchor,
       z: ({ label }) => label.id,
@@ -148,9 +180,8 @@ export function marks({ shapes, names, isPlane }, isLit) {
         strokeWidth: 0.8,
       },
     ),
-    Plot.dot(shapes, {
-      ...anchor,
-      symbol: unscaled(({ label }) => label.taxonomy.symbol),
+    Plot.dot(major, {
+      ...symbol,
       r: 4.5,
       fill: colour,
       stroke: "white",
