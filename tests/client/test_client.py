@@ -114,7 +114,7 @@ def test_errors_are_the_librarys_own(client, site, gauges):
     space, frame = client.space("gauges"), measured(THIRDS, 9, 300)
     with pytest.raises(labelspace.NotFoundError, match="Did you mean 'gauges'"):
         client.space("gauge")
-    with pytest.raises(labelspace.ConflictError, match="space refit"):
+    with pytest.raises(labelspace.ConflictError, match="Fit the space again without it"):
         space.delete_taxonomy("thirds")
     with pytest.raises(labelspace.ConflictError, match="source of the dataset"):
         space.merge(gauges / "thirds.csv")

@@ -16,7 +16,7 @@ _HEADING = """\
 # Python reference
 
 Every public name, with its signature and its docstring. [Python](../python.md) shows them in use.
-`Crosswalk`, `Client`, `RemoteSpace` and `RemoteDataset` are returned by other calls, and are not imported.
+`Crosswalk`, `Client`, `RemoteSpace` and `RemoteDataset` come only from other calls.
 
 <!-- To renew this page: LABELSPACE_TEST_UPDATE=1 pytest tests/docs/test_reference.py -->"""
 

@@ -39,7 +39,8 @@ def alter(page, pattern, change):
     page.reload()
 
 
-def test_the_verdict_tells_harmful_from_harmless_and_names_labels_to_distrust(site, visit):
+@pytest.mark.parametrize("graded", [True, False], ids=["graded", "as release 0.1 stored it"])
+def test_the_verdict_tells_harmful_from_harmless_and_names_labels_to_distrust(site, visit, graded):
     def worsen(body):
         thirds, fifths = body["manifest"]["taxonomies"]
         thirds["layers"][0]["labels"][0] |= {"f1": 0.2}
@@ -49,6 +50,7 @@ def test_the_verdict_tells_harmful_from_harmless_and_names_labels_to_distrust(si
         reasons = ["a, level: too few held-out rows to judge: macro-F1 0.5.", "b: no row. Add."]
         verdict = body["manifest"]["verdict"]
         verdict |= {"grade": "weak", "reasons": [*reasons[::-1], *verdict["reasons"]]}
+        verdict["grades"] = ["weak", "weak", *verdict["grades"]] if graded else []
 
     page = settled(visit(site.server, "space=gauges&view=verdict", **PHONE))
     expect(page.locator(".distrusted")).to_contain_text("None stands out")

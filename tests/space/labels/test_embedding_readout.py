@@ -49,7 +49,10 @@ def test_detail_is_taken_only_where_held_out_rows_gain_from_it():
     assert place(targets, points[:200], embeddings=noise[:200]).readout.detail is None
     layer = place(targets, points[:200], embeddings=telling[:200])
     found = Gaussians(layer).probabilities(points[200:], embeddings=telling[200:]).argmax(axis=1)
-    assert (found == codes[200:]).mean() > 0.9  # the axis alone gets under half
+    assert (found == codes[200:]).mean() > 0.85  # the axis alone gets under half
+    assert (found % 2 == codes[200:] % 2).mean() > 0.9  # what only the embedding holds is found
+    by_axis = ((points[200:, 0] > 0.5) == codes[200:] // 2).mean()  # the best rule there is
+    assert (found // 2 == codes[200:] // 2).mean() > by_axis - 0.02  # and the axis still counts
     assert abs(layer.scores.accuracy - (found == codes[200:]).mean()) < 0.05
 
 
