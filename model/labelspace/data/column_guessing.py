@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 import pyarrow as pa
 
 from labelspace.data.columns import column_key, texts
 from labelspace.data.table import Table
 
+_FEW = 50
 _ID = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no\.?)|unnamed: 0|__index_level_0__)|.*[a-z]I[dD]")
 
 
 def filled_cells(table: Table, column: str) -> list[str]:
     return [cell for cell in texts(table.head.table, column) if cell.strip()]
+
+
+def first_cells(table: Table, column: str) -> list[str]:
+    """The first few filled cells. A cell may be a long array, so no more are spelt out."""
+    head = table.head.table
+    pieces = (texts(head.slice(at, _FEW), column) for at in range(0, len(head), _FEW))
+    return list(islice((cell for piece in pieces for cell in piece if cell.strip()), _FEW))
 
 
 def mostly(flags: list[bool]) -> bool:

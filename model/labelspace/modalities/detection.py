@@ -10,6 +10,7 @@ from labelspace.data import columns as names
 from labelspace.data.column_guessing import (
     fields_named_as,
     filled_cells,
+    first_cells,
     holds_file_bytes,
     is_id,
     mostly,
@@ -46,7 +47,7 @@ def column_kind(table: Table, column: str) -> str | None:
     kind = table.schema.field(column).type
     if not is_written(kind):
         return None if is_number(kind) else "text"
-    cells = filled_cells(table, column)[:50]
+    cells = first_cells(table, column)
     numeric = mostly([looks_numeric(cell, units=not table.legacy) for cell in cells])
     return None if numeric else "text"
 
@@ -62,7 +63,7 @@ def holds_files(table: Table, column: str) -> bool:
 
 def lists_files(table: Table, column: str, suffixes: tuple[str, ...]) -> bool:
     """Whether most cells are the names of files that end so."""
-    cells = filled_cells(table, column)[:50] if is_written(table.schema.field(column).type) else []
+    cells = first_cells(table, column) if is_written(table.schema.field(column).type) else []
     return mostly([cell.rstrip().lower().endswith(suffixes) for cell in cells])
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelspace.data.batch import Batch
-from labelspace.data.column_guessing import filled_cells, is_id, mostly
+from labelspace.data.column_guessing import first_cells, is_id, mostly
 from labelspace.data.columns import (
     VECTOR_NAMES,
     column_key,
@@ -54,7 +54,7 @@ class Vectors(Modality):
         kind = table.schema.field(column).type
         if is_list(kind) and is_number(kind.value_type):
             return True
-        cells = filled_cells(table, column)[:50] if is_written(kind) else []
+        cells = first_cells(table, column) if is_written(kind) else []
         return mostly([cell.lstrip()[0] == "[" and as_vector(cell) is not None for cell in cells])
 
     def guess_columns(self, table: Table, free: list[str]) -> list[str]:
