@@ -22,7 +22,7 @@ from labelspace.config.project import load_project
 from labelspace.space.runtime.preparation import Preparer
 
 Row = list[str]
-_ROUNDS = 3
+_ROUNDS = 2
 
 
 def _row(work: str, seconds: float, peer: str, theirs: float, most: float) -> Row:

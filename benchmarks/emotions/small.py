@@ -37,6 +37,7 @@ def measure(seed: int) -> dict[str, Any]:
             "likeliest": likeliest,
             "joy": entry.probabilities["joy"],
         }
+    space = space._space  # the rival needs its embeddings
     for name, some in own.items():
         dev, test = (corpus(name).split(split) for split in ("dev", "test"))
         on_dev, shares = (embed(space, dev.texts), dev.targets.shares()), test.targets.shares()

@@ -25,7 +25,7 @@ def measure(name: str, seed: int) -> dict[str, Any]:
             arms = {}
             for arm, options in (("chosen", {}), ("random", {"random_share": 1.0})):
                 sheet = choose(
-                    space, space._members, target, count, seed=seed, **options
+                    space._space, space._members, target, count, seed=seed, **options
                 ).to_pandas()
                 truth = case.sides[source][target].to_numpy()[sheet.row - 1]
                 reviewed = copy.copy(space)
