@@ -30,8 +30,12 @@ class Front(nn.Module):
         raise NotImplementedError
 
     def error(self, output: Tensor, features: Tensor) -> Tensor:
-        """The reconstruction error of every feature of every row, zero when it is perfect."""
+        """The reconstruction error of every feature of every row."""
         raise NotImplementedError
+
+    def least_error(self, features: Tensor) -> Tensor:
+        """That of a perfect reconstruction. No weight changes it, so training leaves it out."""
+        return torch.zeros_like(features)
 
     def start_output(self) -> Tensor:
         """The decoder output that stands for the mean sample."""
@@ -80,9 +84,11 @@ class Pixels(Front):
         return output.sigmoid()
 
     def error(self, output: Tensor, features: Tensor) -> Tensor:
+        return nn.functional.binary_cross_entropy_with_logits(output, features, reduction="none")
+
+    def least_error(self, features: Tensor) -> Tensor:
         entropy: Tensor = torch.special.entr(features) + torch.special.entr(1 - features)
-        cross = nn.functional.binary_cross_entropy_with_logits(output, features, reduction="none")
-        return cross - entropy
+        return entropy
 
     def start_output(self) -> Tensor:
         return self.mean.logit(eps=0.005)

@@ -89,7 +89,7 @@ class Objective(nn.Module):
         features = feeder.features(feeder.some_train(1000))
         start = feeder.front.error(
             feeder.front.start_output().to(features).expand_as(features), features
-        )
+        ) - feeder.front.least_error(features)
         self.weights *= recipe.reconstruction / ((start @ self.weights).mean() + 1e-9)
 
     def forward(self, rows: Indices, step: int) -> Tensor:

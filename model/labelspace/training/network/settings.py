@@ -41,7 +41,7 @@ def choose_recipe(method: Method, rows: int, front: Front, *, sharp: bool, order
         weight = min(Recipe.reconstruction, 4.0 * front.width)
         recipe = Recipe(method, steps=min(max(2 * rows, 150), 2000), reconstruction=weight)
         if method == "default":
-            return recipe
+            return replace(recipe, steps=min(recipe.steps, 1000))  # its means start in order
         # The paper's means are spaced by reconstruction alone. Heavier label terms let them drift,
         # and so does a fast rate, which means that start `ordered` have no need of.
         rate = 2e-3 if ordered else recipe.gaussian_rate
