@@ -43,11 +43,12 @@ def table(results: dict[str, list[dict[str, Any]]]) -> str:
         rival = np.maximum(column(runs, "dictionary"), column(runs, "careful"))
         lead, error = column(runs, "accuracy") - rival, column(runs, "miscalibration")
         ordered = "rho" in runs[0]
-        gain = column(runs, "rho") - column(runs, "rho_steps") if ordered else np.full(3, np.nan)
+        gain = column(runs, "rho") - column(runs, "rho_steps") if ordered else lead * np.nan
         kind = "ordered" if ordered else "unordered"
         plain = runs[0]["modality"] in ("text", "vector")
         group = f"{kind} {'texts and vectors' if plain else 'tables, photographs and sounds'}"
-        groups.setdefault(group, []).append(np.stack([lead, error, gain[: len(lead)]]))
+        accuracies = (column(runs, key) for key in ("dictionary", "careful", "accuracy"))
+        groups.setdefault(group, []).append(np.stack([lead, error, gain, *accuracies]))
         rows.append(
             [
                 *(name, f"{column(runs, 'dictionary').mean():.3f}"),
@@ -59,13 +60,15 @@ def table(results: dict[str, list[dict[str, Any]]]) -> str:
     header = ["case", "dictionary", "careful", "labelspace", "lead", "miscalibration"]
     means = [
         [
-            *(group, f"{lead.mean():+.3f}", f"{lead.min():+.3f}", f"{error.mean():.3f}"),
+            *(group, *(f"{scores.mean():.3f}" for scores in accuracies)),
+            *(f"{lead.mean():+.3f}", f"{lead.min():+.3f}", f"{error.mean():.3f}"),
             *(("", "") if np.isnan(gain[0]) else (f"{gain.mean():+.3f}", f"{gain.min():+.3f}")),
         ]
         for group, each in groups.items()
-        for lead, error, gain in [np.concatenate(each, axis=1)]
+        for lead, error, gain, *accuracies in [np.concatenate(each, axis=1)]
     ]
-    summary = ["cases", "mean lead", "worst lead", "miscalibration", "mean rho gain", "worst"]
+    summary = ["cases", *header[1:4], "mean lead", "worst lead", "miscalibration"]
+    summary += ["mean rho gain", "worst"]
     return markdown(summary, means) + "\n" + markdown([*header, "rho gain", "verdict"], rows)
 
 
