@@ -110,6 +110,16 @@ def test_ranges_give_exact_relations(space):
     assert entries["young"].evidence["first"].confidence == 1
 
 
+def test_the_report_says_what_is_a_union_and_what_is_unverified(space, tmp_path):
+    space.merge(union=True)
+    with pytest.warns(UserWarning, match="unverified"):
+        space.register("halves", ranges={"y": {"junior": [None, 45], "senior": [45, None]}})
+    space.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert 'y in union <span class="note">a union of others' in page
+    assert 'y in halves <span class="note">registered from names alone, unverified' in page
+
+
 def test_ranges_alone_register_a_taxonomy_until_examples_verify_it(space, fitted):
     rows = fitted[1]["census"]
     halves = {"y": {"junior": [None, 45], "senior": [45, None]}}
