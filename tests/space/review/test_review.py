@@ -83,7 +83,8 @@ def test_a_sheet_saved_another_way_gives_the_same(fitted, tmp_path, separator, e
     sheet = answered(fitted[0], fitted[1], "survey", 12)
     sheet.loc[:2, "answer"] = None
     clean = merges.view(fitted[0]).apply_review("survey", sheet)
-    typed = sheet.assign(answer=" " + sheet.answer.str.upper()).rename(columns=str.title)
+    typed = sheet.assign(answer=" " + sheet.answer.str.upper(), attribute="Y")
+    typed = typed.rename(columns=str.title)
     typed.to_csv(
         path := tmp_path / "r.csv", sep=separator, encoding=encoding, decimal=",", index=False
     )

@@ -102,6 +102,18 @@ def test_sssom_comes_back_as_the_same_rules(space, tmp_path, way, encoding, endi
     assert load_rules(path) == load_rules(tmp_path / "rules.yaml")
 
 
+@pytest.mark.parametrize(("separator", "name"), [(",", "a.csv"), (";", "a.CSV"), (";", "a.tsv")])
+def test_sssom_that_a_spreadsheet_saved_gives_the_same_rules(space, tmp_path, separator, name):
+    text = sssom_text(space.crosswalk("a", "b"))
+    (clean := tmp_path / "clean.tsv").write_text(text)
+    rows = csv.reader(
+        f"Our map\n\n{text}".replace("subject_id", "Subject ID").splitlines(), "excel-tab"
+    )
+    padded = [row + [""] * (8 - len(row)) for row in rows]
+    pd.DataFrame(padded).to_csv(tmp_path / name, sep=separator, header=False, index=False)
+    assert load_rules(tmp_path / name) == load_rules(clean)
+
+
 def test_sssom_names_the_object_as_the_broader_one_and_keeps_text_text(space):
     lines = [line for line in sssom_text(space.crosswalk("a", "b")).splitlines() if line[0] != "#"]
     rows = {row["subject_label"]: row for row in csv.DictReader(lines, delimiter="\t")}
@@ -118,6 +130,6 @@ def test_another_tools_sssom_is_read_by_its_prefixes_and_labels(tmp_path):
     )
     (rule,) = (rules := load_rules(path)).rules
     assert (rules.to, rule.taxonomy, rule.label, rule.rename) == ("b", "a", "cat", "Cat")
-    path.write_text("subject_id,predicate_id,object_id\n")
-    with pytest.raises(labelspace.InputError, match="with tabs"):
+    path.write_text("subject_id\tobject_id\n")
+    with pytest.raises(labelspace.InputError, match=r"no line names the columns .*predicate_id"):
         load_rules(path)

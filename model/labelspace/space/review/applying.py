@@ -129,7 +129,9 @@ def _answers(
                 raise InputError(
                     f"The answer for {where} names no `attribute`. {to!r} has several."
                 )
-            layer = space.gaussians(to, reply.attribute or attributes[0])
+            typed = reply.attribute or attributes[0]
+            spelt = {_plain(each): each for each in attributes}.get(_plain(typed), typed)
+            layer = space.gaussians(to, typed if typed in attributes else spelt)
             answer = Answer(
                 dataset=member.name,
                 taxonomy=member.taxonomy,

@@ -76,9 +76,10 @@ def parse_rules(document: object, name: str = "The rules") -> Rules:
 
 
 def load_rules(path: str | Path) -> Rules:
-    """From YAML, or from a mapping in SSSOM's TSV."""
+    """From YAML, or from a mapping in SSSOM's table."""
     path = Path(path)
-    return parse_rules(sssom_rules(path) if is_sssom(path) else load_yaml(path), path.name)
+    is_table = is_sssom(path) or path.suffix.lower() == ".csv"
+    return parse_rules(sssom_rules(path) if is_table else load_yaml(path), path.name)
 
 
 def rules_text(crosswalk: Crosswalk) -> str:

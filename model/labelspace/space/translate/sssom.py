@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -19,6 +20,7 @@ _PREDICATES = {
     "narrower": "skos:broadMatch",
     "overlaps": "skos:relatedMatch",
 }
+_NEEDED = ("subject_id", "predicate_id", "object_id")
 _NO_TERM = "sssom:NoTermFound"
 _BASE = "https://labelspace.invalid/"  # SSSOM wants IRIs. These name things, and lead nowhere.
 _COLUMNS = (
@@ -79,23 +81,9 @@ def _term(prefix: str, attribute: str, label: str) -> tuple[str, str]:
 
 def sssom_rules(path: Path) -> dict[str, Any]:
     """Each subject may become any of its objects, and is renamed only to one that is the same."""
-    lines = read_text(path).splitlines(keepends=True)
-    remarks = [
-        line.strip().strip('"').removeprefix("#")
-        for line in lines
-        if line.lstrip('"').startswith("#")
-    ]
-    table = [line for line in lines if line.strip() and not line.lstrip('"').startswith("#")]
-    header = [name.strip().lower() for name in next(csv.reader(table[:1], delimiter="\t"), [])]
-    if lacking := {"subject_id", "predicate_id", "object_id"} - set(header):
-        raise InputError(
-            f"{path.name} is no SSSOM table: it has no column {min(lacking)!r}. Save it with tabs "
-            "between its columns, or give rules in a .yaml file."
-        )
-    stated = dict(_source(remark) for remark in remarks)
+    stated, rows = _table(path)
     objects: dict[tuple[str, str | None, str], dict[str, str]] = {}
-    for cells in csv.reader(table[1:], delimiter="\t"):
-        row = dict.fromkeys(header, "") | dict(zip(header, map(str.strip, cells), strict=False))
+    for row in rows:
         if not row["subject_id"] or row["subject_id"] == _NO_TERM or row.get("predicate_modifier"):
             continue
         source, attribute, label = _named(row, "subject", stated)
@@ -110,6 +98,26 @@ def sssom_rules(path: Path) -> dict[str, Any]:
             action = {"rename": next(iter(own))}
         rules.append({"taxonomy": source, "attribute": attribute, "label": label, **action})
     return {"to": stated.get("object_source"), "rules": rules}
+
+
+def _table(path: Path) -> tuple[dict[str, str], list[dict[str, str]]]:
+    """What the remarks state, and the rows. A spreadsheet may have saved it in its own way."""
+    text = read_text(path)
+    for separator in "\t,;|":
+        lines = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
+        for at, cells in enumerate(lines):
+            header = ["_".join(name.lower().split()) for name in cells]
+            if set(_NEEDED) <= set(header):
+                remarks = (each[0][1:] for each in lines[:at] if each and each[0].startswith("#"))
+                return dict(map(_source, remarks)), [
+                    dict(zip_longest(header, map(str.strip, each), fillvalue=""))
+                    for each in lines[at + 1 :]
+                    if each and not each[0].startswith("#")
+                ]
+    raise InputError(
+        f"{path.name} is no SSSOM table: no line names the columns {', '.join(_NEEDED)}. "
+        "Keep its header, or give rules in a .yaml file."
+    )
 
 
 def _source(remark: str) -> tuple[str, str]:
