@@ -22,16 +22,16 @@ def measure(name: str, seed: int) -> dict[str, Any]:
     for count in (each for each in ANSWERS if each <= len(case.sides["a"]) / 2):
         scored, held = {"chosen": [], "random": []}, []
         for source, target in cases.WAYS:
-            arms = {}
+            arms, offered = {}, set(case.sides[target][target])
             for arm, options in (("chosen", {}), ("random", {"random_share": 1.0})):
                 sheet = choose(
                     space._space, space._members, target, count, seed=seed, **options
                 ).to_pandas()
                 truth = case.sides[source][target].to_numpy()[sheet.row - 1]
+                # A rare label can be true of a row, and yet on no row of the target.
+                answers = [each if each in offered else "(none)" for each in truth]
                 reviewed = copy.copy(space)
-                review = reviewed.apply_review(
-                    target, sheet.assign(answer=[t or "(none)" for t in truth])
-                )
+                review = reviewed.apply_review(target, sheet.assign(answer=answers))
                 arms[arm] = cases.translated(reviewed, case, source, target), review.measured[0]
             asked = np.any([rows.y_decided_by == "review" for rows, _ in arms.values()], axis=0)
             for arm, (rows, _) in arms.items():
