@@ -5,7 +5,6 @@ import threading
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.errors import InputError
@@ -28,11 +27,6 @@ def _runtime() -> Any:
 
 def has_gpu() -> bool:
     return "CUDAExecutionProvider" in _runtime().get_available_providers()
-
-
-def _has_vnni() -> bool:
-    extensions = np.show_config(mode="dicts").get("SIMD Extensions", {})
-    return not {"AVX512_CLX", "AVX512_ICL"}.isdisjoint(extensions.get("found", ()))
 
 
 class Graph:
@@ -60,9 +54,6 @@ class Graph:
         # onnxruntime ignores CPU affinity and OMP_NUM_THREADS, and its idle threads spin.
         options.intra_op_num_threads = self._threads or usable_cores()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        if not _has_vnni():
-            # 8-bit products would overflow. With VNNI they cannot, and this halves their speed.
-            options.add_session_config_entry("session.x64quantprecision", "1")
         options.log_severity_level = 3
         providers: list[object] = ["CPUExecutionProvider"]
         if has_gpu():

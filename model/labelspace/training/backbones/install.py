@@ -14,7 +14,7 @@ from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE, Backbone
 from labelspace.space.runtime.embedding_cache import cache_folder
 from labelspace.training.backbones.hub import locate
 
-_EXPORT_VERSION = 3  # raise it when an export changes, so that cached ones are not reused
+_EXPORT_VERSION = 4  # raise it when an export changes, so that cached ones are not reused
 
 
 def install_backbone(

@@ -107,6 +107,17 @@ class _Nodes:
         return name
 
 
+def round_weights(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Integers, and each column's step.
+
+    A processor without VNNI adds the products of rows 0 and 1, 2 and 3, and so on, in 16 bits.
+    States reach 255, so the two weights of such a pair may sum to 128 at most.
+    """
+    pairs = np.add.reduceat(matrix, range(0, len(matrix), 2))
+    steps = np.abs(np.vstack([matrix, pairs])).max(axis=0) / 127 + _TINY
+    return np.round(matrix / steps).astype(np.int8), steps
+
+
 def _round_products(
     add: _Nodes, name: str, seen: NDArray[np.float32], weights: dict[str, NDArray[np.float32]]
 ) -> None:
@@ -125,9 +136,7 @@ def _round_products(
     step = add("Max", above, below, _TINY)
     integers = add("QuantizeLinear", add("Div", smooth, step), one, offset)
     for output, matrix in weights.items():
-        matrix = matrix * smoothing[:, None]
-        steps = np.abs(matrix).max(axis=0) / 127 + _TINY
-        rounded = np.round(matrix / steps).astype(np.int8)
+        rounded, steps = round_weights(matrix * smoothing[:, None])
         product = add(
             "MatMulIntegerToFloat", integers, rounded, one, steps, offset, domain=_RUNTIME
         )
