@@ -4,8 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 import labelspace
+from labelspace.space.review.applying import _measured
 from tests import merges
 from tests.merges import accuracy, translated
 
@@ -45,6 +47,13 @@ def test_answers_correct_their_rows_and_improve_all_others(space, fitted):
     assert measured.rows == 30
     assert measured.low < now < measured.high
     assert not set(space.review("survey", 100).to_pandas().row) & set(sheet.row)
+
+
+@pytest.mark.parametrize(("right", "rows"), [(0, 1), (9, 10), (10, 10), (21, 30), (950, 1000)])
+def test_the_measured_interval_is_the_exact_one(right, rows):
+    measured = _measured("y", [(True, at < right) for at in range(rows)])
+    exact = binomtest(right, rows).proportion_ci()
+    assert (measured.low, measured.high) == pytest.approx(exact, abs=2e-4)
 
 
 def test_applying_a_sheet_twice_teaches_no_more(space, fitted):

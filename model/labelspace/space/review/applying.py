@@ -23,7 +23,7 @@ from labelspace.space.translate.estimation.sides import Side
 from labelspace.space.translate.links import linked_labels
 
 _NONE = {NO_LABEL, "none", "-"}
-_Z = 1.96
+_TAIL = 0.025
 _SETTLES = 50  # answers, from which the doubts that the data left are taken to be settled
 
 
@@ -101,12 +101,21 @@ def as_replies(answers: Sequence[Answer]) -> list[Reply]:
 
 
 def _measured(attribute: str, hits: list[tuple[bool, bool]]) -> Measured:
-    """With Wilson's interval."""
-    rows, (before, share) = len(hits), np.mean(hits, axis=0)
-    middle = (share + _Z**2 / (2 * rows)) / (1 + _Z**2 / rows)
-    half = _Z * np.sqrt(share * (1 - share) / rows + (_Z / (2 * rows)) ** 2) / (1 + _Z**2 / rows)
-    figures = {"before": before, "accuracy": share, "low": middle - half, "high": middle + half}
+    """With the exact interval of Clopper and Pearson, which also holds when few rows are wrong."""
+    rows, (before, after) = len(hits), np.sum(hits, axis=0)
+    low, high = _least_share(after, rows), 1 - _least_share(rows - after, rows)
+    figures = {"before": before / rows, "accuracy": after / rows, "low": low, "high": high}
     return Measured(attribute=attribute, rows=rows, **{k: round(v, 4) for k, v in figures.items()})
+
+
+def _least_share(hits: int, rows: int) -> float:
+    """The lower quantile of Beta(hits, rows - hits + 1)."""
+    if not hits:
+        return 0.0
+    shares = np.linspace(0, 1, 100_001)[1:-1]
+    logs = (hits - 1) * np.log(shares) + (rows - hits) * np.log1p(-shares)
+    below = np.exp(logs - logs.max()).cumsum()
+    return float(shares[np.searchsorted(below, _TAIL * below[-1])])
 
 
 def _answers(
