@@ -22,6 +22,8 @@ from labelspace.training.network.settings import choose_recipe
 from labelspace.training.trained import Start
 
 _SCOUT_STEPS = 250
+# Opposite sides of a circle often look alike, until the scout mistakes only neighbours.
+_RING_STEPS = 1500
 _BEHIND = 0.04  # of accuracy
 
 
@@ -55,7 +57,8 @@ def learn(
 ) -> Learnt:
     """`embedded` says that the rows come from a backbone."""
     scout = Scout(feeder, label_slots(feeder.targets, links))
-    steps = min(_SCOUT_STEPS, max(60, len(feeder.train)))
+    most = _RING_STEPS if periods and any(periods.values()) else _SCOUT_STEPS
+    steps = min(most, max(60, len(feeder.train)))
     scout.learn(steps, _Ticker(progress, "Ordering the labels", steps))
 
     def attempt(stage: str, *, raw: bool) -> Objective:
