@@ -24,11 +24,11 @@ def measure(seed: int) -> dict[str, Any]:
             {"name": name, "data": {"text": list(some.texts), "label": labels}, **reader}
         )
     with warnings.catch_warnings(action="ignore"):
-        space = labelspace.fit(
+        fitted = labelspace.fit(
             {"modality": "text", "datasets": datasets}, seed=seed, progress=False
         )
-    entries = space.crosswalk("goemotions", "meld").attributes["emotion"]
-    found: dict[str, Any] = {"verdict": space.verdict.grade}
+    entries = fitted.crosswalk("goemotions", "meld").attributes["emotion"]
+    found: dict[str, Any] = {"verdict": fitted.verdict.grade}
     for label in (each for each in GLAD if each in entries):
         entry = entries[label]
         likeliest = max(entry.probabilities, key=entry.probabilities.__getitem__)
@@ -37,7 +37,7 @@ def measure(seed: int) -> dict[str, Any]:
             "likeliest": likeliest,
             "joy": entry.probabilities["joy"],
         }
-    space = space._space  # the rival needs its embeddings
+    space = fitted._space  # for the rival's embeddings. Its files last as long as `fitted`.
     for name, some in own.items():
         dev, test = (corpus(name).split(split) for split in ("dev", "test"))
         on_dev, shares = (embed(space, dev.texts), dev.targets.shares()), test.targets.shares()
