@@ -27,22 +27,28 @@ def by_quota(layer: Layer) -> bool:
 
 def with_frequencies(layer: Layer, known: Sequence[Layer]) -> Layer:
     """Format 1: each `known` label hands its frequency to the nearest labels of `layer`."""
+    handed = [each.prior @ _nearness(each, layer) for each in map(Gaussians, known)]
+    return _with_shares(layer, _tempered(handed))
+
+
+def _nearness(known: Gaussians, layer: Layer) -> Floats:
+    """(known labels, new labels), in rows that sum to 1."""
     # By the new labels' own spread: where they overlap, none is much nearer than another.
     whitener = np.linalg.inv(np.linalg.cholesky(within_covariance([layer]))).T
+    # Centred, because a whole dataset may lie to one side of another.
+    old, new = ((e.means - e.means.mean(axis=0)) @ whitener for e in (known, Gaussians(layer)))
+    return softmax(2 * old @ new.T - np.square(new).sum(axis=1))
 
-    def places(gaussians: Gaussians) -> Floats:
-        # Centred, because a whole dataset may lie to one side of another.
-        return np.asarray((gaussians.means - gaussians.means.mean(axis=0)) @ whitener)
 
-    new = places(Gaussians(layer))
-    handed = [
-        each.prior @ softmax(2 * places(each) @ new.T - np.square(new).sum(axis=1))
-        for each in map(Gaussians, known)
-    ]
-    odds = (np.mean(handed, axis=0) + _EVEN_SHARE / len(new)) ** _TRUST
+def _tempered(handed: Sequence[Floats]) -> Floats:
+    """Nearer to even than their mean, since the new dataset may be unlike any known."""
+    return normalised((np.mean(handed, axis=0) + _EVEN_SHARE / len(handed[0])) ** _TRUST)
+
+
+def _with_shares(layer: Layer, shares: Floats) -> Layer:
     labels = [
         label.model_copy(update={"frequency": float(share)})
-        for label, share in zip(layer.labels, odds / odds.sum(), strict=True)
+        for label, share in zip(layer.labels, shares, strict=True)
     ]
     return layer.model_copy(update={"labels": labels})
 
@@ -50,7 +56,7 @@ def with_frequencies(layer: Layer, known: Sequence[Layer]) -> Layer:
 def with_handed_frequencies(
     space: FrozenSpace, layer: Layer, translations: list[Translation]
 ) -> tuple[Layer, list[Translation]]:
-    """Each label is as common as the known datasets' rows that a merge would give it.
+    """Each known label that has a counterpart hands its frequency to the nearest new labels.
 
     `translations` lead in turn to the layer and back. A label that has no counterpart stays as
     common as its examples make it.
@@ -59,17 +65,12 @@ def with_handed_frequencies(
     for forth, back in zip(translations[::2], translations[1::2], strict=True):
         known = space.gaussians(forth.score.source, layer.attribute)
         given = Conditional.of(forth, known, even, None)
-        own = (known.prior * (1.001 - given.missing)) @ given.alone
+        own = (known.prior * (1.001 - given.missing)) @ _nearness(known, layer)
         missing = np.array([back.labels[name].missing for name in even.names])
         # Where a known label says nothing of the new ones, their frequencies stay unknown too.
         unknown = np.maximum(missing, any(d.grade == "do-not-use" for d in forth.score.doubts))
         handed.append(unknown * even.prior + (1 - unknown) * own / own.sum())
-    # As if one more dataset had them all equally common: the new one may be unlike any known.
-    shares = normalised(np.sum([*handed, even.prior], axis=0))
-    labels = [
-        label.model_copy(update={"frequency": float(share)})
-        for label, share in zip(layer.labels, shares, strict=True)
-    ]
+    shares = _tempered(handed)
     # A translation has said already how each label divides, so the new prior must not count again.
     undone, revised = dict(zip(even.names, even.prior / shares, strict=True)), list(translations)
     for at, forth in list(enumerate(translations))[::2]:
@@ -78,7 +79,7 @@ def with_handed_frequencies(
             for name, each in forth.labels.items()
         }
         revised[at] = forth.model_copy(update={"labels": counterparts})
-    return layer.model_copy(update={"labels": labels}), revised
+    return _with_shares(layer, shares), revised
 
 
 def quota_warning(layer: Layer) -> str:
