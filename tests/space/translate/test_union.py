@@ -114,6 +114,12 @@ def test_sssom_that_a_spreadsheet_saved_gives_the_same_rules(space, tmp_path, se
     assert load_rules(tmp_path / name) == load_rules(clean)
 
 
+def test_rules_that_were_written_under_a_csv_name_are_read_back(space, tmp_path):
+    for name in ("rules.csv", "rules.yaml"):
+        (tmp_path / name).write_text(rules_text(space.crosswalk("a", "b")))
+    assert load_rules(tmp_path / "rules.csv") == load_rules(tmp_path / "rules.yaml")
+
+
 def test_sssom_names_the_object_as_the_broader_one_and_keeps_text_text(space):
     lines = [line for line in sssom_text(space.crosswalk("a", "b")).splitlines() if line[0] != "#"]
     rows = {row["subject_label"]: row for row in csv.DictReader(lines, delimiter="\t")}

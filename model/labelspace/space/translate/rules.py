@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from labelspace.config.documents import Document, Text, load_yaml, validate
 from labelspace.space.translate.crosswalk import Crosswalk
-from labelspace.space.translate.sssom import is_sssom, sssom_rules
+from labelspace.space.translate.sssom import holds_sssom, sssom_rules
 
 _HEADER = """\
 # Rules for relabelling. Each names a taxonomy's `label` (or `labels`) and one action:
@@ -78,8 +78,7 @@ def parse_rules(document: object, name: str = "The rules") -> Rules:
 def load_rules(path: str | Path) -> Rules:
     """From YAML, or from a mapping in SSSOM's table."""
     path = Path(path)
-    is_table = is_sssom(path) or path.suffix.lower() == ".csv"
-    return parse_rules(sssom_rules(path) if is_table else load_yaml(path), path.name)
+    return parse_rules(sssom_rules(path) if holds_sssom(path) else load_yaml(path), path.name)
 
 
 def rules_text(crosswalk: Crosswalk) -> str:

@@ -33,6 +33,11 @@ def is_sssom(path: Path) -> bool:
     return path.suffix.lower() == ".tsv"
 
 
+def holds_sssom(path: Path) -> bool:
+    """A CSV does only if it has the header, for rules that are written to one are YAML."""
+    return is_sssom(path) or (path.suffix.lower() == ".csv" and _table(path) is not None)
+
+
 def sssom_text(crosswalk: Crosswalk) -> str:
     space = f"{_BASE}{_quoted(crosswalk.space)}/"
     sides = {"source": crosswalk.source, "target": crosswalk.target}
@@ -81,7 +86,12 @@ def _term(prefix: str, attribute: str, label: str) -> tuple[str, str]:
 
 def sssom_rules(path: Path) -> dict[str, Any]:
     """Each subject may become any of its objects, and is renamed only to one that is the same."""
-    stated, rows = _table(path)
+    if (table := _table(path)) is None:
+        raise InputError(
+            f"{path.name} is no SSSOM table: no line names the columns {', '.join(_NEEDED)}. "
+            "Keep its header, or give rules in a .yaml file."
+        )
+    stated, rows = table
     objects: dict[tuple[str, str | None, str], dict[str, str]] = {}
     for row in rows:
         if not row["subject_id"] or row["subject_id"] == _NO_TERM or row.get("predicate_modifier"):
@@ -100,7 +110,7 @@ def sssom_rules(path: Path) -> dict[str, Any]:
     return {"to": stated.get("object_source"), "rules": rules}
 
 
-def _table(path: Path) -> tuple[dict[str, str], list[dict[str, str]]]:
+def _table(path: Path) -> tuple[dict[str, str], list[dict[str, str]]] | None:
     """What the remarks state, and the rows. A spreadsheet may have saved it in its own way."""
     text = read_text(path)
     for separator in "\t,;|":
@@ -114,10 +124,7 @@ def _table(path: Path) -> tuple[dict[str, str], list[dict[str, str]]]:
                     for each in lines[at + 1 :]
                     if each and not each[0].startswith("#")
                 ]
-    raise InputError(
-        f"{path.name} is no SSSOM table: no line names the columns {', '.join(_NEEDED)}. "
-        "Keep its header, or give rules in a .yaml file."
-    )
+    return None
 
 
 def _source(remark: str) -> tuple[str, str]:
