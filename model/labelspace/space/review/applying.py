@@ -9,6 +9,7 @@ from labelspace.data.labels.cells import fold
 from labelspace.errors import InputError, suggest
 from labelspace.progress import Progress, silent
 from labelspace.space.labels.gaussians import Gaussians
+from labelspace.space.labels.targets import LabelFinder
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer, Measured, Review, Translation
 from labelspace.space.review.answers import in_force, print_of
@@ -124,6 +125,7 @@ def _answers(
     if not replies:
         raise InputError(f"The review has no answers. Type a label of {to!r} under `answer`.")
     attributes, answers = space.taxonomy(to).attributes, dict[tuple[str, int, str], Answer]()
+    find_attribute = LabelFinder(attributes)
     others = {_plain(member.name): member for member in members if member.taxonomy != to}
     for name in dict.fromkeys(reply.dataset for reply in replies):
         if (member := others.get(_plain(name))) is None:
@@ -139,8 +141,8 @@ def _answers(
                     f"The answer for {where} names no `attribute`. {to!r} has several."
                 )
             typed = reply.attribute or attributes[0]
-            spelt = {_plain(each): each for each in attributes}.get(_plain(typed), typed)
-            layer = space.gaussians(to, typed if typed in attributes else spelt)
+            at = find_attribute(typed)
+            layer = space.gaussians(to, typed if at is None else attributes[at])
             answer = Answer(
                 dataset=member.name,
                 taxonomy=member.taxonomy,

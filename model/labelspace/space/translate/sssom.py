@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 import yaml
 
 from labelspace.data.formats.encoding import read_text
+from labelspace.data.formats.sheets.delimited import SEPARATORS
 from labelspace.errors import InputError
 from labelspace.space.translate.crosswalk import Crosswalk
 
@@ -113,7 +114,7 @@ def sssom_rules(path: Path) -> dict[str, Any]:
 def _table(path: Path) -> tuple[dict[str, str], list[dict[str, str]]] | None:
     """What the remarks state, and the rows. A spreadsheet may have saved it in its own way."""
     text = read_text(path)
-    for separator in "\t,;|":
+    for separator in SEPARATORS:
         lines = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
         for at, cells in enumerate(lines):
             header = ["_".join(name.lower().split()) for name in cells]
