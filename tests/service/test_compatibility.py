@@ -38,7 +38,7 @@ def placed(text):
     return [[row["id"], float(row["x_0"]), float(row["x_place"])] for row in rows]
 
 
-@pytest.mark.parametrize("name", ["store-1.zip"])
+@pytest.mark.parametrize("name", ["store-1.zip", "store-2.zip"])
 def test_a_store_of_an_earlier_release_opens_whole(tmp_path, name):
     with Site(tmp_path) as site:
         shutil.unpack_archive(FIXTURES / name, site.home)
