@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 import labelspace
+from labelspace.labels.sides import Sampled, Side
+from labelspace.labels.targets import Targets
 
 COLUMNS = [f"x{at}" for at in range(6)]
 READER = {"sample": COLUMNS, "labels": {"y": "label"}}
@@ -71,3 +73,13 @@ def translated(space, source, target, **options):
 def accuracy(space, sides, source, target, **options):
     given = translated(space, source, target, **options).y_label.fillna("")
     return float(np.mean(given == sides[source][target]))
+
+
+def side(names, codes, points, embeddings=None, taxonomy="t"):
+    """Labelled points, as a registration has them."""
+    points = np.asarray(points, float)
+    targets = Targets(taxonomy, "a", list(names), np.asarray(codes)[:, None])
+    prints = np.random.default_rng(list(taxonomy.encode())).integers(
+        2**63, size=len(points), dtype="u8"
+    )
+    return Side(targets, Sampled(points, np.ones_like(points), embeddings), prints)

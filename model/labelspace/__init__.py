@@ -17,8 +17,10 @@ from labelspace.errors import (
 )
 
 if TYPE_CHECKING:
-    from labelspace.api import Projection, Rows, Space, fit, load
+    from labelspace.api import Space, fit, load
     from labelspace.client import connect
+    from labelspace.space.extend.examples import Rows
+    from labelspace.space.projection import Projection
     from labelspace.transformer import SpaceTransformer
 
 __all__ = [

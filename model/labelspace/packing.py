@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from labelspace.data.dataset import Batch, Dataset
+from labelspace.data.batch import Batch
+from labelspace.data.dataset import Dataset
 from labelspace.data.formats.writing import RowWriter
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError

@@ -1,7 +1,7 @@
 import numpy as np
 
-from labelspace.space.labels.targets import Targets
-from labelspace.training.axes.counting import AxisJudge
+from labelspace.kinds.axes.counting import AxisJudge
+from labelspace.labels.targets import Targets
 
 
 def test_coarse_taxonomies_do_not_outvote_the_axis_that_a_fine_one_needs():

@@ -6,8 +6,8 @@ import torch
 from scipy.stats import ortho_group
 
 from labelspace.api import _open_project
-from labelspace.space.labels.targets import Targets
-from labelspace.training.axes.earlier import EarlierAxes
+from labelspace.kinds.axes.earlier import EarlierAxes
+from labelspace.labels.targets import Targets
 from labelspace.training.fitting import fit_space
 from labelspace.training.network.coordinates import Frame
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelspace.space.labels.targets import Targets
-from labelspace.training.axes.orientation import orient
+from labelspace.kinds.axes.orientation import orient
+from labelspace.labels.targets import Targets
 
 
 @settings(max_examples=15, derandomize=True, deadline=None, database=None)

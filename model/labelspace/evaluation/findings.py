@@ -1,28 +1,37 @@
 """What a fit shows about its data: separation by source, likely wrong labels, typical rows."""
 
+import zlib
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
+from labelspace.arrays import Floats, Indices, Prints
+from labelspace.kinds.gaussians import Gaussians
+from labelspace.labels.records import Doubt
+from labelspace.labels.sides import Sampled
+from labelspace.labels.targets import Targets
 from labelspace.space.extend.examples import Rows
-from labelspace.space.labels.gaussians import Gaussians
-from labelspace.space.labels.targets import Floats, Indices, Targets
-from labelspace.space.manifest import AxisExamples, Separation, Suspect
+from labelspace.space.manifest import AxisExamples, DatasetRecord, Separation, Suspect
 
 MOST_SUSPECTS = 100
 _SHOWN_AXES = 6
 _ALONG = (0.002, 0.03, 0.2, 0.5, 0.8, 0.97, 0.998)  # quantiles at which an axis is shown
 _AT_ONCE = 8192
+_COPIED = 0.9  # of two datasets' rows
 
 
 def separation(
-    points: Floats, source: Indices, layers: Sequence[tuple[Targets, Gaussians]]
+    samples: Sampled, source: Indices, layers: Sequence[tuple[Targets, Gaussians]]
 ) -> Separation:
     """By source is the variance between datasets that remains once each is reweighted to the
     label frequencies that all datasets together show under its own taxonomy."""
     labelled = np.any([targets.labelled for targets, _ in layers], axis=0)
-    sample = points[labelled][:: max(1, labelled.sum() // _AT_ONCE)]
-    total = sample.var(axis=0).sum() + 1e-12
+    points, sample = (
+        samples.points,
+        samples.take(np.flatnonzero(labelled)[:: max(1, labelled.sum() // _AT_ONCE)]),
+    )
+    total = sample.points.var(axis=0).sum() + 1e-12
     by_label, centres, sizes = [], [], []
     for targets, gaussians in layers:
         overall = gaussians.probabilities(sample).mean(axis=0)
@@ -44,13 +53,35 @@ def separation(
     )
 
 
-def suspects(points: Floats, targets: Targets, gaussians: Gaussians, rows: Rows) -> list[Suspect]:
+def copies(
+    datasets: Sequence[DatasetRecord], source: Indices, prints: Prints, layers: Sequence[Targets]
+) -> list[Doubt]:
+    """Two datasets that hold the same samples under the same labels."""
+    marks = prints.copy()
+    for each in layers:
+        names = [zlib.crc32(f"{each.attribute} {name}".encode()) for name in each.names]
+        marks += np.array([*names, 0], np.uint64)[each.codes].sum(axis=1)
+    own = [np.unique(marks[source == index], return_counts=True) for index in range(len(datasets))]
+    found = []
+    for (first, ours), (second, theirs) in combinations(zip(datasets, own, strict=True), 2):
+        _, here, there = np.intersect1d(ours[0], theirs[0], assume_unique=True, return_indices=True)
+        same = (ours[1][here] == theirs[1][there]) @ ours[1][here]
+        if same >= _COPIED * max(ours[1].sum(), theirs[1].sum()):
+            text = (
+                f"{first.name} and {second.name} have the same samples under the same labels, so a "
+                "merge would only hold each row twice. Check their paths and label columns."
+            )
+            found.append(Doubt(grade="weak", text=text))
+    return found
+
+
+def suspects(samples: Sampled, targets: Targets, gaussians: Gaussians, rows: Rows) -> list[Suspect]:
     """The rows whose label is least likely beside another that the space is confident of."""
     labelled = np.flatnonzero(targets.labelled)
     found: list[tuple[float, int, int, float, int, float]] = []
     for start in range(0, len(labelled), _AT_ONCE):
         part = labelled[start : start + _AT_ONCE]
-        probabilities, at = gaussians.probabilities(points[part]), np.arange(len(part))
+        probabilities, at = gaussians.probabilities(samples.take(part)), np.arange(len(part))
         own = np.where(targets.take(part).shares() > 0, probabilities, -1).argmax(axis=1)
         best = probabilities.argmax(axis=1)
         low, high = probabilities[at, own], probabilities[at, best]
@@ -61,7 +92,7 @@ def suspects(points: Floats, targets: Targets, gaussians: Gaussians, rows: Rows)
             found.append((margin, part[index], own[index], low[index], best[index], high[index]))
     return [
         Suspect(
-            example=rows.example(row, points),
+            example=rows.example(row, samples.points),
             attribute=targets.attribute,
             label=targets.names[own],
             probability=low,

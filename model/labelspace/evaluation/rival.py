@@ -1,11 +1,10 @@
 """The plain classifier that a space is set beside: logistic regression on the same inputs."""
 
 import numpy as np
+import scipy
 
-from labelspace.space.labels.gaussians import softmax
-from labelspace.space.labels.scoring import balanced_choice, macro_f1
-from labelspace.space.labels.targets import Floats, Indices
-from labelspace.space.lazy_scipy import log_softmax, minimize
+from labelspace.arrays import Floats, Indices, softmax
+from labelspace.labels.scoring import balanced_choice, macro_f1
 
 MOST_CELLS = 6_000_000  # rows times features, which bounds its time to a few seconds
 _STRENGTH = 2.0  # scikit-learn's C, on features of unit length
@@ -36,12 +35,14 @@ def logistic_regression(features: Floats, shares: Floats) -> Floats:
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(unit.shape) * unit
-        logs = log_softmax(features @ weights.astype(np.float32), axis=1)
+        logs = scipy.special.log_softmax(features @ weights.astype(np.float32), axis=1)
         slope = features.T @ (np.exp(logs) - shares).astype(np.float32) + precision * weights
         return (precision * weights**2).sum() / 2 - (shares * logs).sum(), (slope * unit).ravel()
 
     start = np.zeros(unit.shape)
     start[-1] = np.log(mass / mass.mean()) / unit[-1]
     options = {"maxiter": 30, "ftol": 1e-4}
-    best = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options).x
+    best = scipy.optimize.minimize(
+        loss, start.ravel(), jac=True, method="L-BFGS-B", options=options
+    ).x
     return np.asarray(best.reshape(unit.shape) * unit)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelspace.space.labels.gaussians import Gaussians, softmax
-from labelspace.space.labels.targets import Floats, Targets
+from labelspace.arrays import Floats, softmax
+from labelspace.kinds.gaussians import Gaussians
+from labelspace.labels.targets import Targets
 
 # Both were set once, on generated sprites and heads whose true factors are known.
 _LEAST_SD = 0.04  # labels cannot show an error that crosses no border between them
@@ -19,7 +20,7 @@ def sample_sd(points: Floats, layers: Sequence[tuple[Targets, Gaussians]]) -> fl
     """
     doubts = []
     for targets, gaussians in layers:
-        odds = gaussians.evidence(points[targets.labelled]) + np.log(gaussians.prior)
+        odds = gaussians.by_axes(points[targets.labelled]) + np.log(gaussians.prior)
         doubts.append(1 - np.square(softmax(odds)).sum(axis=1).mean())
     doubt = float(np.mean(doubts))
     return min(1.0, float(np.sqrt(_LEAST_SD**2 + _PER_DOUBT * doubt / (1 - doubt))))

@@ -4,10 +4,10 @@ import base64
 import io
 from dataclasses import dataclass
 
+from labelspace.labels.records import Example
 from labelspace.report._labels import layers
 from labelspace.space.decoding import shows_pictures, traverse
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Example
 
 FRAMES = 9  # of a traversal
 _AT_EACH_END = 3

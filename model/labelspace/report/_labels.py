@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelspace.labels.records import Label, Layer
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Label, Layer, Taxonomy
+from labelspace.space.manifest import Taxonomy
 
 _SHOWN_AXES = 3
 _MOST_LABELS = 200

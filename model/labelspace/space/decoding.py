@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from safetensors import safe_open
 
+from labelspace.arrays import Floats
 from labelspace.errors import InputError, SampleError, suggest
 from labelspace.modalities import modality_named
-from labelspace.space.labels.targets import Floats
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import GALLERY_FILE
 

@@ -4,6 +4,7 @@ import copy
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,34 +13,41 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from labelspace.arrays import Floats, Mask
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
 from labelspace.folders import new_folder, write_whole
+from labelspace.kinds import KINDS
+from labelspace.kinds.base import Kind, Units
+from labelspace.kinds.gaussians import Gaussians, Prior, check_prior
+from labelspace.labels.records import Attribute
+from labelspace.labels.sides import Sampled
 from labelspace.modalities import modality_named
-from labelspace.space.labels.gaussians import Embeddings, Gaussians, Prior, check_prior
-from labelspace.space.labels.layers import open_layer
-from labelspace.space.labels.targets import Floats, Mask
-from labelspace.space.labels.union_layer import Cells
+from labelspace.modalities.base import CacheUse
 from labelspace.space.manifest import (
     DECODER_FILE,
+    EDITS_FILE,
     ENCODER_FILE,
     FILES,
     FORMAT_VERSION,
     MANIFEST_FILE,
     REFERENCE_FILE,
     Addition,
-    Attribute,
     Calibration,
+    Edits,
     Manifest,
     Rating,
     Review,
     Taxonomy,
-    Translation,
     Verdict,
 )
+from labelspace.space.migrations import upgraded
 from labelspace.space.projection import Projection
 from labelspace.space.reference import Reference
 from labelspace.space.runtime.graphs import Graph
-from labelspace.space.runtime.preparation import CacheUse, Preparer, Samples
+from labelspace.space.runtime.preparation import Preparer, Samples
+from labelspace.space.verdict import judge
+from labelspace.translation.records import Translation
+from labelspace.translation.union_layer import Cells
 
 if TYPE_CHECKING:
     from labelspace.data.dataset import Dataset
@@ -51,21 +59,23 @@ _AT_ONCE = 128  # rows: they stay in the CPU's cache, and onnxruntime keeps the 
 class Encoded:
     """What the encoder makes of a batch. Rows named in `problems` hold filler."""
 
-    coordinates: dict[str, Floats]
-    sd: dict[str, Floats]
+    samples: dict[str, Sampled]  # by attribute
     content: NDArray[np.float32]
     outlier: Mask
     problems: dict[int, str]
     truncated: int
     values: NDArray[Any]  # the encoder's input
-    embeddings: Embeddings = None  # the same, where it comes from a backbone
+
+    @property
+    def coordinates(self) -> dict[str, Floats]:
+        return {attribute: each.points for attribute, each in self.samples.items()}
 
 
 class FrozenSpace:
     """What `Space` is built on, and all that the operations on a space need."""
 
     def __init__(self, folder: Path, manifest: Manifest, threads: int | None = None) -> None:
-        self.folder = folder
+        self.folder, self.edits = folder, Edits()
         self._prepare = Preparer(manifest.inputs, folder, threads)
         self.embed_names = self._prepare.embed_names
         self._encoder = Graph(folder / ENCODER_FILE, threads)
@@ -79,6 +89,7 @@ class FrozenSpace:
         self.taxonomies = {taxonomy.name: taxonomy for taxonomy in manifest.taxonomies}
         self._ratings: dict[str, dict[str, Rating]] = {}
         self._gaussians: dict[tuple[str, str], Gaussians] = {}
+        self.estimated: dict[tuple[str, str, str], Translation] = {}  # where none is stored
         self.reviews = [each for each in manifest.additions if isinstance(each, Review)]
         for addition in manifest.additions:
             if isinstance(addition, Taxonomy):
@@ -101,7 +112,7 @@ class FrozenSpace:
             document = json.loads((folder / MANIFEST_FILE).read_bytes())
             if document["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder} was made by a newer labelspace. Upgrade to open it.")
-            return cls(folder, Manifest.model_validate(document), threads)
+            space = cls(folder, Manifest.model_validate(upgraded(document)), threads)
         except (FileNotFoundError, NotADirectoryError):
             raise NotFoundError(
                 f"{folder} is not a space: it has no {MANIFEST_FILE}. Name the folder that a fit "
@@ -112,25 +123,46 @@ class FrozenSpace:
                 f"{folder / MANIFEST_FILE} is damaged ({str(error).splitlines()[0]}). "
                 "Restore the space from a copy, or fit it again."
             ) from error
+        if (path := folder / EDITS_FILE).exists():
+            try:
+                space.edits = Edits.model_validate_json(path.read_bytes())
+            except ValidationError as error:
+                raise InputError(f"{path} is damaged. Restore the space from a copy.") from error
+        return space
 
     def save(self, folder: str | Path) -> None:
         """Write the space, with all that was added to it, to a new folder or to its own."""
         folder = Path(folder)
-        if folder.resolve() == self.folder.resolve():
-            write_manifest(self.manifest, folder)
-            return
-        with new_folder(folder) as scratch:
-            for name in FILES:
+        own = folder.resolve() == self.folder.resolve()
+        with nullcontext(folder) if own else new_folder(folder) as place:
+            for name in () if own else FILES:
                 if (self.folder / name).exists():
-                    shutil.copyfile(self.folder / name, scratch / name)
-            write_manifest(self.manifest, scratch)
+                    shutil.copyfile(self.folder / name, place / name)
+            write_manifest(self.manifest, place)
+            if self.edits.count:
+                write_whole(place / EDITS_FILE, self.edits.model_dump_json().encode())
+
+    def with_edits(self, edits: Edits) -> Self:
+        view = copy.copy(self)
+        view.edits = edits
+        return view
 
     def pinned(self, *, name: str, version: int, additions: Sequence[Addition]) -> Self:
         """A view that shares this space's graphs, under another name and with other additions."""
         view = copy.copy(self)
         changes = {"name": name, "version": version, "additions": list(additions)}
         view._adopt(self.manifest.model_copy(update=changes))
+        if view.reviews or self.reviews:
+            view.manifest = view.manifest.model_copy(update={"verdict": view._judged()})
         return view
+
+    def _judged(self) -> Verdict:
+        fitted = {taxonomy.name for taxonomy in self.manifest.taxonomies}
+        scores = [each.score for key, each in self.translations.items() if {*key[:2]} <= fitted]
+        manifest = self.manifest
+        return judge(
+            manifest.datasets, manifest.findings, manifest.taxonomies, scores, self.reviews
+        )
 
     def with_addition(self, addition: Addition) -> Self:
         additions = [*self.manifest.additions, addition]
@@ -146,8 +178,8 @@ class FrozenSpace:
 
     @property
     def revision(self) -> int:
-        """How many registrations and calibrations followed the fit."""
-        return len(self.manifest.additions)
+        """How many changes followed the fit. It counts those that were undone, and never falls."""
+        return len(self.manifest.additions) + self.edits.count
 
     @property
     def modality(self) -> str:
@@ -159,7 +191,6 @@ class FrozenSpace:
 
     @property
     def reference(self) -> Reference:
-        """A space of format 1 has none."""
         if not self._reference:
             self._reference.append(Reference.read(self.folder / REFERENCE_FILE))
         return self._reference[0]
@@ -185,11 +216,26 @@ class FrozenSpace:
             f"Space {self.name!r} has no attribute {name!r}. {suggest(name, self.axes)}"
         )
 
+    def kind(self, attribute: str) -> Kind:
+        return KINDS[self.attribute(attribute).kind]
+
+    def with_rows(self, attribute: str) -> dict[str, Gaussians]:
+        """The layers that labelled rows have placed, by taxonomy."""
+        return {
+            name: self.gaussians(name, attribute)
+            for name, each in self.taxonomies.items()
+            if attribute in each.attributes and each.origin in ("fit", "examples")
+        }
+
+    def units(self, attribute: str) -> Units | None:
+        layers = list(self.with_rows(attribute).values())
+        return self.kind(attribute).units(layers, self.attribute(attribute))
+
     def gaussians(self, taxonomy: str, attribute: str) -> Gaussians:
         if (taxonomy, attribute) not in self._gaussians:
             owner = self.taxonomy(taxonomy)
-            layer = open_layer(owner.layer(attribute), self.attribute(attribute))
-            if owner.origin == "union" and not layer.ordered:
+            layer = self.kind(attribute).open(owner.layer(attribute), self.attribute(attribute))
+            if owner.origin == "union" and type(layer) is Gaussians:
                 members = owner.members(attribute).items()
                 layer = Cells(layer.layer, [(self.gaussians(t, attribute), n) for t, n in members])
             self._gaussians[taxonomy, attribute] = layer
@@ -212,25 +258,25 @@ class FrozenSpace:
         if len(prepared.values):
             starts = range(0, len(prepared.values), _AT_ONCE)
             parts = [self._encoder(inputs=prepared.values[at : at + _AT_ONCE]) for at in starts]
-            style, content, novelty, *own_sd = map(np.concatenate, zip(*parts, strict=True))
+            style, content, novelty, *more = map(np.concatenate, zip(*parts, strict=True))
         else:
             style = content = np.empty((0, sum(self.axes.values())), dtype=np.float32)
-            novelty, own_sd = np.empty(0), []
+            novelty, more = np.empty(0), []
         if not np.isfinite(style).all():
             for index in np.flatnonzero(~np.isfinite(style).all(axis=1)).tolist():
                 problems[index] = "its numbers are far too large for this space"
                 style[index] = 0
         typical = [sd for attribute in self.manifest.attributes for sd in attribute.sd]
-        spread = own_sd[0] if own_sd else np.repeat([typical], len(style), axis=0)
-        coordinates, sd, start = {}, {}, 0
-        for attribute, axes in self.axes.items():
-            coordinates[attribute] = style[:, start : start + axes].astype(np.float64)
-            sd[attribute] = spread[:, start : start + axes].astype(np.float64)
-            start += axes
-        outlier, values = ~(novelty.ravel() <= self.manifest.novelty_limit), prepared.values
-        embeddings = values if self.manifest.inputs.backbone else None
-        truncated = prepared.truncated
-        return Encoded(coordinates, sd, content, outlier, problems, truncated, values, embeddings)
+        spread = more[0] if more else np.repeat([typical], len(style), axis=0)
+        embeddings = prepared.values if self.manifest.inputs.backbone else None
+        ends, odds = np.cumsum(list(self.axes.values()))[:-1], more[1] if more[1:] else None
+        placed = (np.split(each.astype(float), ends, axis=1) for each in (style, spread))
+        found = {
+            attribute: Sampled(points, sd, embeddings, odds)
+            for attribute, points, sd in zip(self.axes, *placed, strict=True)
+        }
+        outlier = ~(novelty.ravel() <= self.manifest.novelty_limit)
+        return Encoded(found, content, outlier, problems, prepared.truncated, prepared.values)
 
     def project(
         self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
@@ -248,10 +294,10 @@ class FrozenSpace:
         probabilities = {}
         for attribute in attributes:
             gaussians = self.gaussians(taxonomy or "", attribute)
-            points, sd = encoded.coordinates[attribute], encoded.sd[attribute]
-            columns = gaussians.probabilities(points, prior, encoded.embeddings, sd).T
+            columns = gaussians.probabilities(encoded.samples[attribute], prior).T
             probabilities[attribute] = dict(zip(gaussians.names, columns, strict=True))
-        return self._projection(encoded.coordinates, encoded.sd, encoded.outlier, probabilities)
+        sd = {attribute: each.sd for attribute, each in encoded.samples.items()}
+        return self._projection(encoded.coordinates, sd, encoded.outlier, probabilities)
 
     def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
         """Each label's own Gaussian: its mean as the coordinates, and its spread as the sd."""

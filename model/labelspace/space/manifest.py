@@ -1,19 +1,29 @@
-"""What a space's manifest.json holds. This is a stored format: add to it, never change it."""
+"""What a space's manifest.json holds. A change to it needs a step in `migrations.py`."""
 
-import math
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field, NonNegativeInt
 
-from labelspace.config.declarations import Declared
 from labelspace.errors import InputError, suggest
+from labelspace.labels.records import Attribute as Attribute
+from labelspace.labels.records import Doubt
+from labelspace.labels.records import Example as Example
+from labelspace.labels.records import Grade as Grade
+from labelspace.labels.records import Label as Label
+from labelspace.labels.records import Layer as Layer
+from labelspace.labels.records import Link as Link
+from labelspace.labels.records import Record as Record
+from labelspace.labels.records import Scores as Scores
 from labelspace.modalities.inputs import BACKBONE_FILE as BACKBONE_FILE
 from labelspace.modalities.inputs import TOKENIZER_FILE as TOKENIZER_FILE
 from labelspace.modalities.inputs import Backbone as Backbone
 from labelspace.modalities.inputs import Inputs as Inputs
+from labelspace.translation.records import Translation as Translation
+from labelspace.translation.records import TranslationScore as TranslationScore
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_FILE = "manifest.json"
+EDITS_FILE = "edits.json"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
 WEIGHTS_FILE = "weights.safetensors"
@@ -29,155 +39,7 @@ FILES = (
     REFERENCE_FILE,
 )
 
-Grade = Literal["good", "weak", "do-not-use"]
 Method = Literal["default", "paper", "baseline"]
-Matrix = list[list[float]]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Example(Record):
-    """A row of a dataset, kept to be shown."""
-
-    dataset: str
-    split: str | None = None
-    id: str
-    sample: str  # the start of the text, or the image's path
-    coordinates: list[float]
-
-
-class Band(Record):
-    """From `low` to `high`. None is an open end."""
-
-    low: float | None
-    high: float | None
-
-    @classmethod
-    def between(cls, low: float, high: float, far: float = math.inf) -> "Band":
-        return cls(low=None if low <= -far else low, high=None if high >= far else high)
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        low, high = self.low, self.high
-        return -math.inf if low is None else low, math.inf if high is None else high
-
-
-class Label(Record):
-    """A Gaussian on one attribute's axes."""
-
-    name: str
-    mean: list[float]
-    sd: list[float]
-    count: int = 0  # examples that it was placed from
-    frequency: float | None = None  # its estimated share of real data, where counts cannot say
-    f1: float | None = None  # on held-out rows
-    examples: list[Example] = []
-    band: Band | None = None  # its stretch of an ordered axis, which the Gaussian sums up
-    range: Band | None = None  # the same in the user's units, where they are known
-
-
-class Detail(Record):
-    """Log odds that the axes lack: `scale * (weights @ the backbone's embedding + bias)`."""
-
-    weights: Matrix  # (labels, the backbone's width)
-    bias: list[float]
-    scale: float = 1.0
-    # Where no sample is at hand the axes speak alone, and their log odds are multiplied by this.
-    absent: float = 1.0
-
-
-class Readout(Record):
-    """Turns the Gaussians' log densities into calibrated log odds:
-    `sharpness * log density + weights @ coordinates + bias + log prior`.
-
-    `detail` is added wherever the sample itself is at hand. A share `floor` of labels is taken to
-    be drawn from the prior, whatever the sample.
-    """
-
-    sharpness: float = 1.0
-    weights: Matrix | None = None  # (labels, axes)
-    bias: list[float] | None = None
-    floor: float = 0.0
-    detail: Detail | None = None
-    # A sample fits no label if its highest log odds lead the middle ones by less than this.
-    least_lead: float | None = None
-
-
-class Scores(Record):
-    """How well labels are predicted on rows that were held out."""
-
-    rows: int
-    accuracy: float
-    macro_f1: float  # see scoring.balanced_choice
-    log_loss: float
-    base_log_loss: float  # of always answering with the label frequencies
-    calibration_error: float
-
-
-class Layer(Record):
-    """One taxonomy's labels for one attribute. A label's covariance is
-    `diag(sd) @ correlation @ diag(sd)`."""
-
-    attribute: str
-    labels: list[Label]
-    correlation: Matrix | None = None  # (axes, axes); None is the identity
-    readout: Readout = Readout()
-    scores: Scores | None = None
-    offset: float = 0.0  # on an ordered axis, how far its rows lie above what their samples say
-    declared: Declared = Declared()
-
-
-class Link(Record):
-    """A label of some taxonomy that `label` was declared to mean."""
-
-    attribute: str
-    label: str
-    taxonomy: str
-    same_as: str
-
-
-class Counterparts(Record):
-    """What one label becomes in another taxonomy. Labels with next to no share are left out."""
-
-    shares: dict[str, float]  # how its rows divide
-    odds: dict[str, float]  # what it multiplies a sample's label probabilities by
-    best: str | None  # the closest in meaning
-    similarity: float
-    missing: float = 0.0  # the probability that it has no counterpart
-
-
-class Doubt(Record):
-    """Something that the data cannot settle, and what the user could do to settle it."""
-
-    grade: Grade  # the best that the verdict can then be
-    text: str
-
-
-class TranslationScore(Record):
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
-    source: str = Field(alias="from")
-    target: str = Field(alias="to")
-    attribute: str
-    expected_accuracy: float  # the share of rows given the right label, or rightly none
-    abstaining: float  # the share of rows that a merge gives no label, by default
-    doubts: list[Doubt] = []
-
-
-class Translation(Record):
-    """How one attribute's labels go from one taxonomy to another."""
-
-    score: TranslationScore
-    labels: dict[str, Counterparts]
-    blur: float = 0.0  # between bands: the sd of one taxonomy's place beside the other
-    stray: float = 0.0  # the share of rows whose own label says nothing beside their sample
-    factors: dict[str, float] = {}  # on such a sample's probabilities, for its other domain
-    # Between bands, from a review: a factor on each sample's sd, and how far each of the target's
-    # cuts lies from its place, for the source's rows.
-    stretch: float = 1.0
-    shifts: list[float] = []
 
 
 class Taxonomy(Record):
@@ -248,6 +110,7 @@ class Measured(Record):
 
     attribute: str
     rows: int
+    expected: float | None = None  # of those rows, by the fit
     before: float  # with no review
     accuracy: float  # each row judged by what the other answers taught
     low: float
@@ -268,22 +131,32 @@ class Review(Record):
 Addition = Annotated[Taxonomy | Calibration | Review, Field(discriminator="kind")]
 
 
-class UnusedAxis(Record):
-    """An axis that was offered, added too little to held-out label likelihood, and was dropped."""
+class StoredRule(Record):
+    """Rows with `label` become one of `becomes`, among which the model chooses."""
 
-    gain: float  # nats a held-out row gained from it
-    mean_kl: float  # between pairs of labels along it
-    max_kl: float
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+    attribute: str
+    label: str
+    becomes: list[str]  # empty takes the label's earlier rule back
+    abstain: bool = False  # the rows get no label instead
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        return self.source, self.target, self.attribute, self.label
+
+    @property
+    def title(self) -> str:
+        return f"rule for {self.label} of {self.source} to {self.target}"
 
 
-class Attribute(Record):
-    name: str
-    axes: int
-    unused: list[UnusedAxis] = []
-    sd: list[float]  # of a typical sample's coordinate, on each axis
-    shares: list[float] = []  # each axis's part of the variance between labels
-    ordered: bool = False  # its labels cut one quantity into bands
-    period: float | None = None  # of a circular one, in the user's units
+class Edits(Record):
+    """What edits.json holds. A space that has no edit has no such file."""
+
+    count: NonNegativeInt = 0  # revisions that are no longer, or never were, among the additions
+    rules: list[StoredRule] = []
 
 
 class DatasetScores(Record):
@@ -307,7 +180,7 @@ class DatasetRecord(Record):
 class Verdict(Record):
     grade: Grade
     reasons: list[str]
-    grades: list[Grade] = []  # one for each reason. Release 0.1 stored none.
+    grades: list[Grade]  # one for each reason
 
 
 class Suspect(Record):
@@ -352,6 +225,7 @@ class Findings(Record):
     axis_examples: list[AxisExamples] = []
     repeats: list[Repeat] = []
     warnings: list[str] = []
+    doubts: list[Doubt] = []  # about the datasets themselves
 
 
 class Manifest(Record):

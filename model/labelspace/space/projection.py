@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.space.labels.targets import Floats
+from labelspace.arrays import Floats
 
 
 @dataclass(frozen=True)

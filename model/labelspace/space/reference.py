@@ -4,7 +4,6 @@ The encoder has seen their labels, so it is surer of them than of any new row. A
 takes their left-out coordinates from here. A registration compares its examples with some of them.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,28 +12,16 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from labelspace.arrays import Indices, Prints
 from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import InputError
-from labelspace.space.kernels.kernel import TAIL, Kernel
-from labelspace.space.labels.targets import Floats, Indices, Mask, Targets
-
-Prints = NDArray[np.uint64]
+from labelspace.kinds.gaussians import Gaussians
+from labelspace.labels.sides import Sampled, Side
+from labelspace.regression.kernel import TAIL, Kernel
 
 
 def fingerprints(samples: Any) -> Prints:
     return np.frombuffer(b"".join(map(fingerprint, samples)), "<u8")
-
-
-@dataclass(frozen=True)
-class Placed:
-    """Rows on one attribute's axes."""
-
-    prints: Prints
-    points: Floats  # (rows, axes)
-    sd: Floats  # (rows, axes)
-
-    def take(self, rows: Indices | Mask) -> "Placed":
-        return Placed(self.prints[rows], self.points[rows], self.sd[rows])
 
 
 class Reference:
@@ -47,7 +34,7 @@ class Reference:
     def read(cls, path: Path) -> Self:
         reference = cls()
         try:
-            reference._arrays = load(path.read_bytes())
+            reference._arrays = load(path.read_bytes()) if path.exists() else {}
         except (OSError, SafetensorError) as error:
             raise InputError(
                 f"Cannot load {path}: {error}. Restore the space from a copy, or fit it again."
@@ -57,25 +44,25 @@ class Reference:
     def write(self, path: Path) -> None:
         path.write_bytes(save({key: np.ascontiguousarray(a) for key, a in self._arrays.items()}))
 
-    def _keep(self, key: str, rows: Placed) -> None:
-        self._arrays[f"{key}/prints"] = rows.prints
-        self._arrays[f"{key}/placed"] = np.stack([rows.points, rows.sd]).astype(np.float32)
+    def _keep(self, key: str, prints: Prints, samples: Sampled) -> None:
+        self._arrays[f"{key}/prints"] = prints
+        self._arrays[f"{key}/placed"] = np.stack([samples.points, samples.sd]).astype(np.float32)
 
-    def _placed(self, key: str, rows: Indices | slice = slice(None)) -> Placed:
-        points, sd = self._arrays[f"{key}/placed"][:, rows].astype(float)
-        return Placed(self._arrays[f"{key}/prints"][rows], points, sd)
+    def keep_left_out(self, attribute: str, prints: Prints, samples: Sampled) -> None:
+        prints, first = np.unique(prints, return_index=True)
+        self._keep(f"left out/{attribute}", prints, samples.take(first))
 
-    def keep_left_out(self, attribute: str, rows: Placed) -> None:
-        self._keep(f"left out/{attribute}", rows.take(np.unique(rows.prints, return_index=True)[1]))
-
-    def left_out(self, attribute: str, prints: Prints) -> tuple[Indices, Placed | None]:
-        """Which of these samples were fitted on, and where the other rows placed them."""
+    def leave_out(self, attribute: str, samples: Sampled, prints: Prints, rows: Indices) -> Indices:
+        """Moves those of the `rows` that were fitted on to where the other rows placed them, and
+        returns them."""
         known = self._arrays.get(f"left out/{attribute}/prints", prints[:0])
         if not len(known):
-            return np.zeros(0, np.intp), None
-        at = np.minimum(np.searchsorted(known, prints), len(known) - 1)
-        found = np.flatnonzero(known[at] == prints)
-        return found, self._placed(f"left out/{attribute}", at[found])
+            return rows[:0]
+        at = np.minimum(np.searchsorted(known, prints[rows]), len(known) - 1)
+        found = known[at] == prints[rows]
+        placed = self._arrays[f"left out/{attribute}/placed"][:, at[found]]
+        samples.points[rows[found]], samples.sd[rows[found]] = placed
+        return np.asarray(rows[found])
 
     def keep_kernel(self, attribute: str, kernel: Kernel) -> None:
         self._arrays[f"kernel/{attribute}"] = np.stack(
@@ -87,27 +74,22 @@ class Reference:
         numbers = self._arrays.get(f"kernel/{attribute}")
         return None if numbers is None else Kernel(*numbers)
 
-    def keep_examples(
-        self, attribute: str, targets: Targets, rows: Placed, scaled: Floats | None
-    ) -> None:
-        key = f"examples/{attribute}/{targets.taxonomy}"
-        self._keep(key, rows)
-        self._arrays[f"{key}/codes"] = targets.codes
-        self._arrays[f"{key}/scaled"] = np.asarray(scaled, np.float16)
+    def keep_examples(self, side: Side) -> None:
+        key = f"examples/{side.targets.attribute}/{side.targets.taxonomy}"
+        self._keep(key, side.prints, side.samples)
+        self._arrays[f"{key}/codes"] = side.targets.codes
+        self._arrays[f"{key}/scaled"] = np.asarray(side.scaled, np.float16)
 
-    def examples(
-        self, attribute: str, taxonomy: str
-    ) -> tuple[Placed, NDArray[np.int64], Floats] | None:
-        """Some of a fitted taxonomy's rows: left-out coordinates, labels and scaled samples."""
+    def examples(self, taxonomy: str, layer: Gaussians, *, embedded: bool) -> Side | None:
+        """Some of a fitted taxonomy's rows, as near as half precision has kept them."""
+        attribute = layer.layer.attribute
         key = f"examples/{attribute}/{taxonomy}"
         if f"{key}/codes" not in self._arrays:
             return None
-        scaled = self._arrays[f"{key}/scaled"].astype(float)
-        return self._placed(key), self._arrays[f"{key}/codes"], scaled
-
-    def embeddings(self, attribute: str, scaled: Floats) -> NDArray[np.float32] | None:
-        """The samples behind `scaled`, as near as half precision has kept them."""
-        if (kernel := self.kernel(attribute)) is None:
-            return None
-        standard = TAIL * np.sinh(scaled / (TAIL * kernel.weight))
-        return np.asarray(kernel.centre + kernel.spread * standard, np.float32)
+        scaled, embeddings = self._arrays[f"{key}/scaled"].astype(float), None
+        if embedded and (kernel := self.kernel(attribute)):
+            standard = TAIL * np.sinh(scaled / (TAIL * kernel.weight))
+            embeddings = np.asarray(kernel.centre + kernel.spread * standard, np.float32)
+        points, sd = self._arrays[f"{key}/placed"].astype(float)
+        targets = layer.targets(taxonomy, self._arrays[f"{key}/codes"])
+        return Side(targets, Sampled(points, sd, embeddings), self._arrays[f"{key}/prints"], scaled)

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from labelspace.arrays import Floats, Indices
 from labelspace.evaluation import findings, rival
-from labelspace.space.labels.gaussians import Gaussians
-from labelspace.space.labels.layers import open_layer
-from labelspace.space.labels.scoring import score
-from labelspace.space.labels.targets import Floats, Indices, Mask, Targets
+from labelspace.kinds import KINDS
+from labelspace.kinds.gaussians import Gaussians
+from labelspace.labels.scoring import Predicted, score
+from labelspace.labels.targets import Targets
 from labelspace.space.manifest import DatasetRecord, DatasetScores, Findings
 from labelspace.training.trained import Trained, TrainedAxes
 from labelspace.training.training_set import Material
 
 _SURVEYED = 20_000
-_FOLDS = 3
 
 
 class Assessment:
@@ -20,7 +20,7 @@ class Assessment:
         self._material, self._trained, self._rng = material, trained, rng
 
     def _layers(self, axes: TrainedAxes) -> list[tuple[Targets, Gaussians]]:
-        layers = (open_layer(layer, axes.record) for layer in axes.layers)
+        layers = (KINDS[axes.record.kind].open(layer, axes.record) for layer in axes.layers)
         return list(zip(axes.targets(self._material), layers, strict=True))
 
     def datasets(self) -> list[DatasetRecord]:
@@ -28,18 +28,16 @@ class Assessment:
         scores: list[list[DatasetScores]] = [[] for _ in material.records]
         for axes in self._trained.attributes:
             source = material.source[axes.rows]
-            for targets, layer in self._layers(axes):
-                for index in np.unique(source[targets.labelled]):
-                    own = targets.labelled & (source == index)
-                    held = np.flatnonzero(own & axes.held_out)
-                    if len(held) > 1:
-                        held = held[:: -(-len(held) // _SURVEYED)]
-                        found = layer.probabilities(axes.points[held], sd=axes.sd[held])
+            for (targets, layer), predicted in zip(self._layers(axes), axes.predicted, strict=True):
+                for index in np.unique(source[predicted.rows]):
+                    held = predicted.take(source[predicted.rows] == index)
+                    shares = targets.take(held.rows).shares()
+                    if len(shares) > 1:
                         scores[index].append(
                             DatasetScores(
                                 attribute=targets.attribute,
-                                space=score(found, targets.take(held).shares(), layer.prior),
-                                plain_macro_f1=self._plain(axes, targets, own),
+                                space=score(held.probabilities, shares, layer.prior),
+                                plain_macro_f1=self._plain(axes, targets, held),
                             )
                         )
         pairs = zip(material.records, scores, strict=True)
@@ -51,16 +49,12 @@ class Assessment:
         assert self._trained.features
         return self._trained.features(axes.rows[rows])
 
-    def _plain(self, axes: TrainedAxes, targets: Targets, own: Mask) -> float:
-        """On the dev rows, or where every row was left out in its turn, by cross-validation."""
-        rows = np.flatnonzero(own)
-        most = rival.MOST_CELLS // self._features(axes, rows[:1]).shape[1]
-        held = axes.held_out[rows]
-        train, dev = (self._rng.permutation(rows[part])[:most] for part in (~held, held))
-        rows = np.concatenate([train, dev])
-        folds = np.repeat([-1, 0], [len(train), len(dev)])
-        if not len(train):
-            folds = (self._material.prints[axes.rows[rows]] % _FOLDS).astype(int)
+    def _plain(self, axes: TrainedAxes, targets: Targets, held: Predicted) -> float:
+        """On the same folds. The rival learns from the taxonomy's other rows, as the space did."""
+        rest = np.setdiff1d(np.flatnonzero(targets.labelled), held.rows)
+        most = rival.MOST_CELLS // self._features(axes, held.rows[:1]).shape[1]
+        rows = np.concatenate([held.rows, self._rng.permutation(rest)[:most]])
+        folds = np.pad(held.folds, (0, len(rows) - len(held.rows)), constant_values=-1)
         return rival.plain_macro_f1(self._features(axes, rows), targets.take(rows).shares(), folds)
 
     def findings(self) -> Findings:
@@ -71,10 +65,10 @@ class Assessment:
             some = np.sort(self._rng.permutation(len(axes.rows))[:_SURVEYED])
             taken = [(t.take(some), layer) for t, layer in layers if t.labelled[some].any()]
             source = material.source[axes.rows[some]]
-            separation.append(findings.separation(axes.points[some], source, taken))
-            examples += findings.axis_examples(axes.record.name, axes.points, rows)
+            separation.append(findings.separation(axes.samples.take(some), source, taken))
+            examples += findings.axis_examples(axes.record.name, axes.samples.points, rows)
             for targets, layer in layers:
-                suspects += findings.suspects(axes.points, targets, layer, rows)
+                suspects += findings.suspects(axes.samples, targets, layer, rows)
         suspects.sort(key=lambda each: each.probability - each.suggested_probability)
         return Findings(
             separation=separation,
@@ -82,4 +76,7 @@ class Assessment:
             axis_examples=examples,
             repeats=material.repeats,
             warnings=material.warnings,
+            doubts=findings.copies(
+                material.records, material.source, material.prints, material.targets
+            ),
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from labelspace.errors import InputError
-from labelspace.space.kernels.kernel import usual_range
+from labelspace.regression.kernel import usual_range
 from labelspace.training.training_set import Material
 
 _SUSPECT, _RUINOUS = 100.0, 1e6  # widths of the usual range

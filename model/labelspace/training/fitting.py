@@ -9,16 +9,17 @@ import numpy as np
 from labelspace.config.project import Project
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError, suggest
-from labelspace.evaluation.verdict import judge
 from labelspace.folders import new_folder
+from labelspace.kinds.axes.earlier import EarlierAxes
+from labelspace.labels.hints import Hints
 from labelspace.modalities import modality_named
+from labelspace.modalities.inputs import Backbone
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace, write_manifest
-from labelspace.space.manifest import FORMAT_VERSION, Backbone, Manifest, Method, Taxonomy
+from labelspace.space.manifest import Manifest, Method, Taxonomy
 from labelspace.space.runtime.preparation import Preparer
-from labelspace.space.translate.estimation.pairs import Hints
+from labelspace.space.verdict import judge
 from labelspace.training.assessment import Assessment
-from labelspace.training.axes.earlier import EarlierAxes
 from labelspace.training.backbones import install_backbone
 from labelspace.training.backbones.rounding_trial import round_if_alike
 from labelspace.training.backbones.trial import Outcome, try_backbone
@@ -84,7 +85,9 @@ def fit_space(
         network = pixels or project.tune_backbone or method != "default"
         material = gather(project, datasets, prepare, seed if network else None, progress)
         material.warnings += chosen.warnings
-        material.earlier = EarlierAxes.of(earlier or {})
+        material.earlier = EarlierAxes.of(
+            {name: each.layers for name, each in (earlier or {}).items()}
+        )
         if inputs.vector_width:
             material.warnings += extreme_cells(material, inputs.vector_columns, fatal=network)
         hints = Hints(material.links, project.use_names, prepare.embed_names)
@@ -98,16 +101,14 @@ def fit_space(
             )
         else:
             trained = fit_kernels(project, material, inputs, hints, seed, scratch, progress)
-        trained = declare(project, material, trained)
+        trained = declare(material, trained)
         progress("Judging the translations", 0, None)
         taxonomies = describe_taxonomies(material, trained)
-        if method == "default":
-            taxonomies = relate_taxonomies(taxonomies, material, trained, hints, scratch)
+        taxonomies = relate_taxonomies(taxonomies, material, trained, hints, scratch)
         assessment = Assessment(material, trained, np.random.default_rng(seed))
         records, findings = assessment.datasets(), assessment.findings()
+        scores = [each.score for taxonomy in taxonomies for each in taxonomy.translations]
         manifest = Manifest(
-            # The paper's methods translate through their Gaussians alone, as format 1 does.
-            format_version=FORMAT_VERSION if method == "default" else 1,
             name=project.name,
             seed=seed,
             method=method,
@@ -119,7 +120,7 @@ def fit_space(
             novelty_limit=trained.novelty_limit,
             taxonomies=taxonomies,
             datasets=records,
-            verdict=judge(records, findings.separation, taxonomies),
+            verdict=judge(records, findings, taxonomies, scores),
             findings=findings,
         )
         gallery = write_gallery(FrozenSpace(scratch, manifest), datasets)

@@ -6,18 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from labelspace.config.project import Project
-from labelspace.space.kernels.ridge import some_of_each
-from labelspace.space.labels.declaring import unranged_labels, with_declared
-from labelspace.space.labels.description import scarce_labels, with_examples
-from labelspace.space.labels.layers import open_layer
-from labelspace.space.labels.targets import Indices, Targets
-from labelspace.space.manifest import REFERENCE_FILE, Layer, Taxonomy, Translation
-from labelspace.space.reference import Placed, Reference
-from labelspace.space.translate.estimation.pairs import Beside, Hints, translate_pair
-from labelspace.space.translate.estimation.sides import Side
+from labelspace.arrays import Indices, some_of_each
+from labelspace.kinds import KINDS
+from labelspace.labels.declaring import unranged_labels, with_declared
+from labelspace.labels.hints import Hints
+from labelspace.labels.records import Layer
+from labelspace.labels.sides import Side
+from labelspace.labels.targets import Targets
+from labelspace.space.extend.description import scarce_labels, with_examples
+from labelspace.space.manifest import REFERENCE_FILE, Taxonomy
+from labelspace.space.reference import Reference
 from labelspace.training.trained import Trained, TrainedAxes
 from labelspace.training.training_set import Material
+from labelspace.translation.estimation import translate_pair
+from labelspace.translation.records import Translation
 
 _MOST_ROWS = 20_000  # of a taxonomy, that its translations are estimated from
 _LEAST_ROWS = 60  # of a label: where fewer were held out, fitted rows make up the number
@@ -25,15 +27,13 @@ _KEPT = 1500  # rows of a taxonomy, or 8 a label, that a space keeps for later r
 _MOST_LEFT_OUT = 2_000_000  # coordinates
 
 
-def declare(project: Project, material: Material, trained: Trained) -> Trained:
-    """Keep what the user declared with each attribute and layer."""
+def declare(material: Material, trained: Trained) -> Trained:
+    """Keep what the user declared with each layer."""
     attributes = []
     for axes in trained.attributes:
         pairs = zip(axes.layers, axes.targets(material), strict=True)
         layers = [with_declared(layer, targets.declared) for layer, targets in pairs]
-        period = project.attributes[axes.record.name].turn
-        record = axes.record.model_copy(update={"period": period})
-        attributes.append(replace(axes, layers=layers, record=record))
+        attributes.append(replace(axes, layers=layers))
     return replace(trained, attributes=attributes)
 
 
@@ -43,7 +43,7 @@ def describe_taxonomies(material: Material, trained: Trained) -> list[Taxonomy]:
         for targets, layer in zip(axes.targets(material), axes.layers, strict=True):
             rows, candidates = material.rows.take(axes.rows), np.flatnonzero(targets.labelled)
             layers[targets.taxonomy].append(
-                with_examples(layer, targets, axes.points, candidates, rows)
+                with_examples(layer, targets, axes.samples, candidates, rows)
             )
     return [
         Taxonomy(
@@ -67,42 +67,40 @@ def relate_taxonomies(
     """Give each its translations to and from those before it, and save the reference rows."""
     reference, found = Reference(), {each.name: list[Translation]() for each in taxonomies}
     for axes in trained.attributes:
-        name, placed = axes.record.name, Placed(material.prints[axes.rows], axes.points, axes.sd)
-        every = axes.targets(material)
-        sides = [_side(material, axes, placed, targets) for targets in every]
-        layers = [open_layer(layer, axes.record) for layer in axes.layers]
+        name, every = axes.record.name, axes.targets(material)
+        sides = [_side(material, axes, targets) for targets in every]
+        layers = [KINDS[axes.record.kind].open(layer, axes.record) for layer in axes.layers]
         for a, b in combinations(range(len(sides)), 2):
-            beside = axes.besides.get((a, b), Beside())
-            pair = translate_pair(
-                (sides[a], sides[b]), (layers[a], layers[b]), hints, beside, axes.record.period
-            )
-            found[every[b].taxonomy] += pair
+            both = (sides[a], sides[b]), (layers[a], layers[b])
+            found[every[b].taxonomy] += translate_pair(*both, hints, axes.besides.get((a, b)))
         for side in sides:
-            kept = side.some(max(_KEPT, 8 * len(side.targets.names)))
-            reference.keep_examples(name, kept.targets, kept.rows, kept.scaled)
+            reference.keep_examples(side.some(max(_KEPT, 8 * len(side.targets.names))))
         if axes.kernel:
+            rows = _most_swaying(axes, every)
             reference.keep_kernel(name, axes.kernel)
-            reference.keep_left_out(name, placed.take(_most_swaying(axes, every)))
+            reference.keep_left_out(name, material.prints[axes.rows[rows]], axes.samples.take(rows))
     reference.write(folder / REFERENCE_FILE)
     return [each.model_copy(update={"translations": found[each.name]}) for each in taxonomies]
 
 
-def _side(material: Material, axes: TrainedAxes, placed: Placed, targets: Targets) -> Side:
-    held, first = targets.labelled & axes.held_out, targets.codes[:, 0]
+def _side(material: Material, axes: TrainedAxes, targets: Targets) -> Side:
+    held, first = targets.labelled & axes.unseen, targets.codes[:, 0]
     scarce = targets.labelled & (targets.take(held).counts() < _LEAST_ROWS)[first]
     extra = np.flatnonzero(scarce & ~held)
     most = _LEAST_ROWS * len(set(first[extra].tolist()))
     extra = extra[some_of_each(first[extra], most, np.random.default_rng(0), _LEAST_ROWS)]
     rows = np.union1d(np.flatnonzero(held), extra)
     # By fingerprint, so that a sample which two taxonomies label is taken for both or for neither.
-    lots = placed.prints[rows]
+    lots = material.prints[axes.rows[rows]]
     last = np.sort(lots)[:_MOST_ROWS][-1]
     rare = np.bincount(first[rows])[first[rows]] <= 100
     rows = rows[(lots <= last) | rare]
-    scaled = axes.points[rows]
+    scaled = axes.samples.points[rows]
     if axes.kernel:
         scaled = axes.kernel.scaled(material.values[axes.rows[rows]]).astype(np.float32)
-    return Side(targets.take(rows), placed.take(rows), scaled)
+    return Side(
+        targets.take(rows), axes.samples.take(rows), material.prints[axes.rows[rows]], scaled
+    )
 
 
 def _most_swaying(axes: TrainedAxes, layers: list[Targets]) -> Indices:

@@ -6,10 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from labelspace.space.kernels.kernel import Kernel
-from labelspace.space.labels.targets import Floats, Indices, Mask, Targets
-from labelspace.space.manifest import Attribute, Layer
-from labelspace.space.translate.estimation.pairs import Beside
+from labelspace.arrays import Floats, Indices, Mask
+from labelspace.kinds.base import Beside
+from labelspace.labels.records import Attribute, Layer
+from labelspace.labels.scoring import Predicted
+from labelspace.labels.sides import Sampled
+from labelspace.labels.targets import Targets
+from labelspace.regression.kernel import Kernel
 from labelspace.training.training_set import Material
 
 Start = Literal["ordered", "random"]
@@ -21,10 +24,10 @@ class TrainedAxes:
 
     record: Attribute
     layers: list[Layer]  # in the order of the fit's targets
+    predicted: list[Predicted]  # for each layer: the rows that its scores come from
     rows: Indices
-    points: Floats
-    sd: Floats
-    held_out: Mask  # whether a row's coordinates were learnt without its label
+    samples: Sampled
+    unseen: Mask  # whether a row was placed without its own label
     kernel: Kernel | None = None
     # Those whose coordinates here are not what the saved encoder gives, so that a merge needs them.
     left_out: Indices = field(default_factory=lambda: np.zeros(0, np.intp))

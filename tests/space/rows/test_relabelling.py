@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import labelspace
-from labelspace.space.translate.rules import rules_text
+from labelspace.space.translate.rules_file import rules_text
 from tests.levels import FIFTHS, READER, vectors
 
 

@@ -3,40 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pydantic import ConfigDict, Field
-
 from labelspace.errors import InputError
-from labelspace.space.labels.targets import LabelFinder
+from labelspace.labels.targets import LabelFinder
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Record
+from labelspace.space.manifest import StoredRule
 from labelspace.space.translate.rules import Rule, Rules
-
-
-class StoredRule(Record):
-    """Rows with `label` become one of `becomes`, among which the model chooses."""
-
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
-    source: str = Field(alias="from")
-    target: str = Field(alias="to")
-    attribute: str
-    label: str
-    becomes: list[str]  # empty takes the label's earlier rule back
-    abstain: bool = False  # the rows get no label instead
-
-    @property
-    def key(self) -> tuple[str, str, str, str]:
-        return self.source, self.target, self.attribute, self.label
-
-    @property
-    def title(self) -> str:
-        return f"rule for {self.label} of {self.source} to {self.target}"
-
-    def as_rule(self) -> Rule:
-        action: dict[str, Any] = {"restrict": self.becomes} if self.becomes else {"abstain": True}
-        if len(self.becomes) == 1:
-            action = {"rename": self.becomes[0]}
-        return Rule(taxonomy=self.source, attribute=self.attribute, label=self.label, **action)
 
 
 def checked_rule(
@@ -78,6 +49,13 @@ def in_force(history: Iterable[StoredRule]) -> list[StoredRule]:
     return [each for each in last.values() if each.becomes or each.abstain]
 
 
+def _as_rule(stored: StoredRule) -> Rule:
+    action: dict[str, Any] = {"restrict": stored.becomes} if stored.becomes else {"abstain": True}
+    if len(stored.becomes) == 1:
+        action = {"rename": stored.becomes[0]}
+    return Rule(taxonomy=stored.source, attribute=stored.attribute, label=stored.label, **action)
+
+
 def by_target(stored: Sequence[StoredRule]) -> dict[str, Rules]:
     return {each.target: with_stored(None, stored, each.target) for each in stored}
 
@@ -94,5 +72,5 @@ def with_stored(given: Rules | None, stored: Iterable[StoredRule], to: str | Non
             for each in given.rules
         )
 
-    added = [r.as_rule() for r in stored if r.target == (to or given.to) and not is_overruled(r)]
+    added = [_as_rule(r) for r in stored if r.target == (to or given.to) and not is_overruled(r)]
     return given.model_copy(update={"rules": [*given.rules, *added]})

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from labelspace.errors import ConflictError, Remedy
-from labelspace.space.edits.stored_rules import StoredRule
+from labelspace.labels.records import Label
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Addition, Calibration, Label, Review, Translation
+from labelspace.space.manifest import Addition, Calibration, Review, StoredRule
+from labelspace.translation.records import Translation
 
 _Space = TypeVar("_Space", bound=FrozenSpace)
 Entry = Addition | StoredRule

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labelspace.arrays import Floats
 from labelspace.data.columns import find_column
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError
 from labelspace.extras import require
 from labelspace.space.extend.examples import project_examples
-from labelspace.space.labels.targets import Floats
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration, Rating
 
@@ -45,7 +45,7 @@ def calibrate(
             )
         if skipped := int((projected.usable & ~rated).sum()):
             warnings.append(f"{skipped:,} rows have no number in {column!r}, and were skipped.")
-        rating = fit_rating(column, projected.coordinates[attribute][rated], values[rated])
+        rating = fit_rating(column, projected.samples[attribute].points[rated], values[rated])
         if rating.r < _WEAK:
             warnings.append(
                 f"{attribute!r} says little about {column!r} (r = {rating.r:.2f} on rows left "

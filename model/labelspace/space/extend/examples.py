@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from labelspace.arrays import Floats, Indices, Mask, Numbers, Prints
 from labelspace.data.dataset import Dataset
 from labelspace.data.decoding.vectors import read_numbers
 from labelspace.errors import InputError
+from labelspace.labels.records import Example
+from labelspace.labels.sides import Sampled
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
-from labelspace.space.labels.gaussians import Embeddings
-from labelspace.space.labels.targets import Floats, Indices, Mask
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Example
-from labelspace.space.reference import Prints, fingerprints
+from labelspace.space.reference import fingerprints
 
 _BATCH_ROWS = 1024
 _SHOWN_CHARACTERS = 300
@@ -55,10 +55,9 @@ class Rows:
 @dataclass(frozen=True)
 class Projected:
     rows: Rows
-    coordinates: dict[str, Floats]
-    sd: dict[str, Floats]
+    samples: dict[str, Sampled]  # by attribute
     prints: Prints
-    values: Embeddings  # vectors or embeddings, kept only for rows that are read with labels
+    values: Numbers | None  # vectors or embeddings, kept only for rows that are read with labels
     labels: dict[str, list[tuple[str, ...]]]
     numbers: dict[str, Floats]
     usable: Mask  # test rows are for scoring, unless there are no others
@@ -75,9 +74,8 @@ def project_examples(
     """Every readable row's coordinates and labels, and its values in the columns `numbers`."""
     rows = Rows([], [], [], [])
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
-    points: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
+    samples: dict[str, list[Sampled]] = {attribute: [] for attribute in space.axes}
     values: dict[str, list[Floats]] = {column: [] for column in numbers}
-    sd: dict[str, list[Floats]] = {attribute: [] for attribute in space.axes}
     inputs, prints = [], []
     rejected, first, outliers = 0, "", 0
     dataset = space.aligned(dataset)
@@ -95,9 +93,10 @@ def project_examples(
             rows.add(name, *row)
         for attribute in labels:
             labels[attribute] += batch.labels[attribute]
-        for attribute in points:
-            points[attribute].append(encoded.coordinates[attribute][kept])
-            sd[attribute].append(encoded.sd[attribute][kept])
+        for attribute, found in encoded.samples.items():
+            samples[attribute].append(
+                (found if labels else Sampled(found.points, found.sd)).take(kept)
+            )
         prints.append(fingerprints(batch.samples))
         if labels and encoded.values.ndim == 2:
             inputs.append(encoded.values[kept])
@@ -122,8 +121,7 @@ def project_examples(
         warnings.append("Every row is in a test split, and was used. Do not score on these rows.")
     return Projected(
         rows,
-        {attribute: np.concatenate(parts) for attribute, parts in points.items()},
-        {attribute: np.concatenate(parts) for attribute, parts in sd.items()},
+        {attribute: Sampled.joined(parts) for attribute, parts in samples.items()},
         np.concatenate(prints),
         np.concatenate(inputs) if inputs else None,
         labels,

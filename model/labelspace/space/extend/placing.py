@@ -37,7 +37,7 @@ def place_taxonomy(
         return from_names(space, name, declared)
     else:
         raise InputError("Give labelled `data`, `links`, `gaussians`, `definitions` or `ranges`.")
-    return registration.with_declarations(space, placed, declared)
+    return registration.translated(space, registration.with_declarations(space, placed, declared))
 
 
 def is_unverified(space: FrozenSpace, name: str) -> bool:

@@ -12,27 +12,23 @@ from labelspace.config.documents import Document, Text, validate
 from labelspace.config.project import Name
 from labelspace.data.dataset import Dataset
 from labelspace.errors import ConflictError, InputError, Remedy
+from labelspace.kinds.base import Beside
+from labelspace.kinds.classes.placement import place
+from labelspace.kinds.classes.priors import Precedent
+from labelspace.kinds.classes.readout import fit_readout
+from labelspace.kinds.gaussians import MIN_SD, Gaussians, within_covariance
+from labelspace.labels.declaring import unranged_labels, with_declared
+from labelspace.labels.records import Label, Layer, Link
+from labelspace.labels.sides import Sampled, Side
+from labelspace.labels.targets import LabelFinder, Targets
 from labelspace.limits import current_limits
-from labelspace.modalities import modality_named
 from labelspace.progress import Progress
+from labelspace.space.extend.description import confused_labels, scarce_labels, with_examples
 from labelspace.space.extend.examples import Projected, project_examples
-from labelspace.space.extend.frequencies import (
-    by_quota,
-    quota_warning,
-    with_frequencies,
-    with_handed_frequencies,
-)
-from labelspace.space.labels.declaring import unranged_labels, with_declared
-from labelspace.space.labels.description import confused_labels, scarce_labels, with_examples
-from labelspace.space.labels.gaussians import Gaussians, rows_of
-from labelspace.space.labels.placement import MIN_SD, fit_readout, place, within_covariance
-from labelspace.space.labels.priors import Precedent
-from labelspace.space.labels.targets import LabelFinder, Targets
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Label, Layer, Link, Taxonomy, Translation
-from labelspace.space.reference import Placed
-from labelspace.space.translate.estimation.joining import join_layer
-from labelspace.space.translate.estimation.sides import Side
+from labelspace.space.manifest import Taxonomy
+from labelspace.space.translate.tables import estimated, hints_of, side_of
+from labelspace.translation.records import Translation
 
 _MOST_KNOWN = 200
 _LINK_AFFINITY = 100.0  # the prior odds of a declared link against all other labels together
@@ -85,8 +81,7 @@ def from_examples(
             f"The links or declarations name {attribute!r}, which the examples do not label."
         )
     projected = project_examples(space, name, dataset, progress=progress)
-    layers, warnings, linked, translations = [], list(projected.warnings), [], list[Translation]()
-    embeddings = projected.values if space.manifest.inputs.backbone else None
+    layers, warnings, linked, sides, besides = [], list(projected.warnings), [], {}, {}
     for attribute, rows in projected.labels.items():
         names = list(dataset.label_counts()[attribute])
         own = [_spelt_as(link, names) for link in stated if link.attribute == attribute]
@@ -97,52 +92,53 @@ def from_examples(
         targets = replace(
             targets, declared=known.checked(targets.names, f"{name!r}, {attribute}", period)
         )
-        side = _side(space, projected, targets) if space.manifest.format_version > 1 else None
-        points = side.rows.points if side else projected.coordinates[attribute]
-        used = np.flatnonzero(targets.labelled & projected.usable)
-        counts = targets.take(used).counts().tolist()
-        require_labels(name, attribute, dict(zip(targets.names, counts, strict=True)))
-        layer = place(
-            targets.take(used),
-            points[used],
-            precedent=_precedent(space, targets, own),
-            embeddings=rows_of(embeddings, used),
+        side, used = (
+            _side(space, projected, targets),
+            np.flatnonzero(targets.labelled & projected.usable),
         )
+        sides[attribute] = examples = side.take(used)
+        counts = examples.targets.counts().tolist()
+        require_labels(name, attribute, dict(zip(targets.names, counts, strict=True)))
+        layer = place(examples, _precedent(space, targets, own))
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
-        if side:
-            layer, pairs = join_layer(space, side.take(used), layer, own)
-            if space.embed_names and by_quota(layer) and not layer.labels[0].band:
-                layer, pairs = with_handed_frequencies(space, layer, pairs)
-            translations += pairs
-        elif modality_named(space.modality).reads_words and by_quota(layer):
-            layer = with_frequencies(layer, list(_fitted(space, attribute).values()))
-        if layer.labels[0].frequency:
-            warnings.append(quota_warning(layer))
+        others = {
+            n: (each, side_of(space, attribute, n))
+            for n, each in space.with_rows(attribute).items()
+        }
+        hints = replace(hints_of(space), links={**hints_of(space).links, name: own})
+        layer, besides[attribute] = space.kind(attribute).place(layer, examples, others, hints)
         layer = with_declared(layer, targets.declared)
         warnings += unranged_labels(layer)
-        layers.append(with_examples(layer, targets, points, used, projected.rows))
+        layers.append(with_examples(layer, targets, side.samples, used, projected.rows))
         linked += own
-    return Taxonomy(
-        name=name,
-        origin="examples",
-        layers=layers,
-        links=linked,
-        warnings=warnings,
-        translations=translations,
+    taxonomy = Taxonomy(
+        name=name, origin="examples", layers=layers, links=linked, warnings=warnings
     )
+    return translated(space, taxonomy, sides, besides)
+
+
+def translated(
+    space: FrozenSpace,
+    taxonomy: Taxonomy,
+    sides: Mapping[str, Side] | None = None,
+    besides: Mapping[str, Mapping[str, Beside]] | None = None,
+) -> Taxonomy:
+    """`taxonomy`, with its translations to and from each that has rows. Both mappings are by
+    attribute: its own rows, and how it lies beside each other taxonomy."""
+    grown, found = space.with_addition(taxonomy), list[Translation]()
+    for attribute in taxonomy.attributes:
+        side, beside = (sides or {}).get(attribute), (besides or {}).get(attribute, {})
+        for name in space.with_rows(attribute):
+            found += estimated(grown, attribute, name, taxonomy.name, side, beside.get(name))
+    return taxonomy.model_copy(update={"translations": found})
 
 
 def _side(space: FrozenSpace, projected: Projected, targets: Targets) -> Side:
-    attribute, values = targets.attribute, projected.values
-    rows = Placed(
-        projected.prints, projected.coordinates[attribute].copy(), projected.sd[attribute].copy()
-    )
-    found, left_out = space.reference.left_out(attribute, rows.prints)
-    if left_out:
-        rows.points[found], rows.sd[found] = left_out.points, left_out.sd
-    kernel = space.reference.kernel(attribute)
-    scaled = kernel.scaled(values) if kernel and values is not None else rows.points
-    return Side(targets, rows, scaled, values if space.manifest.inputs.backbone else None)
+    attribute, values, prints = targets.attribute, projected.values, projected.prints
+    samples, kernel = projected.samples[attribute], space.reference.kernel(attribute)
+    space.reference.leave_out(attribute, samples, prints, np.arange(len(prints)))
+    scaled = kernel.scaled(values) if kernel and values is not None else samples.points
+    return Side(targets, samples, prints, scaled)
 
 
 def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxonomy:
@@ -298,7 +294,8 @@ def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Laye
     # The readout is fitted so that a new label is as probable as the labels that it names.
     gaussians = Gaussians(layer)
     points = gaussians.draws(max(2, _POINTS // len(names))).reshape(-1, mean.shape[1])
-    odds = 1e-12 + sum(sources[name].probabilities(points) @ members[name].T for name in sources)
+    samples = Sampled(points, np.tile(space.attribute(attribute).sd, (len(points), 1)))
+    odds = 1e-12 + sum(sources[name].probabilities(samples) @ members[name].T for name in sources)
     shares = odds / np.sum(odds, axis=1, keepdims=True)
     readout = fit_readout(gaussians.log_density(points), points, shares, gaussians.prior)
     return layer.model_copy(update={"readout": readout})

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from labelspace.data.dataset import Batch
+import numpy as np
+
+from labelspace.arrays import Mask
+from labelspace.data.batch import Batch
 from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer
@@ -19,17 +22,34 @@ def print_of(sample: Any) -> str:
 
 
 class Answers:
-    """A row is known again by its id and its sample, in whichever file it comes."""
+    """For each answered row, the labels of `to` that agree. A union also obeys the answers that
+    were given in the taxonomies that it joins.
+
+    A row is known again by its id and its sample, in whichever file it comes.
+    """
 
     def __init__(self, space: FrozenSpace, taxonomy: str | None, to: str | None) -> None:
-        self._labels: dict[tuple[str, str], dict[str, str | None]] = {}
-        for each in (answer for answer in in_force(space, to) if answer.taxonomy == taxonomy):
-            self._labels.setdefault((each.attribute, each.id), {})[each.fingerprint] = each.label
+        self._agreeing: dict[tuple[str, str], dict[str, Mask]] = {}
+        for attribute in space.taxonomy(to).attributes if to else ():
+            target = space.taxonomy(to or "")
+            members = target.members(attribute) if target.origin == "union" else {}
+            members[target.name] = [label.name for label in target.layer(attribute).labels]
+            compatible = [
+                each is not None for each in members.get(taxonomy or "", members[target.name])
+            ]
+            for name, labels in members.items():
+                for each in in_force(space, name):
+                    if (each.taxonomy, each.attribute) == (taxonomy, attribute):
+                        own = np.array([label == each.label for label in labels])
+                        own &= np.array(compatible) | (each.label is not None)
+                        known = self._agreeing.setdefault((attribute, each.id), {})
+                        both = own & known.get(each.fingerprint, own)
+                        known[each.fingerprint] = both if both.any() else own
 
-    def of(self, attribute: str, batch: Batch) -> dict[int, str | None]:
+    def of(self, attribute: str, batch: Batch) -> dict[int, Mask]:
         found = {}
-        for row, id in enumerate(batch.ids if self._labels and batch.samples is not None else ()):
-            known = self._labels.get((attribute, id))
+        for row, id in enumerate(batch.ids if self._agreeing and batch.samples is not None else ()):
+            known = self._agreeing.get((attribute, id))
             if known and (own := print_of(batch.samples[row])) in known:
                 found[row] = known[own]
         return found

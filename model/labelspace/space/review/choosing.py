@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from labelspace.arrays import Floats
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
-from labelspace.space.labels.targets import Floats
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.review.answers import in_force
-from labelspace.space.review.revising import Seen, alternatives
 from labelspace.space.review.rows import Labelled, Row, gather
-from labelspace.space.review.sheet import NO_LABEL, SCHEMA
+from labelspace.space.review.sheet import KEY_PREFIX, SCHEMA, no_label
 from labelspace.space.rows.merging import Member
-from labelspace.space.translate.association import conditional
+from labelspace.space.translate.tables import joint_table
+from labelspace.translation.revising import alternatives
 
 _RANDOM_SHARE, _FEWEST_RANDOM = 0.3, 10
 _DRAWS = 24
@@ -77,16 +77,21 @@ def _questions(
     space: FrozenSpace, labelled: Labelled, to: str, rng: np.random.Generator
 ) -> list[_Question]:
     targets = labelled.side.targets
-    given = conditional(space, targets.attribute, targets.taxonomy, to)
-    seen, names = Seen.of(labelled.side, given), [*given.target.names, NO_LABEL]
+    table = joint_table(space, targets.attribute, targets.taxonomy, to)
+    code, samples = targets.codes[:, 0], labelled.side.samples
+    ratios, names = (
+        table.target.ratios(samples),
+        [*table.target.names, no_label(table.target.names)],
+    )
     # What an answer says of the translation: the entropy of the mean, less the mean entropy.
-    mean, own = np.zeros((len(seen.code), len(names))), np.zeros(len(seen.code))
-    for outcomes in map(seen.outcomes, alternatives(given, _DRAWS, rng)):
+    mean, own = np.zeros((len(code), len(names))), np.zeros(len(code))
+    for other in alternatives(table, _DRAWS, rng):
+        outcomes = other.outcomes(code, samples, ratios)
         mean += outcomes / _DRAWS
         own += _entropy(outcomes) / _DRAWS
-    worths, outcomes = _entropy(mean) - own, seen.outcomes(given)
+    worths, outcomes = _entropy(mean) - own, table.outcomes(code, samples, ratios)
     # A label with more rows has more that an answer can put right.
-    worths *= np.sqrt(np.bincount(seen.code)[seen.code]) * ((targets.codes >= 0).sum(axis=1) == 1)
+    worths *= np.sqrt(np.bincount(code)[code]) * ((targets.codes >= 0).sum(axis=1) == 1)
     ranked = np.argsort(-outcomes, axis=1)[:, :_CANDIDATES]
     return [
         _Question(
@@ -126,5 +131,6 @@ def _cells(question: _Question, random: bool) -> dict[str, object]:
         "suggested": label,
         "probability": round(probability, 3),
         "alternatives": "; ".join(name for name, _ in question.candidates[1:]),
+        "key": KEY_PREFIX + row.fingerprint,
         "answer": None,
     }

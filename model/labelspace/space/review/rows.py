@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from labelspace.labels.sides import Sampled, Side
+from labelspace.labels.targets import Targets
 from labelspace.modalities import modality_named
 from labelspace.progress import Progress
-from labelspace.space.labels.targets import Targets
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.reference import Placed, fingerprints
+from labelspace.space.reference import fingerprints
 from labelspace.space.review.answers import print_of
 from labelspace.space.rows.merging import Member
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
-from labelspace.space.translate.estimation.sides import Side
 
 _SHOWN_NUMBERS = 32  # of a vector
 _MOST_ROWS = 5000  # of one dataset, at random
@@ -70,15 +70,12 @@ def gather(
             shown = kept.lines, kept.ids, kept.splits, texts, map(print_of, kept.samples)
             rows = [Row(member.name, *each, 1 / share) for each in zip(*shown, strict=True)]
             for attribute in kept.labels.keys() & space.taxonomy(to).attributes:
-                samples, codes = placed.attributes[attribute]
-                assert samples
-                names = space.gaussians(member.taxonomy, attribute).names
-                side = Side(
-                    Targets(member.taxonomy, attribute, names, codes),
-                    Placed(fingerprints(kept.samples), samples.points, samples.sd),
-                    None,
-                    samples.embeddings,
+                samples, _, codes = placed.attributes[attribute]
+                assert samples is not None
+                targets = space.gaussians(member.taxonomy, attribute).targets(
+                    member.taxonomy, codes
                 )
+                side = Side(targets, samples, fingerprints(kept.samples))
                 own = np.flatnonzero(side.targets.labelled)
                 found = Labelled(side.take(own), [rows[at] for at in own])
                 parts.setdefault((member.taxonomy, attribute), []).append(found)
@@ -95,19 +92,9 @@ def _shown(sample: str | list[float]) -> str:
 
 def _joined(parts: list[Labelled]) -> Labelled:
     sides = [part.side for part in parts]
-    codes = [side.targets.codes for side in sides]
-    width = max(each.shape[1] for each in codes)
-    padded = [
-        np.pad(each, ((0, 0), (0, width - each.shape[1])), constant_values=-1) for each in codes
-    ]
-    placed = (
-        np.concatenate([getattr(s.rows, key) for s in sides]) for key in ("prints", "points", "sd")
-    )
-    embeddings = [side.embeddings for side in sides if side.embeddings is not None]
     side = Side(
-        replace(sides[0].targets, codes=np.concatenate(padded)),
-        Placed(*placed),
-        None,
-        np.concatenate(embeddings) if embeddings else None,
+        Targets.joined([each.targets for each in sides]),
+        Sampled.joined([each.samples for each in sides]),
+        np.concatenate([each.prints for each in sides]),
     )
     return Labelled(side, [row for part in parts for row in part.rows])

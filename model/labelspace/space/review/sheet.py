@@ -1,5 +1,7 @@
 """A review as a spreadsheet, and the answers that a person has typed into it."""
 
+from collections.abc import Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,11 +16,12 @@ from labelspace.data.labels.cells import fold
 from labelspace.errors import InputError
 
 NO_LABEL = "(none)"
+KEY_PREFIX = "k"  # before a sample's fingerprint, which a spreadsheet might take for a number
 SCHEMA = pa.schema(
     (name, {"row": pa.int64(), "probability": pa.float64()}.get(name, pa.string()))
     for name in (
         *("dataset", "id", "split", "sample", "row", "picked", "attribute", "original"),
-        *("suggested", "probability", "alternatives", "answer"),
+        *("suggested", "probability", "alternatives", "key", "answer"),
     )
 )
 
@@ -32,7 +35,14 @@ class Reply(BaseModel):
     row: int | None = Field(default=None, description="Its place in the dataset, from 1")
     picked: Literal["chosen", "random"] | None = None
     attribute: Text | None = Field(default=None, description="If the target has several")
+    key: Text | None = Field(default=None, description="Stands for its sample, in any version")
     answer: Text | None = Field(default=None, description=f"A label, `{NO_LABEL}`, or null to skip")
+
+
+def no_label(names: Sequence[str]) -> str:
+    """The answer that none of these labels fits. One of them may be called `(none)` itself."""
+    answers = chain([NO_LABEL, "(no label)"], (f"(no label {n})" for n in count(2)))
+    return next(each for each in answers if each not in map(str.lower, names))
 
 
 def read_sheet(data: Any) -> list[Reply]:

@@ -6,36 +6,30 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from labelspace.data.dataset import Batch, Dataset
+from labelspace.arrays import Codes, Floats, Mask
+from labelspace.data.batch import Batch
+from labelspace.data.dataset import Dataset
 from labelspace.data.formats.writing import RowWriter
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError, Remedy, suggest
+from labelspace.kinds.gaussians import Prior, check_prior
+from labelspace.labels.records import Record
+from labelspace.labels.sides import Sampled
+from labelspace.labels.targets import pack
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
-from labelspace.space.labels.gaussians import Prior, check_prior, rows_of
-from labelspace.space.labels.layers import units_of
-from labelspace.space.labels.targets import Floats, Mask, pack
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Record
-from labelspace.space.reference import Prints, fingerprints
+from labelspace.space.reference import fingerprints
 from labelspace.space.review.answers import Answers
-from labelspace.space.translate.conditionals import ABSTAIN_BELOW
+from labelspace.space.translate.ruled import rules_by_label
 from labelspace.space.translate.rules import Rules
-from labelspace.space.translate.translation import (
-    DECIDERS,
-    Sampled,
-    Translated,
-    Translator,
-    rules_by_label,
-)
+from labelspace.space.translate.translation import DECIDERS, Translated, Translator
 
 BATCH_ROWS = 2048
 _SOURCES = (None, "sample", "label", "both")
 _IN_UNITS = ("estimate", "low", "high")
 
-Codes = NDArray[np.int64]  # as in `Targets`
 Columns = list[tuple[str, pa.Array]]
 
 
@@ -45,6 +39,7 @@ class Relabelled:
     added: pa.Table  # our columns for them
     truncated: int = 0
     dropped: int = 0  # of the rejected rows, those that a rule dropped
+    overruled: int = 0  # rows whose review answer stands against a rule
 
     @property
     def rejected(self) -> list[Rejected]:
@@ -69,7 +64,7 @@ class Placement:
     """A batch's accepted rows, with what their samples and labels say of each attribute."""
 
     batch: Batch
-    attributes: dict[str, tuple[Sampled | None, Codes]]
+    attributes: dict[str, tuple[Sampled | None, Mask, Codes]]  # the mask has its outliers
     outlier: Mask
     truncated: int
     dropped: int
@@ -85,6 +80,7 @@ class RelabelSummary(Record):
     rejected_file: str | None = None
     dropped: int = 0  # by a rule; they count as rejected
     truncated: int = 0  # texts cut to the backbone's length
+    overruled: int = 0  # rows whose review answer stands against a rule
     escaped: int = 0  # cells that got an apostrophe
 
 
@@ -100,10 +96,10 @@ class Relabeller:
         rules: Rules | None = None,
         prefix: str = "",
         prior: Prior = "observed",
-        abstain_below: float = ABSTAIN_BELOW,
+        abstain_below: float | None = None,
     ) -> None:
         check_prior(prior)
-        if not 0 <= abstain_below <= 1:
+        if not 0 <= (abstain_below or 0) <= 1:
             raise InputError(f"Cannot abstain below {abstain_below}. Give a probability, 0 to 1.")
         rules = rules or Rules()
         if to and rules.to and to != rules.to:
@@ -121,7 +117,7 @@ class Relabeller:
             if self.to is not None
         }
         self._answers = Answers(space, taxonomy, self.to)
-        self._units = {attribute: units_of(space, attribute) for attribute in space.axes}
+        self._units = {attribute: space.units(attribute) for attribute in space.axes}
 
     def place(self, batch: Batch) -> Placement:
         self._check(batch)
@@ -137,28 +133,34 @@ class Relabeller:
         kept[list(reasons)] = False
         rows = int(kept.sum())
         outlier = encoded.outlier[kept] if encoded else np.zeros(rows, dtype=bool)
-        embeddings = rows_of(encoded.embeddings, kept) if encoded and self._translators else None
-        # Only a row with a label can have been fitted on, and would have that label count twice.
-        fitted = encoded and codes and self.space.manifest.format_version > 1
-        prints = fingerprints(batch.samples)[kept] if fitted else None
+        prints = fingerprints(batch.samples)[kept] if encoded and codes else None
         attributes = {}
         for attribute in self.space.axes:
             if encoded or attribute in codes:
                 own = codes[attribute][kept] if attribute in codes else np.full((rows, 1), -1)
-                samples = None
-                if encoded:
-                    placed = encoded.coordinates[attribute][kept], encoded.sd[attribute][kept]
-                    samples = Sampled(*placed, embeddings, outlier.copy())
-                if samples and prints is not None:
-                    self._leave_out(attribute, samples, prints, own[:, 0] >= 0)
-                attributes[attribute] = samples, own
+                samples, strange = (
+                    encoded.samples[attribute].take(kept) if encoded else None,
+                    outlier.copy(),
+                )
+                if samples is not None and prints is not None:
+                    # A row with a label may have been fitted on, and that label would count twice.
+                    labelled = np.flatnonzero(own[:, 0] >= 0)
+                    strange[
+                        self.space.reference.leave_out(attribute, samples, prints, labelled)
+                    ] = False
+                attributes[attribute] = samples, strange, own
         truncated, dropped = encoded.truncated if encoded else 0, len(reasons) - len(problems)
         return Placement(batch.without(reasons), attributes, outlier, truncated, dropped)
 
     def __call__(self, batch: Batch) -> Relabelled:
-        placed, columns = self.place(batch), Columns()
-        for attribute, (samples, codes) in placed.attributes.items():
-            columns += self._attribute_columns(attribute, samples, codes, placed.batch)
+        placed, columns, overruled = self.place(batch), Columns(), 0
+        for attribute, (samples, outlier, codes) in placed.attributes.items():
+            translated = None
+            if translator := self._translators.get(attribute):
+                answers = self._answers.of(attribute, placed.batch)
+                translated = translator(samples, outlier, codes, answers)
+                overruled += translated.overruled
+            columns += self._attribute_columns(attribute, samples, codes, translated)
         columns += [
             ("outlier", pa.array(placed.outlier)),
             ("space_version", pa.array(np.full(len(placed.batch), self.space.version))),
@@ -167,14 +169,7 @@ class Relabeller:
         added = pa.Table.from_arrays(
             [column for _, column in columns], [self.prefix + name for name, _ in columns]
         )
-        return Relabelled(placed.batch, added, placed.truncated, placed.dropped)
-
-    def _leave_out(self, attribute: str, samples: Sampled, prints: Prints, labelled: Mask) -> None:
-        rows = np.flatnonzero(labelled)
-        found, placed = self.space.reference.left_out(attribute, prints[rows])
-        if placed:
-            samples.points[rows[found]], samples.sd[rows[found]] = placed.points, placed.sd
-            samples.outlier[rows[found]] = False
+        return Relabelled(placed.batch, added, placed.truncated, placed.dropped, overruled)
 
     def _check(self, batch: Batch) -> None:
         if batch.labels and self.taxonomy is None:
@@ -218,7 +213,7 @@ class Relabeller:
         return pack(positions)[which]
 
     def _attribute_columns(
-        self, attribute: str, samples: Sampled | None, codes: Codes, batch: Batch
+        self, attribute: str, samples: Sampled | None, codes: Codes, translated: Translated | None
     ) -> Columns:
         labelled = codes[:, 0] >= 0
         shape = len(codes), self.space.axes[attribute]
@@ -229,10 +224,10 @@ class Relabeller:
         if labelled.any():
             layer, own = self.space.gaussians(self.taxonomy or "", attribute), codes[labelled]
             both = (
-                layer.locate(mean[labelled], sd[labelled], own) if samples else layer.mixture(own)
+                layer.mixture(own) if samples is None else layer.locate(samples.take(labelled), own)
             )
             mean[labelled], sd[labelled] = both
-        unknown = None if samples else ~labelled
+        unknown = ~labelled if samples is None else None
         columns: Columns = []
         for axis in range(shape[1]):
             columns += [
@@ -241,8 +236,8 @@ class Relabeller:
             ]
         sources = pa.array(_SOURCES).take(2 * labelled + (samples is not None))
         columns.append((f"{attribute}_source", sources))
-        if translator := self._translators.get(attribute):
-            translated = translator(samples, codes, self._answers.of(attribute, batch))
+        if translated:
+            translator = self._translators[attribute]
             columns += _label_columns(attribute, translator.names, translated)
             if self.space.taxonomy(self.to or "").origin == "union":
                 allowed = _lists(translator.names, translator.permitted(codes))
@@ -250,8 +245,8 @@ class Relabeller:
         numbers = {}
         if units := self._units[attribute]:
             # With no sample, a row is one of all that the axis was fitted on.
-            seen = (samples.points, samples.sd) if samples else (np.zeros(shape), np.ones(shape))
-            numbers = dict(zip(_IN_UNITS, units.estimate(layer, *seen, codes), strict=True))
+            seen = samples or Sampled(np.zeros(shape), np.ones(shape))
+            numbers = dict(zip(_IN_UNITS, units.estimate(layer, seen, codes), strict=True))
         for name, values in (numbers | self.space.rate(attribute, mean)).items():
             columns.append((f"{attribute}_{name}", _numbers(values, unknown)))
         return columns
@@ -304,12 +299,13 @@ def write_relabelled(
     on_chunk: Callable[[Relabelled], None] | None = None,
 ) -> RelabelSummary:
     """Write `output` whole, or raise and write nothing."""
-    truncated = dropped = 0
+    truncated = dropped = overruled = 0
     with RowWriter(output, exact=exact) as writer:
         for chunk in chunks:
             writer.write(chunk.table)
             writer.reject(chunk.rejected)
             truncated, dropped = truncated + chunk.truncated, dropped + chunk.dropped
+            overruled += chunk.overruled
             if on_chunk:
                 on_chunk(chunk)
             (progress or silent)("Relabelling", writer.written + writer.rejected, total)
@@ -325,5 +321,6 @@ def write_relabelled(
         rejected_file=str(writer.rejected_path) if writer.rejected else None,
         dropped=dropped,
         truncated=truncated,
+        overruled=overruled,
         escaped=writer.escaped,
     )

@@ -4,10 +4,12 @@ import numpy as np
 from pydantic import Field
 
 from labelspace.errors import InputError
+from labelspace.labels.records import Example, Record
+from labelspace.space.edits.stored_rules import with_stored
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Example, Record
-from labelspace.space.translate.association import conditional, counterparts
-from labelspace.space.translate.relations import RELATIONS, Relation, relate
+from labelspace.space.translate.ruled import ruled_table
+from labelspace.translation.recording import closest
+from labelspace.translation.relations import RELATIONS, Relation, relate
 
 
 class Evidence(Record):
@@ -37,6 +39,7 @@ class Crosswalk(Record):
 
 
 def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
+    """As a merge into `target` would have it, with the reviews and the stored rules."""
     first, second = space.taxonomy(source), space.taxonomy(target)
     shared = [attribute for attribute in first.attributes if attribute in second.attributes]
     if not shared:
@@ -55,22 +58,20 @@ def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
 
 
 def _entries(space: FrozenSpace, attribute: str, source: str, target: str) -> dict[str, Entry]:
-    given, back = (
-        conditional(space, attribute, *way) for way in ((source, target), (target, source))
-    )
-    related, names = relate(given, back, space.attribute(attribute).period), given.target.names
+    rules = with_stored(None, space.edits.rules, target)
+    table = ruled_table(space, attribute, source, target, rules).table
+    related, names, entries = relate(table), table.target.names, {}
     ours, theirs = (
-        ((1 - each.missing) * each.source.counts)[:, None] * each.alone for each in (given, back)
+        ((1 - way.missing) * way.source.counts)[:, None] * way.shares
+        for way in (table, table.reversed())
     )
-    entries, closest = {}, _closest(space, attribute, source, target)
-    for at, label in enumerate(given.source.layer.labels):
-        best, similarity = closest[at]
-        pairs = np.flatnonzero((related.kind[at] >= 0) & (best is not None)).tolist()
-        pairs.sort(key=lambda each: -given.alone[at, each])
+    for at, (best, similarity) in enumerate(closest(table)):
+        label, pairs = table.source.layer.labels[at], np.flatnonzero(related.kind[at] >= 0).tolist()
+        pairs.sort(key=lambda each: -table.shares[at, each])
         entries[label.name] = Entry(
             best=best,
             similarity=similarity,
-            probabilities=dict(zip(names, given.alone[at].tolist(), strict=True)),
+            probabilities=dict(zip(names, table.shares[at].tolist(), strict=True)),
             count=label.count,
             counts=dict(zip(names, map(round, ours[at].tolist()), strict=True)),
             examples=label.examples,
@@ -82,19 +83,6 @@ def _entries(space: FrozenSpace, attribute: str, source: str, target: str) -> di
                 )
                 for each in pairs
             },
-            missing=given.missing[at] if pairs or given.missing[at] > 0.5 else 1 - similarity,
+            missing=table.missing[at],
         )
     return entries
-
-
-def _closest(
-    space: FrozenSpace, attribute: str, source: str, target: str
-) -> list[tuple[str | None, float]]:
-    if stored := space.translations.get((source, target, attribute)):
-        labels = (stored.labels[name] for name in space.gaussians(source, attribute).names)
-        return [(each.best, each.similarity) for each in labels]
-    names, found = (
-        space.gaussians(target, attribute).names,
-        counterparts(space, attribute, source, target),
-    )
-    return [(None if best is None else names[best], similarity) for best, similarity in found]

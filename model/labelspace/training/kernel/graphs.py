@@ -1,14 +1,15 @@
 """The kernel encoder and its linear decoder, as they are saved."""
 
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
-from labelspace.space.kernels.kernel import Kernel, Numbers, squared_distances
-from labelspace.space.labels.targets import Floats
+from labelspace.arrays import Floats, Numbers
+from labelspace.kinds.base import Axes
+from labelspace.regression.kernel import squared_distances
 from labelspace.space.manifest import DECODER_FILE, ENCODER_FILE
-from labelspace.training.kernel.axes import Axes
 from labelspace.training.kernel.tracing import export_formula
 
 NOVELTY_LIMIT = 1.0
@@ -18,33 +19,30 @@ _PARITY_ROWS = 32
 
 
 class Encoder:
-    """Samples (batch, numbers) to every attribute's coordinates, a novelty and the sds."""
+    """Samples (batch, numbers) to every attribute's coordinates, a novelty, the sds, and the log
+    odds of any attributes that have them. Written so that it can be traced."""
 
-    def __init__(self, attributes: Sequence[tuple[Kernel, Axes]], values: Numbers) -> None:
+    def __init__(self, attributes: Sequence[Axes], values: Numbers) -> None:
         self._attributes = attributes
         self.some = values[:: -(-len(values) // _SURVEYED)].astype(float)
-        self._limits = [
-            _far(kernel.scaled(self.some), axes.landmarks) for kernel, axes in attributes
-        ]
+        self._limits = [_far(axes.kernel.scaled(self.some), axes.landmarks) for axes in attributes]
 
-    def __call__(self, inputs: Floats) -> tuple[Floats, Floats, Floats]:
-        """Written so that it can be traced: a matrix product sets attributes side by side."""
-        ends = np.cumsum([axes.record.axes for _, axes in self._attributes])
-        places, parts = np.split(np.eye(ends[-1]), ends[:-1]), []
-        for (kernel, axes), limit, place in zip(
-            self._attributes, self._limits, places, strict=True
-        ):
-            scaled, landmarks = kernel.scaled(inputs), axes.landmarks
-            distances = (scaled * scaled).sum(axis=1, keepdims=True) + np.square(landmarks).sum(
-                axis=1
+    def __call__(self, inputs: Floats) -> list[Floats]:
+        found, novelties = [], []
+        for axes, limit in zip(self._attributes, self._limits, strict=True):
+            scaled, width = axes.kernel.scaled(inputs), axes.kernel.width
+            distances = (scaled * scaled).sum(axis=1, keepdims=True) + scaled @ (
+                -2 * axes.landmarks.T
             )
-            distances = distances + scaled @ (-2 * landmarks.T)
-            points, sd = axes.formula(scaled, kernel.width / (distances + kernel.width))
-            parts.append((points @ place, distances.min(axis=1, keepdims=True) / limit, sd @ place))
-        style, novelty, spread = parts[0]
-        for points, far, sd in parts[1:]:
-            style, novelty, spread = style + points, np.minimum(novelty, far), spread + sd
-        return style, novelty, spread
+            distances = distances + np.square(axes.landmarks).sum(axis=1)
+            found.append(axes.formula(scaled, width / (distances + width)))
+            novelties.append(distances.min(axis=1, keepdims=True) / limit)
+        style, sd, *odds = (
+            np.concatenate(parts, axis=1)
+            for field in ("points", "sd", "odds")
+            if (parts := [own for each in found if (own := getattr(each, field)) is not None])
+        )
+        return [style, reduce(np.minimum, novelties), sd, *odds]
 
 
 def _far(points: Floats, landmarks: Floats) -> float:
@@ -69,17 +67,18 @@ def save_graphs(encoder: Encoder, folder: Path) -> list[float]:
     content = np.linalg.eigh(rest.T @ rest)[1][:, ::-1][:, :_CONTENT]
 
     def encode(inputs: Floats) -> list[Floats]:
-        style, novelty, sd = encoder(inputs)
+        style, *others = encoder(inputs)
         code = (inputs - centre) / spread @ content - (style - middle) @ (explained @ content)
-        return [style, code, novelty, sd]
+        return [style, code, *others]
 
     def decode(coordinates: Floats, code: Floats) -> list[Floats]:
         return [((coordinates - middle) @ explained + code @ content.T) * spread + centre]
 
     example = encoder.some[:_PARITY_ROWS].astype(np.float32)
-    outputs = ["style", "code", "novelty", "sd"]
+    encoded = encode(example.astype(float))
+    outputs = ["style", "code", "novelty", "sd", "odds"][: len(encoded)]
     export_formula(encode, {"inputs": example}, outputs, folder / ENCODER_FILE)
-    coordinates, code = (each.astype(np.float32) for each in encode(example.astype(float))[:2])
+    coordinates, code = (each.astype(np.float32) for each in encoded[:2])
     export_formula(
         decode, {"coordinates": coordinates, "content": code}, ["sample"], folder / DECODER_FILE
     )

@@ -1,20 +1,23 @@
 """Vectors or embeddings to an encoder, and to every row's left-out coordinates."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from labelspace.config.project import Project
+from labelspace.kinds.base import Labelled
+from labelspace.labels.hints import Hints
+from labelspace.labels.records import Layer
+from labelspace.modalities.inputs import Inputs
 from labelspace.progress import Progress
-from labelspace.space.manifest import Inputs
-from labelspace.space.translate.estimation.pairs import Hints
-from labelspace.training.kernel.classes import fit_classes
+from labelspace.training.kernel.folds import fit_attribute
 from labelspace.training.kernel.graphs import NOVELTY_LIMIT, Encoder, save_graphs
-from labelspace.training.kernel.many_axes import fit_many_axes
-from labelspace.training.kernel.one_axis import fit_one_axis
-from labelspace.training.kernel.rows import Labelled
 from labelspace.training.trained import Trained, TrainedAxes
 from labelspace.training.training_set import Material
+
+_COMMON = 10, 0.01  # rows, and a share of them: a sample that recurs more is a value, not one thing
+_STEPS = 100  # of progress, for each attribute
 
 
 def fit_kernels(
@@ -26,37 +29,56 @@ def fit_kernels(
     folder: Path,
     progress: Progress,
 ) -> Trained:
-    rng, raw = np.random.default_rng(seed), inputs.backbone is None
-    steps = iter(range(1, total := len(material.targets) + len(project.attributes) + 1))
-    progress("Fitting", 0, total - 1)
+    rng, found, attributes, odds = np.random.default_rng(seed), [], list[TrainedAxes](), 0
 
-    def tick() -> None:
-        progress("Fitting", next(steps), total - 1)
+    def tick(share: float) -> None:
+        progress(
+            "Fitting", int(_STEPS * (len(attributes) + share)), _STEPS * len(project.attributes)
+        )
 
-    found, attributes = [], []
     for name, spec in project.attributes.items():
-        rows = Labelled.of(material, name)
-        classes = fit_classes(
-            rows.values, rows.layers, rows.sample, rng, embedded=not raw, tick=tick
+        tick(0)
+        layers = [each for each in material.targets if each.attribute == name]
+        rows = np.flatnonzero(np.any([each.labelled for each in layers], axis=0))
+        _, first, which, times = np.unique(material.prints[rows], True, True, True)
+        single = times[which] <= max(_COMMON[0], _COMMON[1] * len(rows))
+        labelled = Labelled(
+            values=material.values if len(rows) == len(material.values) else material.values[rows],
+            layers=[each.take(rows) for each in layers],
+            prints=material.prints[rows],
+            sample=np.unique(np.where(single, first[which], np.arange(len(rows))), False, True)[1],
+            embedded=inputs.backbone is not None,
+            most_axes=spec.most_axes,
+            period=spec.turn,
+            hints=hints,
+            earlier=material.earlier,
         )
-        banded = None if spec.circular else fit_one_axis(rows, classes, hints, rng)
-        axes = banded or fit_many_axes(
-            rows, classes, spec.most_axes, rng, raw=raw, period=spec.turn
-        )
-        tick()
-        found.append((classes.kernel, axes))
+        axes, predicted = fit_attribute(labelled, rng, tick)
+        found.append(axes)
+        samples = axes.samples
+        if samples.odds is not None:  # the encoder gives every attribute's side by side
+            samples = replace(samples, odds=np.pad(samples.odds, ((0, 0), (odds, 0))))
         attributes.append(
             TrainedAxes(
                 record=axes.record,
-                layers=axes.layers,
-                rows=rows.rows,
-                points=axes.points,
-                sd=axes.sd,
-                held_out=np.ones(len(rows.rows), dtype=bool),
-                kernel=classes.kernel,
-                left_out=np.flatnonzero(rows.single),
+                layers=[_moved(layer, odds) for layer in axes.layers],
+                predicted=predicted,
+                rows=rows,
+                samples=samples,
+                unseen=np.ones(len(rows), dtype=bool),
+                kernel=axes.kernel,
+                left_out=np.flatnonzero(single),
                 besides=axes.besides,
             )
         )
+        odds = odds if samples.odds is None else samples.odds.shape[1]
     content = save_graphs(Encoder(found, material.values), folder)
     return Trained(attributes, content, NOVELTY_LIMIT, {"encoder": "kernel"})
+
+
+def _moved(layer: Layer, columns: int) -> Layer:
+    """`layer`, with its log odds so many `columns` further along the encoder's."""
+    if not (detail := layer.readout.detail):
+        return layer
+    detail = detail.model_copy(update={"column": (detail.column or 0) + columns})
+    return layer.model_copy(update={"readout": layer.readout.model_copy(update={"detail": detail})})

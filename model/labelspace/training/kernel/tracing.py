@@ -57,6 +57,11 @@ class Traced(NDArrayOperatorsMixin):
             return np.sign(self) * np.log(abs(self) + np.sqrt(self * self + 1))
         return self._recording.node(_OPERATORS[ufunc.__name__], *inputs)
 
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        if function is not np.concatenate:
+            return NotImplemented
+        return self._recording.node("Concat", *arguments[0], **options)
+
     def sum(self, axis: int, keepdims: bool) -> "Traced":
         return self._recording.node("ReduceSum", self, [axis], keepdims=keepdims)
 

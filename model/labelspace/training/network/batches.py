@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from labelspace.space.labels.targets import Indices, Targets
+from labelspace.arrays import Indices
+from labelspace.labels.targets import Targets
 from labelspace.training.network.modules import Front
 
 BATCH = 128

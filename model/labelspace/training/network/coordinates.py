@@ -5,10 +5,10 @@ import torch
 from scipy.linalg import block_diag
 from torch import Tensor, nn
 
-from labelspace.space.labels.targets import Floats
-from labelspace.space.manifest import UnusedAxis
-from labelspace.training.axes.counting import AxisJudge
-from labelspace.training.axes.orientation import orient
+from labelspace.arrays import Floats
+from labelspace.kinds.axes.counting import AxisJudge
+from labelspace.kinds.axes.orientation import orient
+from labelspace.labels.records import UnusedAxis
 from labelspace.training.network.initialisation import Plan
 from labelspace.training.network.objectives import Objective
 

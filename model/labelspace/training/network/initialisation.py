@@ -12,11 +12,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor, nn
 
-from labelspace.space.labels.gaussians import softmax
-from labelspace.space.labels.targets import Floats, Indices, Targets
-from labelspace.space.manifest import Link
-from labelspace.training.axes.counting import AxisJudge, border_pairs
-from labelspace.training.axes.ring import ring_places
+from labelspace.arrays import Floats, Indices, softmax
+from labelspace.kinds.axes.counting import AxisJudge, border_pairs
+from labelspace.kinds.circle.ring import ring_places
+from labelspace.labels.records import Link
+from labelspace.labels.targets import Targets
 from labelspace.training.network.batches import Feeder
 from labelspace.training.network.modules import trunk
 

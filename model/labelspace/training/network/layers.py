@@ -2,22 +2,29 @@
 
 import numpy as np
 
-from labelspace.space.labels.gaussians import Gaussians
-from labelspace.space.labels.placement import calibrated, place
-from labelspace.space.labels.targets import Floats
-from labelspace.space.manifest import Label, Layer
+from labelspace.arrays import Floats
+from labelspace.kinds.classes.placement import fit_layer
+from labelspace.kinds.classes.readout import calibrated
+from labelspace.kinds.gaussians import Gaussians
+from labelspace.labels.records import Label, Layer
+from labelspace.labels.scoring import Predicted
 from labelspace.training.network.learning import Learnt
 from labelspace.training.training_set import Material
 
 
-def place_layer(material: Material, learnt: Learnt, index: int, points: Floats) -> Layer:
+def place_layer(
+    material: Material, learnt: Learnt, index: int, points: Floats
+) -> tuple[Layer, Predicted]:
     """The layer of the fit's targets at `index`, calibrated on its dev rows."""
     targets = material.targets[index]
     train, dev = (rows[targets.labelled[rows]] for rows in (material.train, material.dev))
     if learnt.objective.ours:
-        return place(targets.take(train), points[train], held_out=(targets.take(dev), points[dev]))
-    layer = _trained_layer(learnt, index, targets.take(train).counts().tolist())
-    return calibrated(layer, Gaussians(layer).evidence(points[dev]), targets.take(dev).shares())
+        layer = fit_layer(targets.take(train), points[train])
+    else:
+        layer = _trained_layer(learnt, index, targets.take(train).counts().tolist())
+    odds = Gaussians(layer).by_axes(points[dev])
+    layer, probabilities = calibrated(layer, odds[None], targets.take(dev).shares())
+    return layer, Predicted(dev, np.zeros_like(dev), probabilities)
 
 
 def _trained_layer(learnt: Learnt, index: int, counts: list[int]) -> Layer:

@@ -9,9 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from labelspace.arrays import Indices
+from labelspace.labels.records import Link, UnusedAxis
+from labelspace.labels.targets import Targets
 from labelspace.progress import Progress
-from labelspace.space.labels.targets import Indices, Targets
-from labelspace.space.manifest import Link, Method, UnusedAxis
+from labelspace.space.manifest import Method
 from labelspace.training.network.batches import Feeder
 from labelspace.training.network.coordinates import Frame, make_frame
 from labelspace.training.network.initialisation import Scout, label_slots

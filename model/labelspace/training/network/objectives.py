@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from labelspace.space.labels.targets import Indices
+from labelspace.arrays import Indices
 from labelspace.training.network import sampling
 from labelspace.training.network.batches import Feeder, Labelled
 from labelspace.training.network.initialisation import Plan

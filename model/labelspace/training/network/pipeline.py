@@ -8,14 +8,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from labelspace.arrays import Floats, Indices
 from labelspace.config.project import Project
 from labelspace.evaluation.uncertainty import sample_sd
+from labelspace.kinds.axes.orientation import between_labels, label_means
+from labelspace.kinds.gaussians import Gaussians
+from labelspace.labels.hints import Hints
+from labelspace.labels.records import Attribute
+from labelspace.labels.sides import Sampled
+from labelspace.modalities.inputs import Inputs
 from labelspace.progress import Progress
-from labelspace.space.labels.gaussians import Gaussians
-from labelspace.space.labels.targets import Floats, Indices
-from labelspace.space.manifest import Attribute, Inputs, Method
-from labelspace.space.translate.estimation.pairs import Hints
-from labelspace.training.axes.orientation import between_labels, label_means
+from labelspace.space.manifest import Method
 from labelspace.training.export.graphs import Encoder, save_graphs
 from labelspace.training.export.novelty import fit_novelty
 from labelspace.training.network.declared_bands import declared_orders, runs_backwards, with_bands
@@ -84,7 +87,8 @@ def fit_network(
         points = learnt.frame(style).double().cpu().numpy()
         parts = np.split(points, starts[1:-1], axis=1)
         attributes = [
-            _axes(material, learnt, *each) for each in zip(learnt.axes, parts, strict=True)
+            _axes(material, learnt, name, own, project.attributes[name].turn)
+            for name, own in zip(learnt.axes, parts, strict=True)
         ]
         attributes = [
             with_bands(axes, material, own, hints) if own else axes
@@ -105,9 +109,13 @@ def fit_network(
     return Trained(attributes, content[typical].tolist(), limit, settings, features)
 
 
-def _axes(material: Material, learnt: Learnt, name: str, points: Floats) -> TrainedAxes:
+def _axes(
+    material: Material, learnt: Learnt, name: str, points: Floats, period: float | None
+) -> TrainedAxes:
     own = {at: each for at, each in enumerate(material.targets) if each.attribute == name}
-    layers = [place_layer(material, learnt, index, points) for index in own]
+    layers, predicted = zip(
+        *(place_layer(material, learnt, index, points) for index in own), strict=True
+    )
     some = learnt.objective.feeder.some_train(_SURVEYED)
     present = [each.take(some) for each in own.values() if each.labelled[some].any()]
     between = between_labels(label_means(points[some], present)).diagonal()
@@ -119,12 +127,13 @@ def _axes(material: Material, learnt: Learnt, name: str, points: Floats) -> Trai
     sd = sample_sd(points[held], [each for each in taken if each[0].labelled.any()])
     record = Attribute(
         name=name,
+        kind="circle" if period else "classes",
+        period=period,
         axes=points.shape[1],
         unused=learnt.unused[name],
         sd=[sd] * points.shape[1],
         shares=(between / (between.sum() + 1e-12)).tolist(),
     )
     rows = np.arange(len(points))
-    return TrainedAxes(
-        record, layers, rows, points, np.full_like(points, sd), np.isin(rows, material.dev)
-    )
+    samples, unseen = Sampled(points, np.full_like(points, sd)), np.isin(rows, material.dev)
+    return TrainedAxes(record, list(layers), list(predicted), rows, samples, unseen)

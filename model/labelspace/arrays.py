@@ -1,0 +1,30 @@
+"""The array types that the maths shares, and three things that it does with them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Numbers = NDArray[np.floating[Any]]  # in single or double precision
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.int64]  # (rows, most labels on a row): labels' positions, then -1
+Prints = NDArray[np.uint64]  # each sample's fingerprint
+
+
+def normalised(odds: Floats) -> Floats:
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def softmax(logits: Floats) -> Floats:
+    return normalised(np.exp(logits - logits.max(axis=-1, keepdims=True)))
+
+
+def some_of_each(labels: Indices, most: int, rng: np.random.Generator, least: int = 8) -> Indices:
+    """At most `most` rows at random, but first up to `least` of every label."""
+    shuffled = rng.permutation(len(labels))
+    order = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    rank = np.empty(len(labels), dtype=np.intp)
+    rank[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return np.sort(shuffled[np.argsort(np.minimum(rank[shuffled], least), kind="stable")][:most])

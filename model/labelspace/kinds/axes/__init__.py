@@ -1,0 +1,1 @@
+"""Choosing, counting and turning axes, for the kernel fit and the network alike."""

@@ -1,0 +1,88 @@
+"""The order of each taxonomy's labels, and which way each taxonomy runs beside the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from labelspace.arrays import Floats, Indices
+from labelspace.kinds.bands.cuts import Graded
+from labelspace.kinds.bands.truncation import moments
+from labelspace.labels.names import stated_order, stated_ranges
+from labelspace.labels.targets import Targets
+
+# The share of what the samples' own order explains that the names' order must explain too.
+_RANGES_HOLD, _WORDS_HOLD = 0.4, 0.8
+# Faint samples may follow a quantity up and then down, as working hours do age. They overturn
+# no range.
+_FAINT = 0.1
+_CHANCE = 12.0  # rows' worth of explained variance that a free order gains by chance, or nearly
+
+
+def seriate(shares: Floats, predicted: Floats) -> Floats:
+    """A score for each label, such that labels whose rows look alike get like scores.
+
+    It is the first axis of a correspondence analysis of `shares` (rows, labels) against
+    `predicted` (rows, any labels), the rows' left-out probabilities.
+    """
+    table = shares.T @ predicted + 1e-9
+    table /= table.sum()
+    rows = table.sum(axis=1)
+    expected = np.outer(rows, table.sum(axis=0))
+    left = np.linalg.svd((table - expected) / np.sqrt(expected), full_matrices=False)[0]
+    return np.asarray(left[:, 0] / np.sqrt(rows))
+
+
+def normal_scores(targets: Targets, order: Indices) -> Floats:
+    """Each label's mean, if the labels cut a standard normal in this order."""
+    edges = np.concatenate([[-8], Graded.of(targets, order).quantiles(), [8]])
+    return moments(edges[:-1], edges[1:])[0][np.argsort(order)]
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300))
+
+
+def named_order(
+    targets: Targets, found: Indices, predicted: Floats, *, use_names: bool
+) -> Indices | None:
+    """The declared order; or else the one that the names state, unless the samples speak clearly
+    for the one `found`.
+
+    `predicted` holds each row's left-out probabilities of these labels, or one coordinate.
+    """
+    if declared := targets.declared.ranking(targets.names):
+        return np.array(declared)
+    if not use_names or (named := stated_order(targets.names)) is None:
+        return None
+
+    def explained(order: Indices) -> float:
+        scores = normal_scores(targets, order)
+        along = predicted if predicted.ndim == 1 else predicted @ scores
+        return correlation(targets.shares() @ scores, along) ** 2
+
+    needed = _WORDS_HOLD * explained(found)
+    if stated_ranges(targets.names):
+        needed = _RANGES_HOLD * explained(found) - _FAINT
+    holds = explained(np.array(named)) >= needed - _CHANCE / len(predicted)
+    return np.array(named) if holds else None
+
+
+def is_certain(targets: Targets, *, named: bool) -> bool:
+    """Whether the labels are bands whatever the samples say. `named` is that their order holds."""
+    return bool(targets.declared.ranking(targets.names) or (named and stated_ranges(targets.names)))
+
+
+def directions(evidence: Floats, first: Sequence[float]) -> Floats:
+    """+1 or -1 for each taxonomy, from `evidence` (taxonomies, taxonomies) that two run alike.
+
+    The pair with the strongest evidence is settled first. `first` is the evidence that each
+    runs upwards, which turns them all together.
+    """
+    signs = np.zeros(len(evidence))
+    signs[0] = 1
+    while not signs.all():
+        pull = signs @ evidence
+        surest = np.where(signs == 0, np.abs(pull), -1).argmax()
+        signs[surest] = -1 if pull[surest] < 0 else 1
+    return -signs if signs @ first < 0 else signs

@@ -1,0 +1,1 @@
+"""Labels, and labelled rows as arrays."""

@@ -1,0 +1,46 @@
+"""What is known of labels besides their rows: the user's links, and the labels' names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from labelspace.arrays import Floats, Mask
+from labelspace.labels.names import Embed, name_likeness, same_names
+from labelspace.labels.records import Doubt, Link
+from labelspace.labels.targets import LabelFinder, Targets
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Each method gives an array of (first's labels, second's labels)."""
+
+    links: Mapping[str, Sequence[Link]] = field(default_factory=dict)  # by taxonomy
+    use_names: bool = True
+    embed: Embed | None = None
+
+    def linked(self, first: Targets, second: Targets) -> Mask:
+        """The pairs that the user declared to mean the same."""
+        linked = np.zeros((len(first.names), len(second.names)), dtype=bool)
+        for view, own, other in ((linked, first, second), (linked.T, second, first)):
+            row, column = LabelFinder(own.names), LabelFinder(other.names)
+            for link in self.links.get(own.taxonomy, ()):
+                if (link.attribute, link.taxonomy) == (own.attribute, other.taxonomy):
+                    view[row(link.label), column(link.same_as)] = True
+        return linked
+
+    def namesakes(self, first: Targets, second: Targets) -> Mask:
+        return same_names(first.names, second.names) & self.use_names
+
+    def likeness(self, first: Targets, second: Targets) -> Floats:
+        """Of the labels' names and definitions."""
+        return name_likeness(self._in_words(first), self._in_words(second), self.embed)
+
+    def _in_words(self, targets: Targets) -> list[str]:
+        stated = targets.declared.definitions
+        return [": ".join(filter(None, (n * self.use_names, stated.get(n)))) for n in targets.names]
+
+
+def contradiction(claims: Sequence[str]) -> Doubt:
+    text = f"names or links suggest that {'; '.join(claims)}, but the samples speak against it"
+    return Doubt(grade="good", text=f"{text}. If the samples mislead, write a rule.")

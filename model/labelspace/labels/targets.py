@@ -1,0 +1,106 @@
+"""Labelled rows as arrays: what fitting, registration and scoring all work on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from labelspace.arrays import Codes, Floats, Indices, Mask
+from labelspace.config.declarations import Declared
+from labelspace.data.labels.cells import fold, natural_order
+
+
+@dataclass(frozen=True)
+class Targets:
+    """One taxonomy's labels for one attribute, on every row."""
+
+    taxonomy: str
+    attribute: str
+    names: list[str]
+    codes: Codes
+    declared: Declared = field(default_factory=Declared)
+
+    @classmethod
+    def of(
+        cls,
+        taxonomy: str,
+        attribute: str,
+        rows: Sequence[tuple[str, ...]],
+        names: Iterable[str] = (),
+    ) -> "Targets":
+        """`names` come first, whether or not any row has them."""
+        found = natural_order({name for row in set(rows) for name in row})
+        names = list(dict.fromkeys([*names, *found]))
+        position = {name: index for index, name in enumerate(names)}
+        codes = pack([[position[name] for name in row] for row in rows])
+        return cls(taxonomy, attribute, names, codes)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Targets"]) -> "Targets":
+        """The rows of all the `parts`, which have the same labels."""
+        width = max(part.codes.shape[1] for part in parts)
+        padded = [
+            np.pad(part.codes, ((0, 0), (0, width - part.codes.shape[1])), constant_values=-1)
+            for part in parts
+        ]
+        return replace(parts[0], codes=np.concatenate(padded))
+
+    @property
+    def labelled(self) -> Mask:
+        return np.asarray(self.codes[:, 0] >= 0)
+
+    def take(self, rows: Indices | Mask) -> "Targets":
+        return replace(self, codes=self.codes[rows])
+
+    def shares(self) -> Floats:
+        """(rows, labels): a row with several labels is an even mixture, in which a label that
+        stands twice has two votes. A row with none is zeros."""
+        present = self.codes >= 0
+        shares = np.zeros((len(self.codes), len(self.names)))
+        row = np.nonzero(present)[0]
+        np.add.at(shares, (row, self.codes[present]), 1 / present.sum(axis=1)[row])
+        return shares
+
+    def entries(self) -> tuple[Indices, Indices]:
+        """The row and the label of each label that a row has."""
+        row, column = np.nonzero(self.codes >= 0)
+        return row, self.codes[row, column]
+
+    @property
+    def prior(self) -> Floats:
+        counts = self.counts() + 1
+        return np.asarray(counts / counts.sum())
+
+    def counts(self) -> Indices:
+        """The rows that have each label."""
+        codes = np.sort(self.codes, axis=1)
+        first = (codes >= 0) & (np.diff(codes, axis=1, prepend=-1) != 0)
+        return np.bincount(codes[first], minlength=len(self.names))
+
+
+def strata(layers: Sequence[Targets]) -> Indices:
+    """A number for each row that is the same for rows of one label, and runs layer by layer."""
+    starts = np.cumsum([0, *(len(each.names) for each in layers)])
+    pairs = zip(layers, starts, strict=False)
+    return np.asarray(np.max([(t.codes[:, 0] + start) * t.labelled for t, start in pairs], axis=0))
+
+
+def pack(rows: Sequence[Sequence[int]]) -> Codes:
+    """Ragged rows of label positions as one array, padded with -1."""
+    lengths = np.fromiter(map(len, rows), dtype=np.intp, count=len(rows))
+    present = np.arange(max(1, lengths.max(initial=0))) < lengths[:, None]
+    codes = np.full(present.shape, -1, dtype=np.int64)
+    codes[present] = [code for row in rows for code in row]
+    return codes
+
+
+class LabelFinder:
+    """Finds a label's position by its exact name, or else by any spelling that folds to it."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._exact = {name: index for index, name in enumerate(names)}
+        self._folded = {fold(name): index for index, name in reversed(list(enumerate(names)))}
+
+    def __call__(self, name: str) -> int | None:
+        index = self._exact.get(name)
+        return self._folded.get(fold(name)) if index is None else index

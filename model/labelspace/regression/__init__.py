@@ -1,0 +1,1 @@
+"""Kernel regression, with each row predicted from the others."""

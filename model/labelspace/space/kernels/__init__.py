@@ -1,1 +1,0 @@
-"""Kernel regression with left-out predictions, on NumPy and SciPy."""

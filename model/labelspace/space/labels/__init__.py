@@ -1,1 +1,0 @@
-"""What a label is on the axes, and what its name says."""

@@ -1,1 +1,0 @@
-"""Ordered labels as bands of one axis."""

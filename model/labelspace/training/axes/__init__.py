@@ -1,1 +1,0 @@
-"""How many axes an attribute has, and which way they lie."""

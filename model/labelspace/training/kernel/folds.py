@@ -1,0 +1,62 @@
+"""One attribute's fit, and the outer folds around all of it that give every score."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from labelspace.arrays import Indices, some_of_each
+from labelspace.kinds import KINDS
+from labelspace.kinds.axes.earlier import EarlierAxes
+from labelspace.kinds.base import Axes, Fold, Labelled
+from labelspace.labels.scoring import Predicted
+from labelspace.labels.targets import strata
+from labelspace.regression.classifier import Classifier, fit_classifier
+from labelspace.regression.folds import fold_count, stratified_folds
+
+_ENOUGH = 400  # held-out rows of a taxonomy, which give its accuracy to about 0.02
+_MOST_HELD = 4000  # of a taxonomy, in one fold
+_SUPPORTING = 3000  # rows of the taxonomies that have had enough, in a fold for one that has not
+
+
+def fit_attribute(
+    rows: Labelled, rng: np.random.Generator, progress: Callable[[float], None]
+) -> tuple[Axes, list[Predicted]]:
+    """The first kind that suits the labels. `progress` gets the share that is done."""
+    classifier = _classifier(rows, rng)
+    tried = ((kind, kind.fit(rows, classifier, rng)) for kind in KINDS.values())
+    kind, axes = next((kind, axes) for kind, axes in tried if axes)
+    folds, dealt = list[Fold](), list(_dealt(rows, rng))
+    for trained, held in dealt:
+        progress((len(folds) + 1) / (len(dealt) + 1))
+        without = replace(rows.take(trained), earlier=EarlierAxes())
+        fitted = kind.fit(without, _classifier(without, rng), rng, like=axes)
+        assert fitted
+        layers = [each.take(held) for each in rows.layers]
+        folds.append(Fold(fitted, without.layers, held, fitted(rows.values[held]), layers))
+    if not folds:
+        nothing = np.zeros(0, np.intp)
+        return axes, [Predicted(nothing, nothing, np.zeros((0, 0)))] * len(rows.layers)
+    return kind.checked(axes, rows, classifier, folds)
+
+
+def _classifier(rows: Labelled, rng: np.random.Generator) -> Classifier:
+    return fit_classifier(rows.values, rows.layers, rows.sample, rng, embedded=rows.embedded)
+
+
+def _dealt(rows: Labelled, rng: np.random.Generator) -> Iterator[tuple[Indices, Indices]]:
+    """The rows to fit on and those to hold out, until each taxonomy has had enough of them."""
+    labels, member = strata(rows.layers), np.array([each.labelled for each in rows.layers])
+    count = max(fold_count(each.codes[each.labelled, 0]) for each in rows.layers)
+    folds, had = stratified_folds(labels, rows.sample, count, rng), np.zeros(len(member))
+    for out in (folds == fold for fold in np.unique(folds)):
+        wanting = member[had < _ENOUGH].any(axis=0)
+        if not (out & wanting).any() or not all(
+            np.count_nonzero(each.take(~out).counts()) > 1 for each in rows.layers
+        ):
+            continue
+        others = np.flatnonzero(~out & ~wanting)
+        others = others[some_of_each(labels[others], _SUPPORTING, rng, 2)]
+        held = [rng.permutation(np.flatnonzero(out & wanting & own))[:_MOST_HELD] for own in member]
+        had += list(map(len, held))
+        yield np.union1d(np.flatnonzero(~out & wanting), others), np.unique(np.concatenate(held))

@@ -1,0 +1,1 @@
+"""The joint table of two taxonomies, and all that is read from it."""

@@ -1,0 +1,48 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labelspace.regression.folds import stratified_folds
+from labelspace.regression.kernel import likeness, squared_distances
+from labelspace.regression.ridge import exact_ridge, landmark_ridge, ridge_path
+from tests.seeded import seeded, seeds
+
+
+@seeded
+@given(seeds, st.floats(0.01, 10))
+def test_a_left_out_prediction_is_that_of_a_fit_without_the_row(seed, penalty):
+    rng = np.random.default_rng(seed)
+    points, outputs = rng.normal(size=(25, 3)), rng.normal(size=(25, 2))
+    gram = likeness(squared_distances(points, points), 4.0)
+    expected = gram[0, 1:] @ np.linalg.solve(gram[1:, 1:] + penalty * np.eye(24), outputs[1:])
+    for ridge in (
+        exact_ridge(gram.copy(), outputs, penalty),
+        *ridge_path(gram, outputs, np.array([penalty])),
+        landmark_ridge(points, points, 4.0, outputs, penalty),
+    ):
+        np.testing.assert_allclose(ridge.left_out[0], expected, atol=2e-3)
+
+
+@seeded
+@given(seeds, st.floats(0.01, 10))
+def test_a_fold_is_predicted_as_by_a_fit_without_it(seed, penalty):
+    rng = np.random.default_rng(seed)
+    points, outputs, folds = rng.normal(size=(24, 3)), rng.normal(size=(24, 2)), np.arange(24) // 6
+    gram = likeness(squared_distances(points, points), 4.0)
+    expected = gram[:6, 6:] @ np.linalg.solve(gram[6:, 6:] + penalty * np.eye(18), outputs[6:])
+    (ridge,) = ridge_path(gram, outputs, np.array([penalty]), folds)
+    np.testing.assert_allclose(ridge.left_out[:6], expected, atol=1e-6)
+
+
+@seeded
+@given(seeds, st.integers(2, 10))
+def test_folds_spread_every_label_and_keep_copies_together(seed, count):
+    rng = np.random.default_rng(seed)
+    labels, sample = rng.integers(7, size=200), rng.integers(200, size=300)
+    folds = stratified_folds(labels[sample], sample, count, rng)
+    distinct = {*zip(sample, folds, strict=True)}
+    assert len(distinct) == len(set(sample))
+    table = np.zeros((7, count), int)
+    for each, fold in distinct:
+        table[labels[each], fold] += 1
+    assert np.ptp(table, axis=1).max() <= 1
