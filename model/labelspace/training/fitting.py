@@ -8,6 +8,7 @@ import numpy as np
 
 from labelspace.config.project import Project
 from labelspace.data.dataset import Dataset
+from labelspace.data.held_out import HeldOut
 from labelspace.errors import InputError, suggest
 from labelspace.evaluation.verdict import judge
 from labelspace.folders import new_folder
@@ -44,6 +45,7 @@ def fit_space(
     *,
     seed: int = 0,
     method: Method = "default",
+    keep_leaks: bool = False,
     start: Start | None = None,
     earlier: Mapping[str, Taxonomy] | None = None,
     progress: Progress | None = None,
@@ -71,18 +73,20 @@ def fit_space(
     with new_folder(Path(folder)) as scratch:
         modality = modality_named(project.modality)
         datasets = {spec.name: datasets[spec.name] for spec in project.datasets}
-        chosen = Outcome(_backbone(project, datasets, scratch, seed, progress))
+        held = HeldOut(datasets.values(), project.split, keep_leaks=keep_leaks)
+        usable = {name: held.to_learn_from(each) for name, each in datasets.items()}
+        chosen = Outcome(_backbone(project, usable, scratch, seed, progress))
         if method == "default" and not (project.backbone or chosen.backbone):
-            chosen = try_backbone(modality, datasets, scratch, progress)
+            chosen = try_backbone(modality, usable, scratch, progress)
         if chosen.backbone and modality.reads_words and project.quantise_backbone:
-            chosen = Outcome(round_if_alike(chosen.backbone, modality.name, datasets, scratch))
+            chosen = Outcome(round_if_alike(chosen.backbone, modality.name, usable, scratch))
         inputs = modality.survey(datasets, chosen.backbone)
         prepare = Preparer(inputs, scratch)
         # Pixels need a network to learn their features. A tuned backbone has seen the train rows'
         # labels, so only dev rows can judge what is built on it.
         pixels = modality.gives_pixels(inputs)
         network = pixels or project.tune_backbone or method != "default"
-        material = gather(project, datasets, prepare, seed if network else None, progress)
+        material = gather(project, datasets, prepare, seed if network else None, progress, held)
         material.warnings += chosen.warnings
         material.earlier = EarlierAxes.of(earlier or {})
         if inputs.vector_width:
@@ -112,7 +116,7 @@ def fit_space(
             seed=seed,
             method=method,
             use_names=project.use_names,
-            settings=trained.settings | chosen.losses,
+            settings=trained.settings | chosen.losses | held.settings,
             inputs=inputs,
             attributes=[each.record for each in trained.attributes],
             content=trained.content,
@@ -122,7 +126,7 @@ def fit_space(
             verdict=judge(records, findings.separation, taxonomies),
             findings=findings,
         )
-        gallery = write_gallery(FrozenSpace(scratch, manifest), datasets)
+        gallery = write_gallery(FrozenSpace(scratch, manifest), usable)
         write_manifest(manifest.model_copy(update={"gallery": gallery}), scratch)
     return FrozenSpace.load(folder)
 

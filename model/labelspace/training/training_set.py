@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from labelspace.config.declarations import Declared
 from labelspace.config.project import DatasetSpec, Project
 from labelspace.data.dataset import Batch, Dataset
+from labelspace.data.held_out import SPLITS, HeldOut, leak_warning
 from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
@@ -51,6 +52,7 @@ class Material:
 
 @dataclass
 class _Read:
+    held_out: HeldOut
     rows: Rows = field(default_factory=lambda: Rows([], [], [], []))
     labels: list[dict[str, list[tuple[str, ...]]]] = field(default_factory=list)  # by dataset
     prints: bytearray = field(default_factory=bytearray)
@@ -117,11 +119,12 @@ def gather(
     prepare: Prepare,
     seed: int | None,
     progress: Progress,
+    held_out: HeldOut | None = None,
 ) -> Material:
     """With a `seed`, some rows are held out as dev rows. Without, each is left out in its turn."""
     names = layer_names(project, datasets)
     links = declared_links(project, names)
-    read, records, warnings = _Read(), [], []
+    read, records, warnings = _Read(held_out or HeldOut(())), [], []
     with ArrayCache() as cache:
         for spec in project.datasets:
             record, noted = _read(spec, datasets[spec.name], prepare, cache, read, progress)
@@ -170,11 +173,12 @@ def _read(
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
     tally = Counter({"train": 0, "dev": 0, "test": 0})
     seen, rejected, truncated, first, total = 0, 0, 0, "", dataset.count()
-    for batch in dataset.batches(_BATCH_ROWS):
+    for batch in map(read.held_out.dealt, dataset.batches(_BATCH_ROWS)):
         read.repeats.add(spec.name, batch)
-        used = _fitted_on(batch)
+        used = _fitted_on(batch, leaks := set(read.held_out.leaks(batch)))
+        tally["leaked"] += len(leaks)
         tally["test"] += batch.splits.count("test")
-        tally["unlabelled"] += len(batch) - len(used) - batch.splits.count("test")
+        tally["unlabelled"] += len(batch) - len(used) - len(leaks) - batch.splits.count("test")
         problems = {}
         if used:
             samples = batch.samples
@@ -199,17 +203,20 @@ def _read(
         raise InputError(
             f"The dataset {spec.name!r} has no labelled row (0) outside its test split, so there "
             "is nothing to fit on. Check its `labels` and `split` columns."
+            + (f" {leak_warning(tally['leaked'])}" if tally["leaked"] else "")
         )
     read.labels.append(labels)
     record = DatasetRecord(
         name=spec.name,
         taxonomy=spec.taxonomy,
         content_hash=dataset.content_hash(),
-        rows={part: count for part, count in tally.items() if count or part != "unlabelled"},
+        rows={part: count for part, count in tally.items() if count or part in SPLITS},
         rejected=rejected,
         truncated=truncated,
     )
     warnings = list(dataset.warnings)
+    if tally["leaked"]:
+        warnings.append(leak_warning(tally["leaked"]))
     if rejected:
         warnings.append(f"{rejected:,} of {seen:,} rows were rejected. The first: {first}")
     if truncated:
@@ -217,9 +224,10 @@ def _read(
     return record, warnings
 
 
-def _fitted_on(batch: Batch) -> list[int]:
+def _fitted_on(batch: Batch, leaks: set[int]) -> list[int]:
     labelled = map(any, zip(*batch.labels.values(), strict=True))
-    return [row for row, has in enumerate(labelled) if has and batch.splits[row] != "test"]
+    rows = (row for row, has in enumerate(labelled) if has and row not in leaks)
+    return [row for row in rows if batch.splits[row] != "test"]
 
 
 def _targets(project: Project, read: _Read, key: tuple[str, str], names: list[str]) -> Targets:
