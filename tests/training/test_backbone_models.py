@@ -12,11 +12,13 @@ from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
+import labelspace
 from labelspace.data.decoding.images import ImagePreprocessing
 from labelspace.errors import InputError
 from labelspace.space.manifest import Inputs
 from labelspace.space.runtime.preparation import Preparer
 from labelspace.training.backbones import install_backbone
+from tests.service.harness import Site
 
 TEXTS = ["I love this film", "I hate this film", "So long, and " + "on and on, " * 20 + "the end."]
 SIZES = {
@@ -65,6 +67,37 @@ def refusal(source, modality="text"):
         install_backbone(str(source), modality, source.parent)
     assert str(source) in str(refused.value)
     return str(refused.value)
+
+
+@pytest.mark.parametrize("quantise", [False, True])
+def test_weights_that_torch_writes_beside_the_graph_go_with_the_space(
+    tmp_path, monkeypatch, quantise
+):
+    """It does so past 1.5 GB, which is more than a test should write."""
+    monkeypatch.setattr("torch.onnx._internal.exporter._onnx_program._LARGE_MODEL_THRESHOLD", 0)
+    sizes = SIZES | {"hidden_size": 128, "intermediate_size": 128, "initializer_range": 0.05}
+    data = {
+        "text": [f"{c}{d} {c}" for c in "az" for d in LETTERS],
+        "label": 30 * ["a"] + 30 * ["z"],
+    }
+    datasets = [{"name": "letters", "data": data, "sample": "text", "labels": {"first": "label"}}]
+    digests = set()
+    for name in ("one", "other"):  # which differ in nothing but their weights
+        model = hf.BertModel(hf.BertConfig(vocab_size=len(WORDS), **sizes))
+        source = str(text_model(tmp_path / name, model))
+        project = {"modality": "text", "backbone": source, "quantise_backbone": quantise}
+        space = labelspace.fit(project | {"datasets": datasets}, progress=False)
+        assert space.manifest.inputs.backbone.quantised == quantise
+        assert (space.folder / "backbone.onnx.data").exists()
+        digests.add(space.manifest.inputs.backbone.digest)
+    assert len(digests) == 2
+    space.export(tmp_path / "space.zip")
+    with Site(tmp_path) as site:
+        site.cli("space", "import", tmp_path / "space.zip")
+        (found,) = site.cli("project", "space", "--text", "zb z", "--taxonomy", "letters")[
+            "results"
+        ]
+    assert found["labels"] == {"first": "z"}
 
 
 def test_a_sentence_model_keeps_its_pooling_later_layers_and_length(tmp_path):

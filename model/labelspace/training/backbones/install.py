@@ -14,7 +14,10 @@ from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE, Backbone
 from labelspace.space.runtime.embedding_cache import cache_folder
 from labelspace.training.backbones.hub import locate
 
-_EXPORT_VERSION = 4  # raise it when an export changes, so that cached ones are not reused
+_EXPORT_VERSION = 5  # raise it when an export changes, so that cached ones are not reused
+# Past 1.5 GB, torch writes the weights beside the graph.
+WEIGHTS_FILE = f"{BACKBONE_FILE}.data"
+_FILES = (BACKBONE_FILE, WEIGHTS_FILE, TOKENIZER_FILE)
 
 
 def install_backbone(
@@ -44,7 +47,7 @@ def rounded_export(backbone: Backbone, folder: Path) -> tuple[Backbone, Path] | 
     """The 8-bit copy of the backbone in `folder`, with its place in the cache; None if small."""
     cached = cache_folder() / "backbones" / f"{backbone.digest[:32]}-rounded-{_EXPORT_VERSION}"
     if not cached.exists():
-        from labelspace.training.backbones.quantising import quantise
+        from labelspace.training.backbones.quantising import quantise  # and so onnx
 
         with suppress(ConflictError), new_folder(cached) as scratch:
             if quantise(folder, scratch, backbone.max_tokens or 0):
@@ -55,7 +58,8 @@ def rounded_export(backbone: Backbone, folder: Path) -> tuple[Backbone, Path] | 
 
 
 def copy_export(source: Path, folder: Path) -> None:
-    for file in (BACKBONE_FILE, TOKENIZER_FILE):
+    for file in _FILES:
+        (folder / file).unlink(missing_ok=True)
         if (source / file).exists():
             shutil.copyfile(source / file, folder / file)
 
@@ -68,9 +72,10 @@ def describe(name: str, folder: Path, **sizes: Any) -> Backbone:
 
 def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for file in (BACKBONE_FILE, TOKENIZER_FILE):
-        if (folder / file).exists():
-            digest.update((folder / file).read_bytes())
+    for path in filter(Path.exists, (folder / file for file in _FILES)):
+        with path.open("rb") as file:
+            while block := file.read(2**24):
+                digest.update(block)
     return digest.hexdigest()
 
 

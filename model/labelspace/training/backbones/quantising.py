@@ -18,6 +18,7 @@ from onnx import helper, numpy_helper
 from labelspace.modalities.inputs import BACKBONE_FILE, TOKENIZER_FILE
 from labelspace.modalities.tokens import Tokens, pad
 from labelspace.space.runtime.graphs import Graph
+from labelspace.training.backbones.install import WEIGHTS_FILE
 
 _RUNTIME = "com.microsoft"  # the domain of onnxruntime's own operators
 _LEAST_SIDE = 128  # of a matrix: with a smaller one, rounding takes longer than it saves
@@ -48,7 +49,7 @@ def quantise(source: Path, target: Path, max_tokens: int) -> bool:
             products.setdefault(node.input[0], []).append(node)
     if not products:
         return False
-    states = _states(model, list(products), Tokens(source / TOKENIZER_FILE, max_tokens)(_TEXTS)[0])
+    states = _states(source, list(products), Tokens(source / TOKENIZER_FILE, max_tokens)(_TEXTS)[0])
     written, replaced = _Nodes(), {node.output[0] for own in products.values() for node in own}
     for node in graph.node:
         if node.output[0] not in replaced:
@@ -64,7 +65,8 @@ def quantise(source: Path, target: Path, max_tokens: int) -> bool:
     )
     operators = [*model.opset_import, helper.make_opsetid(_RUNTIME, 1)]
     rewritten = helper.make_model(rounded, opset_imports=operators, ir_version=model.ir_version)
-    onnx.save(rewritten, target / BACKBONE_FILE)
+    apart = (source / WEIGHTS_FILE).exists()  # one file cannot hold more than 2 GB
+    onnx.save(rewritten, target / BACKBONE_FILE, save_as_external_data=apart, location=WEIGHTS_FILE)
     return True
 
 
@@ -73,16 +75,16 @@ def _multiplies(node: onnx.NodeProto, stored: dict[str, onnx.TensorProto]) -> bo
 
 
 def _states(
-    model: onnx.ModelProto, names: list[str], rows: Sequence[Sequence[int]]
+    source: Path, names: list[str], rows: Sequence[Sequence[int]]
 ) -> dict[str, NDArray[np.float32]]:
     """(tokens, numbers) for each of these values inside the graph."""
+    model = onnx.load(source / BACKBONE_FILE, load_external_data=False)
     outputs = len(model.graph.output)
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
-    with tempfile.TemporaryDirectory() as scratch:
-        onnx.save(model, path := Path(scratch) / BACKBONE_FILE)
+    with tempfile.NamedTemporaryFile(dir=source, suffix=".onnx") as file:  # beside its weights
+        onnx.save(model, path := Path(file.name))
         graph = Graph(path)
         runs = [graph(tokens=tokens, mask=mask)[outputs:] for tokens, mask in map(pad, zip(rows))]
-    del model.graph.output[outputs:]
     return {
         name: np.concatenate([each.reshape(-1, each.shape[-1]) for each in values])
         for name, values in zip(names, zip(*runs, strict=True), strict=True)
