@@ -18,5 +18,6 @@ if given := context.config.attributes.get("connection"):
 else:
     settings = load_settings()
     settings.home.mkdir(parents=True, exist_ok=True)
+    context.config.attributes["home"] = settings.home
     with Database(settings.database_url, settings.home).write(foreign_keys=False) as connection:
         run(connection)

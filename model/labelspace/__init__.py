@@ -19,6 +19,7 @@ from labelspace.errors import (
 if TYPE_CHECKING:
     from labelspace.api import Projection, Rows, Space, fit, load
     from labelspace.client import connect
+    from labelspace.outputs.merging import MergeOptions
     from labelspace.transformer import SpaceTransformer
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "InputError",
     "LabelspaceError",
     "LimitError",
+    "MergeOptions",
     "NotFoundError",
     "Projection",
     "Rows",

@@ -1,12 +1,10 @@
 """The Python interface: `fit`, `load` and what a `Space` can do."""
 
-import copy
 import tempfile
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import Any, Self, Unpack, overload
 
 import pyarrow as pa
 from PIL import Image
@@ -18,14 +16,19 @@ from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.errors import InputError, NotFoundError
 from labelspace.limits import current_limits
-from labelspace.outputs.merged import merged_chunks, write_merge
-from labelspace.outputs.options import merge_options
+from labelspace.outputs.export import export_space
+from labelspace.outputs.merging import Merge, Merged, MergeOptions
+from labelspace.outputs.options import checked
+from labelspace.outputs.records import MergeManifest
+from labelspace.outputs.relabelling import Labelling, LabelOptions, Written
+from labelspace.outputs.rule_files import RulesLike, read_rules
+from labelspace.outputs.writing import replaced_files, write_merge
 from labelspace.overwriting import check_relabelling, check_replaceable, with_companions
 from labelspace.progress import progress_bar, silent
-from labelspace.results import Crosswalk, Projection, Rows, index_of
+from labelspace.report import write_report
+from labelspace.results import Crosswalk, Projection, Rows, fit_warnings, index_of, warn
 from labelspace.space import decoding
 from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.edits.stored_rules import by_target, with_stored
 from labelspace.space.edits.taxonomies import edited, removal
 from labelspace.space.extend import calibration, placing
 from labelspace.space.labels.gaussians import Prior
@@ -39,22 +42,17 @@ from labelspace.space.manifest import (
     Taxonomy,
     Verdict,
 )
+from labelspace.space.members import Member, as_examples
 from labelspace.space.review.applying import apply_answers
 from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import read_sheet
-from labelspace.space.rows import merging, relabelling
-from labelspace.space.rows.merging import MergeManifest
-from labelspace.space.rows.relabelling import Relabelled, RelabelSummary
+from labelspace.space.rows.relabelling import BATCH_ROWS, Relabelled
 from labelspace.space.runtime.preparation import Samples
-from labelspace.space.translate.conditionals import ABSTAIN_BELOW
 from labelspace.space.translate.crosswalk import crosswalk
-from labelspace.space.translate.rules import Rules, load_rules, parse_rules
-from labelspace.space.translate.union import union_of
 
 __all__ = ["Projection", "Rows", "Space", "fit", "load"]
 
 ProjectLike = str | Path | Mapping[str, Any]
-RulesLike = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
 class Space:
@@ -65,7 +63,7 @@ class Space:
     file, such as `sample` and `labels`.
     """
 
-    def __init__(self, space: EditedSpace, members: Sequence[merging.Member] = ()) -> None:
+    def __init__(self, space: EditedSpace, members: Sequence[Member] = ()) -> None:
         self._space = space
         self._members = members  # its datasets, where they are known
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
@@ -78,6 +76,13 @@ class Space:
     def save(self, folder: str | Path) -> None:
         """Write the space, with all that was added to it, to a new folder or to its own."""
         self._space.save(folder)
+
+    def export(self, path: str | Path, *, whole: bool = False) -> list[str]:
+        """Write a zip or a folder for others, with no sample as text or picture unless `whole`.
+
+        Returns sentences that say what it does hold of the data.
+        """
+        return export_space(self._space, Path(path), whole=whole)
 
     @property
     def name(self) -> str:
@@ -135,23 +140,6 @@ class Space:
     def __repr__(self) -> str:
         return repr(self._space)
 
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            """Release 0.1 let programs reach the inner space's methods. They still answer."""
-            if name.startswith("_") or not hasattr(self._space, name):
-                raise AttributeError(f"'Space' object has no attribute {name!r}")
-            warnings.warn(f"Space.{name} is no public interface.", DeprecationWarning, stacklevel=2)
-            found = getattr(self._space, name)
-            if name in ("pinned", "with_addition"):
-                return lambda *given, **named: self._around(found(*given, **named))
-            return found
-
-    def _around(self, space: EditedSpace) -> Self:
-        view = copy.copy(self)
-        view._space = space
-        return view
-
     def project(
         self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
     ) -> Projection:
@@ -193,12 +181,13 @@ class Space:
                 space.edits.model_copy(update={"count": space.edits.count + gone})
             )
         declared = validate(Declarations, stated, "The taxonomy").declared(before)
+        learned = examples and as_examples(space, examples)
         taxonomy = placing.place_taxonomy(
-            space, name, examples, links=links, gaussians=gaussians, declared=declared
+            space, name, learned, links=links, gaussians=gaussians, declared=declared
         )
         self._space = space
         if examples is not None and self._members:
-            self._members = [*self._members, merging.Member(taxonomy.name, taxonomy.name, examples)]
+            self._members = [*self._members, Member(taxonomy.name, taxonomy.name, examples)]
         self._append(taxonomy)
         return taxonomy
 
@@ -215,9 +204,9 @@ class Space:
         return Crosswalk(**dict(crosswalk(self._space, source, target)))
 
     @overload
-    def relabel(self, data: Any, output: None = None, **options: Any) -> Rows: ...
+    def relabel(self, data: Any, output: None = None, **keywords: Any) -> Rows: ...
     @overload
-    def relabel(self, data: Any, output: str | Path, **options: Any) -> RelabelSummary: ...
+    def relabel(self, data: Any, output: str | Path, **keywords: Any) -> Written: ...
     def relabel(
         self,
         data: Any,
@@ -228,80 +217,62 @@ class Space:
         rules: RulesLike = None,
         prefix: str = "",
         prior: Prior = "observed",
-        abstain_below: float = ABSTAIN_BELOW,
+        abstain_below: float | None = None,
         exact: bool = False,
+        force: bool = False,
         **reader: Any,
-    ) -> Rows | RelabelSummary:
+    ) -> Rows | Written:
         """Add coordinates, and with `to` labels. Rows stream to `output`, or else are returned."""
-        relabeller = relabelling.Relabeller(
-            self._space,
-            taxonomy=taxonomy,
-            to=to,
-            rules=with_stored(read_rules(rules), self._space.edits.rules, to),
-            prefix=prefix,
-            prior=prior,
-            abstain_below=abstain_below,
+        asked = LabelOptions(
+            to=to, prior=prior, abstain_below=abstain_below, exact=exact, force=force
         )
+        ruled = read_rules(rules, self.taxonomies, to)
+        labelling = Labelling(self._space, asked, ruled, taxonomy=taxonomy, prefix=prefix)
         dataset = self._space.aligned(self._open(data, reader))
-        if output is not None:
-            fitted = [member.dataset for member in self._members]
-            check_replaceable(with_companions(Path(output)), fitted, self._space)
-            check = check_relabelling(Path(output), dataset)
-            return relabelling.relabel(relabeller, dataset, output, exact=exact, on_chunk=check)
-        return _rows(list(map(relabeller, dataset.batches(relabelling.BATCH_ROWS))), index_of(data))
+        chunks = map(labelling.relabeller, dataset.batches(BATCH_ROWS))
+        if output is None:
+            return _rows(list(chunks), index_of(data))
+        self._check_outputs(with_companions(output := Path(output)))
+        return labelling.write(chunks, output, in_place=check_relabelling(output, dataset))
 
     @overload
-    def merge(self, output: None = None, **options: Any) -> Rows: ...
+    def merge(
+        self,
+        output: None = None,
+        *,
+        project: ProjectLike | None = None,
+        rules: RulesLike = None,
+        **options: Unpack[MergeOptions],
+    ) -> Rows: ...
     @overload
-    def merge(self, output: str | Path, **options: Any) -> MergeManifest: ...
-    def merge(  # type: ignore[misc]
+    def merge(
+        self,
+        output: str | Path,
+        *,
+        project: ProjectLike | None = None,
+        rules: RulesLike = None,
+        **options: Unpack[MergeOptions],
+    ) -> MergeManifest: ...
+    def merge(
         self,
         output: str | Path | None = None,
         *,
         project: ProjectLike | None = None,
-        to: str | None = None,
-        union: bool = False,
         rules: RulesLike = None,
-        prior: Prior = "observed",
-        abstain_below: float = ABSTAIN_BELOW,
-        exact: bool = False,
-        samples: bool = False,
-        without: Sequence[str] = (),
-        coordinates: bool = True,
-        keep_columns: bool | None = None,
-        drop_leaks: bool = False,
-        split: Sequence[float] | None = None,
-        top_probabilities: int | None = None,
+        **options: Unpack[MergeOptions],
     ) -> Rows | MergeManifest:
         """The datasets of `project`, or else those fitted and registered, as one table."""
-        options = merge_options(
-            output,
-            samples,
-            without,
-            coordinates,
-            keep_columns,
-            drop_leaks,
-            split,
-            top_probabilities,
-        )
-        members = self._datasets(project)
-        if union and to:
-            raise InputError(
-                "A merge goes into one taxonomy or into the union. Ask for one of them."
-            )
-        if union:
-            joined = union_of(
-                self._space, [each.taxonomy for each in members], by_target(self._space.edits.rules)
-            )
-            if (to := joined.name) not in self.taxonomies:
-                self._append(joined)
-        asked: dict[str, Any] = {"to": to, "prior": prior, "abstain_below": abstain_below}
-        asked["rules"] = with_stored(read_rules(rules), self._space.edits.rules, to)
-        if not output:
-            return _rows(list(merged_chunks(self._space, members, options, **asked)))
-        sources = [member.dataset for member in (*members, *self._members)]
-        check_replaceable(options.replaced_files(Path(output)), sources, self._space)
-        return write_merge(self._space, members, Path(output), options, exact=exact, **asked)
+        options, members = checked(MergeOptions, options), self._datasets(project)
+        self._check_outputs(replaced_files(output, samples=options["samples"]), members)
+        ruled = read_rules(rules, self.taxonomies, options["to"])
+        merge = Merge(self._space, members, options, ruled)
+        self._space = merge.space  # which may have gained its union
+        if output:
+            warn((done := write_merge(merge, Path(output))).warnings)
+            return done
+        chunks = list(map(Merged.flat, merge.chunks()))
+        warn(merge.warnings)
+        return _rows(chunks)
 
     def review(
         self, to: str, rows: int = 100, *, project: ProjectLike | None = None, seed: int = 0
@@ -329,24 +300,24 @@ class Space:
 
     def report(self, path: str | Path) -> None:
         """Write the report: one HTML file that needs nothing else."""
-        from labelspace.report import write_report
-
-        check_replaceable([Path(path)], [member.dataset for member in self._members], self._space)
+        self._check_outputs([Path(path)])
         write_report(self._space, Path(path))
 
-    def _datasets(self, project: ProjectLike | None) -> Sequence[merging.Member]:
+    def _datasets(self, project: ProjectLike | None) -> Sequence[Member]:
         members = self._members if project is None else _open_project(project)[1]
         if not members:
             raise InputError("A loaded space does not hold its datasets. Give `project`.")
         return members
+
+    def _check_outputs(self, paths: list[Path], members: Sequence[Member] = ()) -> None:
+        check_replaceable(paths, [each.dataset for each in (*members, *self._members)], self._space)
 
     def _open(self, data: Any, reader: dict[str, Any]) -> Dataset:
         options = validate(ReaderOptions, reader, "The options")
         return open_dataset(data, options, modality=self.modality)
 
     def _append(self, addition: Addition) -> None:
-        for warning in addition.warnings:
-            warnings.warn(warning, stacklevel=3)
+        warn(addition.warnings, depth=1)
         self._space = self._space.with_addition(addition)
 
 
@@ -366,22 +337,25 @@ def fit(
     *,
     seed: int = 0,
     method: Method = "default",
+    keep_leaks: bool = False,
     progress: bool = True,
 ) -> Space:
     """Fit a project file, or the same as a dictionary whose datasets may hold `data` for `path`.
 
-    Without `folder` the space lasts as long as the object: keep it with `save`.
+    Without `folder` the space lasts as long as the object: keep it with `save`. With
+    `keep_leaks` it also learns from rows whose sample is in a test split.
     """
-    checked, members = _open_project(project)
-    from labelspace.training.fitting import fit_space
+    stated, members = _open_project(project)
+    from labelspace.training.fitting import fit_space  # a light install has none of its packages
 
     scratch = None if folder else tempfile.TemporaryDirectory(prefix="labelspace-")
     datasets = {member.name: member.dataset for member in members}
     with progress_bar() if progress else nullcontext(silent) as shown:
         place = scratch.name if scratch else folder or ""
-        space = fit_space(checked, datasets, place, seed=seed, method=method, progress=shown)
-    if space.verdict.grade != "good":
-        warnings.warn(f"{space.verdict.grade}: {space.verdict.reasons[0]}", stacklevel=2)
+        space = fit_space(
+            stated, datasets, place, seed=seed, method=method, keep_leaks=keep_leaks, progress=shown
+        )
+    warn(fit_warnings(space.manifest))
     fitted = Space(EditedSpace(space.folder, space.manifest), members)
     fitted._scratch = scratch
     return fitted
@@ -402,20 +376,16 @@ def read_project(project: ProjectLike) -> tuple[Project, dict[int, Any]]:
     return load_project(project), held
 
 
-def _open_project(project: ProjectLike) -> tuple[Project, list[merging.Member]]:
-    checked, held = read_project(project)
+def _open_project(project: ProjectLike) -> tuple[Project, list[Member]]:
+    stated, held = read_project(project)
     members = []
-    for index, each in enumerate(checked.datasets):
+    for index, each in enumerate(stated.datasets):
         if index in held:
-            dataset = open_dataset(held[index], each.options, modality=checked.modality)
+            dataset = open_dataset(held[index], each.options, modality=stated.modality)
         else:
-            dataset = each.open(checked.modality)
-        members.append(merging.Member(each.name, each.taxonomy, dataset))
-    return checked, members
-
-
-def read_rules(rules: RulesLike) -> Rules:
-    return load_rules(rules) if isinstance(rules, str | Path) else parse_rules(rules)
+            dataset = each.open(stated.modality)
+        members.append(Member(each.name, each.taxonomy, dataset))
+    return stated, members
 
 
 def _rows(chunks: list[Relabelled], index: Any = None) -> Rows:
@@ -427,5 +397,5 @@ def _rows(chunks: list[Relabelled], index: Any = None) -> Rows:
     if faulty := len(rows.rejected) - sum(chunk.dropped for chunk in chunks):
         first = str(rows.rejected[0])
         current_limits().check_rejected(faulty, len(rows) + len(rows.rejected), first)
-        warnings.warn(f"{faulty:,} rows were rejected; see `.rejected`. {first}", stacklevel=3)
+        warn([f"{faulty:,} rows were rejected; see `.rejected`. {first}"], depth=1)
     return rows

@@ -1,7 +1,7 @@
 """An output may replace an earlier output, but never a file that the user made."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from labelspace.errors import ConflictError, InputError
 from labelspace.modalities import modality_of_file
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.review.sheet import has_answers
-from labelspace.space.rows.relabelling import Relabelled
 from labelspace.space.translate.rules import parse_rules
 
 _DOCUMENTS = (".yaml", ".yml", ".json")
@@ -47,10 +46,10 @@ def check_replaceable(
             raise refusal(path, f"the source of the dataset {name!r}")
 
 
-def check_relabelling(output: Path, dataset: Dataset) -> Callable[[Relabelled], None]:
-    """Refuse a file of `dataset`, except that a table may replace itself if it keeps every row.
+def check_relabelling(output: Path, dataset: Dataset) -> bool:
+    """Refuse a file of `dataset`, except that a table may replace itself. Returns whether it will.
 
-    That is known only once they are read: call the result with each chunk.
+    Whether that would lose a row or alter a cell is known only while it is written.
     """
     paths, files = with_companions(output), _table_files(dataset)
     in_place = len(files) == 1 and _is_same(output, files[0])
@@ -60,15 +59,7 @@ def check_relabelling(output: Path, dataset: Dataset) -> Callable[[Relabelled], 
             f"Relabelling {output} in place would remove {earlier.name}, which may hold the only "
             "copy of its rows. Name another output, or move that file away."
         )
-
-    def check_chunk(chunk: Relabelled) -> None:
-        if in_place and chunk.rejected:
-            raise ConflictError(
-                f"Relabelling {output} in place would lose a row, so it was left as it is. "
-                f"Name another output. The row: {chunk.rejected[0]}"
-            )
-
-    return check_chunk
+    return in_place
 
 
 def reads(dataset: Dataset, path: Path) -> bool:
@@ -76,9 +67,7 @@ def reads(dataset: Dataset, path: Path) -> bool:
     files = _table_files(dataset)
     if any(_is_same(path, file) for file in files):
         return True
-    may_be_image = (
-        bool(modality_of_file(path.name)) or not path.suffix
-    )  # as a store's copy may have none
+    may_be_image = bool(modality_of_file(path.name)) or not path.suffix  # a stored one has none
     return may_be_image and any(_is_same(path, file) for file in _images(dataset))
 
 

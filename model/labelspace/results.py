@@ -1,7 +1,9 @@
 """What the Python interface returns, each with its form as a pandas frame."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +11,23 @@ import pyarrow as pa
 
 from labelspace.data.table import Rejected
 from labelspace.errors import InputError, suggest
+from labelspace.outputs.rule_files import write_rules
 from labelspace.space import projection
+from labelspace.space.manifest import Manifest
 from labelspace.space.translate import crosswalk
+
+
+def warn(messages: Iterable[str], depth: int = 0) -> None:
+    """From the user's line. `depth` counts our calls between theirs and this one's caller."""
+    for message in messages:
+        warnings.warn(message, stacklevel=3 + depth)
+
+
+def fit_warnings(manifest: Manifest) -> list[str]:
+    """All that the command line warns of after a fit."""
+    verdict = manifest.verdict
+    doubts = [] if verdict.grade == "good" else [f"{verdict.grade}: {' '.join(verdict.reasons)}"]
+    return [*doubts, *manifest.findings.warnings]
 
 
 def index_of(data: Any) -> Any:
@@ -93,6 +110,10 @@ class Projection(projection.Projection):
 
 class Crosswalk(crosswalk.Crosswalk):
     """How one taxonomy's labels map to another's, as `attributes[attribute][label]`."""
+
+    def save(self, path: str | Path) -> None:
+        """Write it as rules to edit: SSSOM if `path` ends in .tsv, and else YAML."""
+        write_rules(self, Path(path))
 
     def to_pandas(self, attribute: str | None = None) -> Any:
         """Probabilities, with a row for each source label and a column for each target label."""

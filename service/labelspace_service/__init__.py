@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
     from labelspace import Space
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 
 def load(name: str, *, home: "str | Path | None" = None) -> "Space":

@@ -9,9 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from labelspace.space.loaded import FrozenSpace
-from labelspace.space.translate.crosswalk import crosswalk
-from labelspace.space.translate.rules import rules_text
 from tests.service.harness import Site
 
 
@@ -107,17 +104,6 @@ def test_a_crosswalk_keeps_all_but_its_own_unedited_rules(fitted, data):
     (by_hand := data / "mine.yaml").write_text("- {taxonomy: hp, label: center-hp, drop: true}")
     for path in (edited, by_hand, data / "project.yaml", data / "labels.csv"):
         assert "Name another output" in kept(fitted, path, *command, path)
-
-
-def test_rules_with_no_checksum_are_replaced_only_if_unedited(fitted, tmp_path):
-    space = FrozenSpace.load(next(fitted.home.glob("spaces/*")))
-    text, rules = rules_text(crosswalk(space, "ap", "hp")), tmp_path / "rules.yaml"
-    command = "crosswalk", "sprites", "hp", "ap", "-o", rules
-    rules.write_text(text + "  - {taxonomy: hp, label: center-hp, drop: true}\n")
-    assert "edited rules" in kept(fitted, rules, *command)
-    rules.write_text(text)
-    fitted.cli(*command)
-    assert 'to: "ap"' in rules.read_text()
 
 
 def test_a_link_does_not_hide_a_project_file(fitted, data):

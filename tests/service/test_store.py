@@ -59,7 +59,7 @@ def test_a_store_from_a_newer_release_is_refused(site, store):
 def test_a_version_number_is_never_reused(site, sprites):
     site.cli("space", "import", sprites.exported)
     assert "2 versions" in site.refusal("space", "delete", "sprites")
-    site.cli("space", "delete", "sprites", "--all")
+    site.cli("space", "delete", "sprites", "--all", "--yes")
     assert site.artefacts() == []
     site.cli("space", "import", sprites.exported)
     assert versions(site) == [("sprites", 3)]
@@ -102,8 +102,8 @@ def test_moving_the_source_files_breaks_nothing(site, sprites, tmp_path):
 def test_deletion_refuses_to_orphan_anything(site, sprites):
     site.cli("taxonomy", "add", "sprites", "mine", sprites.table("squares"), *LABELS)
     assert "sprites@1" in site.refusal("dataset", "delete", "mine")
-    site.cli("space", "delete", "sprites")
-    site.cli("dataset", "delete", "mine")
+    site.cli("space", "delete", "sprites", "--yes")
+    site.cli("dataset", "delete", "mine", "--yes")
     assert site.artefacts() == []
 
 

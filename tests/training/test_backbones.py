@@ -10,6 +10,7 @@ import transformers
 import labelspace
 from labelspace.space.runtime.preparation import Preparer
 from labelspace.training.backbones import DEFAULT_TEXT_BACKBONE, locate, rounding_trial
+from tests.service.harness import Site
 
 pytestmark = pytest.mark.filterwarnings("ignore:weak")
 GOOD = ["wonderful", "delightful", "superb", "lovely", "excellent", "great"]
@@ -118,6 +119,16 @@ def test_an_image_backbone_takes_pictures_of_any_shape(tmp_path):
     space = labelspace.fit({"modality": "image", "backbone": str(tmp_path), "datasets": [dataset]})
     unseen = [pixels[0, :20], pixels[-1, :, :25]]
     assert space.project(unseen, taxonomy="tints").labels["tint"] == ["red", "dark"]
+
+    # It keeps small copies of the fitted pictures, which only a backup takes along.
+    space.export(tmp_path / "backup", whole=True), space.export(tmp_path / "shared")
+    assert labelspace.load(tmp_path / "backup").decode({"tint": "red"}).getpixel((9, 9))[0] > 140
+    assert not (tmp_path / "shared/gallery.safetensors").exists()
+    with Site(tmp_path) as site:
+        site.cli("space", "import", tmp_path / "shared")
+    shared = labelspace.load(tmp_path / "shared")
+    assert shared.project(unseen, taxonomy="tints").labels["tint"] == ["red", "dark"]
+    shared.report(tmp_path / "report.html")
 
 
 def test_a_folder_that_holds_no_model_is_named(tmp_path):

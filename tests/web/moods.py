@@ -79,4 +79,4 @@ def _fit(folder):
     with Site(folder) as site:
         site.cli("fit", folder / "moods.yaml", "--method", "paper")  # which prunes no axis
         site.cli("taxonomy", "add", "moods", "crowd", "--gaussians", folder / "crowd.yaml")
-        site.cli("space", "export", "moods", "-o", folder / "exported")
+        site.cli("space", "export", "moods", "-o", folder / "exported", "--whole")

@@ -55,7 +55,7 @@ def site(tmp_path_factory):
 def page(opened, site, tmp_path):
     with opened(f"{site.server.url}/", tmp_path) as page:
         yield page
-    site.run("space", "delete", "mine", "--all")
+    site.run("space", "delete", "mine", "--all", "--yes")
     site.cli("clean", "--yes")
 
 

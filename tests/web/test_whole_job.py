@@ -24,7 +24,7 @@ def site(tmp_path_factory):
 def page(site, visit):
     yield visit(site.server)
     for name in {each["name"] for each in site.cli("space", "list")["items"]}:
-        site.cli("space", "delete", name, "--all")
+        site.cli("space", "delete", name, "--all", "--yes")
     site.cli("clean", "--yes")
 
 

@@ -79,7 +79,12 @@ class Client:
         return upload(self._connection, data, name, options, None, **old)
 
     def fit(
-        self, project: ProjectLike, *, seed: int = 0, method: Method = "default"
+        self,
+        project: ProjectLike,
+        *,
+        seed: int = 0,
+        method: Method = "default",
+        keep_leaks: bool = False,
     ) -> RemoteSpace:
         """As `labelspace.fit`, on the service. The project's datasets are uploaded first."""
         checked, held = read_project(project)
@@ -93,7 +98,8 @@ class Client:
                 reading = {"dataset": spec.dataset, **spec.given()}
             datasets.append({"name": spec.name, "taxonomy": spec.taxonomy, **reading})
         body = checked.model_dump(mode="json", exclude_unset=True) | {"datasets": datasets}
-        job = self._connection.request("POST", "spaces", body, seed=seed, method=method)
+        asked = {"seed": seed, "method": method, "keep_leaks": keep_leaks}
+        job = self._connection.request("POST", "spaces", body, **asked)
         return RemoteSpace._fitted(self._connection, job)
 
     def import_space(self, path: str | Path, name: str | None = None) -> RemoteSpace:

@@ -54,9 +54,9 @@ class Connection:
             found, offset = [*found, *page["items"]], page["next_offset"]
         return found
 
-    def download(self, path: str, target: Path) -> None:
+    def download(self, path: str, target: Path, **query: object) -> None:
         with (
-            self._response("GET", path, None, {}) as response,
+            self._response("GET", path, None, query) as response,
             whole_file(target) as partial,
             partial.open("wb") as file,
         ):

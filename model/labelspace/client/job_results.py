@@ -3,7 +3,6 @@
 import csv
 import shutil
 import tempfile
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +14,13 @@ import pyarrow.parquet as pq
 from labelspace.client.connection import Connection
 from labelspace.data.formats.writing import rejected_path
 from labelspace.data.table import Rejected
-from labelspace.folders import new_folder, scratch_beside, write_whole
-from labelspace.outputs.options import REJECTED_FILE, is_zip
-from labelspace.results import Rows
-from labelspace.space.rows.merging import MergeManifest
-from labelspace.space.rows.relabelling import RelabelSummary
+from labelspace.folders import new_folder, scratch_beside
+from labelspace.outputs.records import MergeManifest
+from labelspace.outputs.relabelling import Written
+from labelspace.outputs.writing import REJECTED_FILE, at, is_zip, write_manifest_beside
+from labelspace.results import Rows, warn
 
-Summary = TypeVar("Summary", bound=RelabelSummary)
+Summary = TypeVar("Summary", bound=Written)
 
 
 def collect(
@@ -47,14 +46,14 @@ def collect(
             rows = Rows(pq.read_table(path), _with_unsent(rejected, unsent), index)
             if faulty := len(rows.rejected) - summary.dropped:
                 message = f"{faulty:,} rows were rejected; see `.rejected`. {rows.rejected[0]}"
-                warnings.warn(message, stacklevel=3)
+                warn([message], depth=1)
             return rows
     if unsent:
-        warnings.warn(f"{len(unsent):,} rows could not be sent. {unsent[0]}", stacklevel=3)
+        warn([f"{len(unsent):,} rows could not be sent. {unsent[0]}"], depth=1)
     paths = {"output": str(path), "rejected_file": str(rejects) if summary.rejected else None}
     summary = summary.model_copy(update=paths)
     if isinstance(summary, MergeManifest):
-        write_whole(Path(f"{path}.manifest.json"), summary.model_dump_json(indent=2).encode())
+        write_manifest_beside(summary)
     return summary
 
 
@@ -67,8 +66,7 @@ def collect_dataset(connection: Connection, job: dict[str, Any], output: Path) -
     with new_folder(output) as folder, scratch_beside(folder / "zip") as scratch:
         done = collect_dataset(connection, job, scratch / "merged.zip")
         shutil.unpack_archive(done.output, folder)
-    rejected = done.rejected_file and str(output / REJECTED_FILE)
-    return done.model_copy(update={"output": str(output), "rejected_file": rejected})
+    return at(done, output, output / REJECTED_FILE)
 
 
 def _read_rejected(path: Path) -> list[Rejected]:

@@ -1,33 +1,35 @@
 """One version of a space on a service, with the methods of a `Space`."""
 
 import base64
-import warnings
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self, Unpack, cast
 from urllib.parse import quote
 
 import pyarrow as pa
 
-from labelspace.api import RulesLike, read_rules
 from labelspace.client.connection import Connection
 from labelspace.client.job_results import collect, collect_dataset
 from labelspace.client.uploads import RemoteDataset, upload
 from labelspace.config.documents import validate
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.formats.writing import check_output
 from labelspace.errors import InputError, SampleError
 from labelspace.modalities import modality_named
-from labelspace.outputs.options import merge_options
+from labelspace.outputs.export import CONTENTS_FILE
+from labelspace.outputs.merging import MergeOptions
+from labelspace.outputs.options import checked
+from labelspace.outputs.records import MergeManifest
+from labelspace.outputs.relabelling import Written
+from labelspace.outputs.rule_files import RulesLike, read_rules
 from labelspace.outputs.top_probabilities import with_maps
-from labelspace.overwriting import check_replaceable, refusal, with_companions
-from labelspace.results import Crosswalk, Projection, Rows, index_of
+from labelspace.outputs.writing import replaced_files
+from labelspace.overwriting import check_replaceable, refusal
+from labelspace.results import Crosswalk, Projection, Rows, fit_warnings, index_of, warn
 from labelspace.space.labels.gaussians import Prior
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration, Manifest, Method, Review, Taxonomy, Verdict
 from labelspace.space.review.sheet import SCHEMA, read_sheet
-from labelspace.space.rows.merging import MergeManifest
-from labelspace.space.rows.relabelling import RelabelSummary
 
 _FILES_AT_ONCE, _AT_ONCE = 8, 128  # samples in one request
 
@@ -52,10 +54,9 @@ class RemoteSpace:
     def _fitted(cls, connection: Connection, job: dict[str, Any]) -> Self:
         result = connection.wait(job)["result"]
         space = cls(connection, f"{result['space']}@{result['version']}")
-        if space.verdict.grade != "good":
-            warnings.warn(f"{space.verdict.grade}: {space.verdict.reasons[0]}", stacklevel=3)
+        warn(dict.fromkeys([*fit_warnings(space.manifest), *result["warnings"]]), depth=1)
         if lost := result["not_carried_over"]:
-            warnings.warn(f"Not carried over: {', '.join(lost)}.", stacklevel=3)
+            warn([f"Not carried over: {', '.join(lost)}."], depth=1)
         return space
 
     def _refresh(self) -> None:
@@ -148,10 +149,12 @@ class RemoteSpace:
         prior: Prior = "observed",
         abstain_below: float | None = None,
         exact: bool = False,
+        force: bool = False,
         **reader: Any,
-    ) -> Rows | RelabelSummary:
+    ) -> Rows | Written:
         """Data that is uploaded for it is deleted from the service afterwards."""
-        asked = self._translation(output, to, rules, prior, abstain_below, exact)
+        stated = {"to": to, "prior": prior, "abstain_below": abstain_below, "exact": exact}
+        asked = self._request(output, rules, stated | {"force": force})
         if (
             output
             and isinstance(data, str | Path)
@@ -165,9 +168,7 @@ class RemoteSpace:
                 reading.pop("labels", None)
             body = {"taxonomy": taxonomy, "prefix": prefix, **reading, **asked}
             job = self._connection.wait(self._ask("POST", "relabellings", body))
-            return collect(
-                self._connection, job, output, RelabelSummary, sent._unsent, index_of(data)
-            )
+            return collect(self._connection, job, output, Written, sent._unsent, index_of(data))
         finally:
             if not isinstance(data, RemoteDataset):
                 self._connection.request("DELETE", f"datasets/{sent.id}", mappings=True)
@@ -176,43 +177,19 @@ class RemoteSpace:
         self,
         output: str | Path | None = None,
         *,
-        to: str | None = None,
-        union: bool = False,
         rules: RulesLike = None,
-        prior: Prior = "observed",
-        abstain_below: float | None = None,
-        exact: bool = False,
-        samples: bool = False,
-        without: Sequence[str] = (),
-        coordinates: bool = True,
-        keep_columns: bool | None = None,
-        drop_leaks: bool = False,
-        split: Sequence[float] | None = None,
-        top_probabilities: int | None = None,
+        **options: Unpack[MergeOptions],
     ) -> Rows | MergeManifest:
         """As `Space.merge`, of the datasets that the service holds for this space."""
-        options = merge_options(
-            output,
-            samples,
-            without,
-            coordinates,
-            keep_columns,
-            drop_leaks,
-            split,
-            top_probabilities,
-        )
-        if samples and output:
-            check_replaceable(options.replaced_files(Path(output)))
-        asked = self._translation(
-            None if samples else output, to, rules, prior, abstain_below, exact
-        )
-        asked |= {"union": union, **options.model_dump(exclude_defaults=True)}
+        options = checked(MergeOptions, options)
+        asked = self._request(output, rules, options)
         job = self._connection.wait(self._ask("POST", "merges", asked))
         self._refresh()
-        if samples and output:
+        warn(job["result"]["warnings"])
+        if output and options["samples"]:
             return collect_dataset(self._connection, job, Path(output))
         merged = collect(self._connection, job, output, MergeManifest)
-        if top_probabilities and isinstance(merged, Rows):
+        if options["top_probabilities"] and isinstance(merged, Rows):
             return Rows(with_maps(merged.table, self.axes), merged.rejected)
         return merged
 
@@ -272,16 +249,17 @@ class RemoteSpace:
         """As `Space.report`."""
         self._download("report", Path(path), ".html")
 
-    def export(self, path: str | Path) -> None:
-        """Write the space as a zip, for `import_space`."""
+    def export(self, path: str | Path, *, whole: bool = False) -> list[str]:
+        """As `Space.export`, to a new zip."""
         if Path(path).exists():
             raise refusal(Path(path), "there already")
-        self._download("export", Path(path), ".zip")
+        self._download("export", Path(path), ".zip", whole=whole)
+        return zipfile.Path(path, CONTENTS_FILE).read_text("utf-8").splitlines()
 
-    def _download(self, route: str, path: Path, suffix: str) -> None:
+    def _download(self, route: str, path: Path, suffix: str, **query: object) -> None:
         if path.suffix.lower() != suffix:
             raise InputError(f"Cannot write {path.name}. End its name in {suffix}.")
-        self._connection.download(f"{self._path}/{route}", path)
+        self._connection.download(f"{self._path}/{route}", path, **query)
 
     def _ask(self, method: str, route: str, body: object, /, **query: object) -> Any:
         return self._connection.request(method, f"{self._path}/{route}", body, **query)
@@ -291,8 +269,7 @@ class RemoteSpace:
         return upload(self._connection, data, name, options, self.modality)
 
     def _added(self, reply: dict[str, Any]) -> dict[str, Any]:
-        for warning in reply["warnings"]:
-            warnings.warn(warning, stacklevel=3)
+        warn(reply["warnings"], depth=1)
         self._refresh()
         return reply
 
@@ -305,23 +282,16 @@ class RemoteSpace:
         except (OSError, InputError) as error:
             raise SampleError(index, str(error)) from None
 
-    def _translation(
-        self,
-        output: str | Path | None,
-        to: str | None,
-        rules: RulesLike,
-        prior: Prior,
-        abstain_below: float | None,
-        exact: bool,
+    def _request(
+        self, output: str | Path | None, rules: RulesLike, options: Mapping[str, Any]
     ) -> dict[str, Any]:
-        if output is not None:
-            check_output(Path(output))
-            check_replaceable(with_companions(Path(output)), space=cast(FrozenSpace, self))
+        """For a job that writes rows, once it is known that `output` can take them."""
+        samples = options.get("samples", False)
+        check_replaceable(replaced_files(output, samples=samples), space=cast(FrozenSpace, self))
+        ruled = read_rules(rules, self.taxonomies, options["to"])
         return {
-            "to": to,
-            "rules": read_rules(rules).model_dump(mode="json", exclude_unset=True),
-            "prior": prior,
-            "abstain_below": abstain_below,
-            "exact": exact or output is None,
-            "format": "parquet" if output is None else Path(output).suffix.lower()[1:],
+            **options,
+            "rules": ruled.model_dump(mode="json", exclude_unset=True),
+            "exact": options["exact"] or not output,
+            "format": Path(output).suffix.lower()[1:] if output and not samples else "parquet",
         }

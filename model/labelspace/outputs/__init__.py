@@ -1,1 +1,1 @@
-"""A merge as it was asked for: which rows and columns, as one file or as a dataset's folder."""
+"""What a user takes away: relabelled and merged rows, datasets to train on, SSSOM and exports."""

@@ -4,23 +4,27 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+import yaml
+
 from labelspace.outputs.folder import FolderWriter
-from labelspace.space.rows.merging import MergeManifest
+from labelspace.outputs.records import MergeManifest
 
 _MOST_SHOWN = 5  # of the labels that one label became
 
 
-def dataset_card(merged: MergeManifest, written: FolderWriter, loader: str) -> str:
+def dataset_card(merged: MergeManifest, written: FolderWriter) -> str:
     """Markdown, after the header that the Hugging Face Hub reads."""
     space = _plain(f"{merged.space}@{merged.version}")
     into = f" Its labels are those of {_plain(merged.to)}." if merged.to else ""
+    files = [{"split": name, "path": f"{name}/*"} for name in written.splits]
+    header = {"tags": ["labelspace"], "configs": [{"config_name": "default", "data_files": files}]}
     parts = [
-        "---\ntags: [labelspace]\n---",
+        f"---\n{yaml.safe_dump(header, default_flow_style=None)}---",
         f"# {_plain(merged.space)}",
         f"{merged.written:,} rows, merged by labelspace in the space {space}, revision "
         f"{merged.revision}, whose verdict is **{merged.verdict}**.{into} The sources' own "
         "licences apply. `manifest.json` has every setting and count.",
-        f'```python\ndatasets.load_dataset("{loader}", data_dir=FOLDER)\n```',
+        f'```python\ndatasets.load_dataset("{written.loader}", data_dir=FOLDER)\n```',
         "## Sources",
         _table(
             ["dataset", "taxonomy", "rows", "left out", "SHA-256"],
@@ -28,6 +32,7 @@ def dataset_card(merged: MergeManifest, written: FolderWriter, loader: str) -> s
         ),
         "## Splits",
         _table(["split", "rows"], written.splits.items()),
+        *merged.warnings,
         *(
             f"{each.samples:,} samples are in both {_plain(each.first)} and {_plain(each.second)}."
             for each in merged.repeats
@@ -40,9 +45,9 @@ def dataset_card(merged: MergeManifest, written: FolderWriter, loader: str) -> s
 
 def _labels(merged: MergeManifest, written: FolderWriter) -> list[str]:
     rows = (
-        [written.targets.columns[attribute], number, name]
+        [written.class_column(attribute), number, name]
         + [each.labels.get(attribute, {}).get(name, 0) for each in merged.datasets]
-        for attribute, names in written.targets.names.items()
+        for attribute, names in written.classes.items()
         for number, name in enumerate(names)
     )
     return [

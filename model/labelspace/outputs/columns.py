@@ -1,16 +1,28 @@
-"""The columns of a merge that are the user's own, and those that a dataset to train on adds."""
+"""A merge's columns, apart from those that a relabelling adds."""
 
-import json
 from collections.abc import Collection, Sequence
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from labelspace.data.columns import column_key
+from labelspace.data.dataset import Batch
 from labelspace.data.schemas import conform, shared_schema
+from labelspace.modalities import modality_named
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.rows.merging import Member
+from labelspace.space.members import Member
+
+
+def leading_columns(space: FrozenSpace, member: Member, batch: Batch) -> pa.Table:
+    columns = {
+        "dataset": pa.array([member.name] * len(batch), pa.string()),
+        "id": pa.array(batch.ids, pa.string()),
+        "split": pa.array(batch.splits, pa.string()),
+        "sample": modality_named(space.modality).merged_column(batch),
+    }
+    for attribute in space.axes:
+        labels = batch.labels.get(attribute, [()] * len(batch))
+        columns[f"{attribute}_original"] = pa.array(labels, pa.list_(pa.string()))
+    return pa.table(columns)
 
 
 class OtherColumns:
@@ -48,30 +60,3 @@ def coordinate_columns(space: FrozenSpace) -> set[str]:
         for axis in range(axes)
         for ending in (axis, f"{axis}_sd", "source")
     }
-
-
-class Targets:
-    """What a classifier is trained on: each row's label as a class number, and its weight."""
-
-    def __init__(self, space: FrozenSpace, to: str | None) -> None:
-        layers = space.taxonomy(to).layers if to is not None else []
-        self.names = {each.attribute: [label.name for label in each.labels] for each in layers}
-        self.columns = {a: f"{a}_class" if len(layers) > 1 else "label" for a in self.names}
-
-    def __call__(self, added: pa.Table) -> dict[str, pa.Array]:
-        found, weight = {}, np.ones(added.num_rows)
-        for attribute, names in self.names.items():
-            label = added[f"{attribute}_label"]
-            found[self.columns[attribute]] = pc.index_in(label, pa.array(names)).cast(pa.int64())
-            sure = pc.if_else(label.is_null(), 0.0, added[f"{attribute}_probability"])
-            weight = np.minimum(weight, sure.to_numpy())
-        return found | {"weight": pa.array(weight)}
-
-    @property
-    def metadata(self) -> dict[str, str]:
-        """By which Hugging Face's readers know the classes' names."""
-        features = {
-            self.columns[attribute]: {"_type": "ClassLabel", "names": names}
-            for attribute, names in self.names.items()
-        }
-        return {"huggingface": json.dumps({"info": {"features": features}})}

@@ -1,19 +1,23 @@
 """Merged rows and their files, laid out as Hugging Face's `datasets` loads them."""
 
+import json
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelspace.data.formats.writing import RowWriter
 from labelspace.modalities import modality_named
-from labelspace.outputs.columns import Targets, free_name
+from labelspace.outputs.columns import free_name
+from labelspace.outputs.merging import Merged
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.rows.relabelling import Relabelled
 
 FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
+GUESSED = "guessed"  # no word in it is one that `datasets` takes for a split of its own
 # `imagefolder` and `audiofolder` take these for their own.
 _RESERVED, _FILE_ENDINGS = (
     {"file_name", "file_names", "image", "audio"},
@@ -22,29 +26,52 @@ _RESERVED, _FILE_ENDINGS = (
 
 
 class FolderWriter(ExitStack):
-    """A folder for each split. Rows that have no split go with `train`."""
+    """A folder for each split. Rows that have no split go with `train`.
 
-    def __init__(self, space: FrozenSpace, to: str | None, folder: Path) -> None:
+    A dev or test row whose label is the model's guess goes to `guessed`: a score on it would
+    measure agreement with labelspace.
+    """
+
+    def __init__(self, space: FrozenSpace, folder: Path) -> None:
         super().__init__()
-        self.targets, self._inputs = Targets(space, to), space.manifest.inputs
-        self._modality, self._folder = modality_named(space.modality), folder
+        self._inputs, self._folder = space.manifest.inputs, folder
+        self._modality = modality_named(space.modality)
         self._writers: dict[str, RowWriter] = {}
         self._files = 0
+        self.loader = f"{self._modality.name}folder" if self._modality.suffixes else "parquet"
+        self.classes: dict[str, list[str]] = {}
         self.splits: Counter[str] = Counter()
         # By dataset, attribute, the row's own label and the one that it was given.
         self.crossings: Counter[tuple[str, str, str, str | None]] = Counter()
 
-    def write(self, chunk: Relabelled, others: dict[str, pa.ChunkedArray]) -> None:
+    def class_column(self, attribute: str) -> str:
+        return f"{attribute}_class" if len(self.classes) > 1 else "label"
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.splits[GUESSED]:
+            return []
+        return [
+            f"{self.splits[GUESSED]:,} dev and test rows have no label that a person gave, and "
+            f"are in `{GUESSED}`. That leaves {self.splits['validation']:,} in `validation` and "
+            f"{self.splits['test']:,} in `test`."
+        ]
+
+    def write(self, merged: Merged) -> None:
+        chunk, self.classes = merged.ours, merged.classes
         if not len(chunk.batch):
             return
-        folders = [FOLDERS[split or "train"] for split in chunk.batch.splits]
+        folders = [
+            GUESSED if guessed and split in ("dev", "test") else FOLDERS[split or "train"]
+            for split, guessed in zip(chunk.batch.splits, merged.guessed, strict=True)
+        ]
         self.splits.update(folders)
         self._count(chunk.table)
         columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
-        columns = self.targets(chunk.added) | columns
+        columns = self._targets(chunk.added) | columns
         own = self._modality.training_columns(chunk.batch, self._inputs)
         taken = {*columns, *_RESERVED}
-        for name, cells in (*own.items(), *others.items()):
+        for name, cells in (*own.items(), *merged.theirs.items()):
             taken.add(name := free_name(name + "_" * name.endswith(_FILE_ENDINGS), taken))
             columns[name] = cells
         if self._modality.suffixes:
@@ -53,10 +80,25 @@ class FolderWriter(ExitStack):
         for name in dict.fromkeys(folders):
             self._writer(name).write(table.filter(pc.equal(where, name)))
 
+    def _targets(self, added: pa.Table) -> dict[str, pa.Array]:
+        """What a classifier is trained on: each row's label as a class number, and its weight."""
+        found, weight = {}, np.ones(added.num_rows)
+        for attribute, names in self.classes.items():
+            number = pc.index_in(added[f"{attribute}_label"], pa.array(names)).cast(pa.int64())
+            found[self.class_column(attribute)] = number
+            sure = pc.if_else(number.is_null(), 0.0, added[f"{attribute}_probability"])
+            weight = np.minimum(weight, sure.to_numpy())
+        return found | {"weight": pa.array(weight)}
+
     def _writer(self, split: str) -> RowWriter:
         if split not in self._writers:
             name = "metadata.parquet" if self._modality.suffixes else "rows.parquet"
-            writer = RowWriter(self._folder / split / name, metadata=self.targets.metadata)
+            features = {  # by which Hugging Face's readers know the classes' names
+                self.class_column(attribute): {"_type": "ClassLabel", "names": names}
+                for attribute, names in self.classes.items()
+            }
+            metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+            writer = RowWriter(self._folder / split / name, metadata=metadata)
             self._writers[split] = self.enter_context(writer)
         return self._writers[split]
 
@@ -73,7 +115,7 @@ class FolderWriter(ExitStack):
         return pa.array(names, pa.string())
 
     def _count(self, table: pa.Table) -> None:
-        for attribute in self.targets.names:
+        for attribute in self.classes:
             names = "dataset", f"{attribute}_original", f"{attribute}_label"
             for dataset, own, given in zip(*(table[n].to_pylist() for n in names), strict=True):
                 self.crossings.update((dataset, attribute, label, given) for label in set(own))

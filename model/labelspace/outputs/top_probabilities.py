@@ -7,7 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 
-def top_probabilities(column: pa.ChunkedArray, count: int) -> pa.Array:
+def with_top_probabilities(table: pa.Table, attributes: Iterable[str], count: int) -> pa.Table:
+    for name in (f"{each}_probabilities" for each in attributes):
+        table = table.set_column(table.column_names.index(name), name, _top(table[name], count))
+    return table
+
+
+def _top(column: pa.ChunkedArray, count: int) -> pa.Array:
     """From a struct with a field for every label, to a map of `count`, the likeliest first.
 
     The probabilities stay as they were, so what a row's map lacks of 1 is the other labels' share.

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
 from labelspace.errors import InputError
 from labelspace.modalities import modality_named
 from labelspace.space.loaded import FrozenSpace
@@ -44,11 +47,7 @@ def _open(path: Path) -> None:
     if path.suffix == ".onnx":
         Graph(path, threads=1)._open()
     elif path.suffix == ".safetensors":
-        from safetensors import safe_open
-
         with safe_open(path, "numpy"):  # which checks the file's length against its header
             pass
     elif path.name == TOKENIZER_FILE:
-        from tokenizers import Tokenizer
-
         Tokenizer.from_file(str(path))

@@ -10,7 +10,7 @@ from fastapi import Response
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from labelspace.backend import current_limits
+from labelspace.limits import current_limits
 from labelspace_service.api.hosts import Hosts
 from labelspace_service.api.metrics import Metrics
 from labelspace_service.api.problems import problem, problem_for

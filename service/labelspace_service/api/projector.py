@@ -7,8 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from labelspace.backend import FrozenSpace, Prior, modality_named, usable_cores
 from labelspace.errors import NotFoundError
+from labelspace.modalities import modality_named
+from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.runtime.graphs import usable_cores
 from labelspace_service.errors import UnavailableError
 from labelspace_service.operations.rows.projection import open_warm_space, project_together
 from labelspace_service.operations.versions.spaces import StoredSpace
@@ -34,7 +37,7 @@ class Projector:
         self._threads = ThreadPoolExecutor(usable_cores() + 1, "project")
 
     def forget(self) -> None:
-        """Look every name up again: this process has seen the store change."""
+        """Look every name up again: the store may have changed."""
         self._changed = time.monotonic()
 
     async def space(self, reference: str, taxonomy: str | None = None) -> FrozenSpace:

@@ -8,8 +8,8 @@ import orjson
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 
-from labelspace.backend import current_limits
 from labelspace.errors import InputError
+from labelspace.limits import current_limits
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.operations.jobs import Job, Order, Submission, earlier_job, submit
 from labelspace_service.store.store import Store
@@ -35,6 +35,8 @@ class _StrictRoute(APIRoute):
 
         async def strictly(request: Request) -> Response:
             response = await handler(_StrictRequest(request.scope, request.receive))
+            # Whoever gets this reply may have changed a space, or seen it change, and use it next.
+            request.app.state.projector.forget()
             return name_unknown(request, known, response)
 
         return strictly

@@ -13,8 +13,9 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
-from labelspace.backend import current_limits, usable_cores
 from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.space.runtime.graphs import usable_cores
 from labelspace_service.api.hosts import is_loopback
 from labelspace_service.logs import configure_logs
 from labelspace_service.orphans import follow_parent

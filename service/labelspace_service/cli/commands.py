@@ -8,16 +8,16 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, is_typeddict
 
 import typer
 
+from labelspace.outputs.options import checked
+from labelspace.space.loaded import FrozenSpace
+from labelspace_service.cli.option_flags import flags_of
 from labelspace_service.cli.remedies import with_flags
 from labelspace_service.errors import explain
-
-if TYPE_CHECKING:
-    from labelspace.backend import FrozenSpace
-    from labelspace_service.store.store import Store
+from labelspace_service.store.store import Store
 
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
@@ -31,7 +31,6 @@ class Reply:
 
 
 def open_store() -> "Store":
-    from labelspace_service.store.store import Store
 
     return Store()
 
@@ -41,9 +40,9 @@ def pins(space: "FrozenSpace") -> dict[str, object]:
 
 
 def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
-    """Make `function` fit for Typer. A parameter that is a dataclass becomes one flag a field."""
+    """Make `function` fit for Typer. Each field of a dataclass or a TypedDict becomes a flag."""
     parameters: list[inspect.Parameter] = []
-    groups, own = {}, dict(inspect.signature(function).parameters)
+    groups, options, own = {}, {}, dict(inspect.signature(function).parameters)
     prints_itself = own.pop("as_json", None) is not None
     for parameter in own.values():
         if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(
@@ -51,6 +50,9 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
         ):
             groups[parameter.name] = parameter.annotation
             parameters += inspect.signature(parameter.annotation).parameters.values()
+        elif is_typeddict(parameter.annotation):
+            options[parameter.name] = parameter.annotation
+            parameters += flags_of(parameter.annotation)
         else:
             parameters.append(parameter)
     keyword = inspect.Parameter.KEYWORD_ONLY
@@ -63,6 +65,8 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
         if prints_itself:
             values["as_json"] = as_json
         try:
+            for name, kind in options.items():
+                values[name] = checked(kind, {key: values.pop(key) for key in kind.__annotations__})
             with redirect_stdout(sys.stderr):  # whatever a dependency prints is no part of a reply
                 reply = function(**values)
         except Exception as error:

@@ -1,4 +1,4 @@
-"""Asking before a deletion. Only a person at a terminal is asked, so that no script waits."""
+"""Asking before a deletion. Where nobody can be asked, it needs `--yes`."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -20,12 +20,19 @@ def at_terminal() -> bool:
 
 @dataclass
 class Consent:
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask first. A script needs it.")
+    ] = False
 
     def require(self, what: str, dependents: Callable[[], Sequence[str]] = list) -> None:
-        if self.yes or not at_terminal():
+        if self.yes:
             return
         found = dependents()
+        if not at_terminal():
+            along = f", and with it: {'; '.join(found[:_SHOWN])}" if found else ""
+            raise LabelspaceError(
+                f"Nothing was deleted. To delete {what} for good{along}, add --yes."
+            )
         say(f"This deletes {what} for good{', and with it:' if found else '.'}")
         for each in found[:_SHOWN]:
             say(f"  {each}")

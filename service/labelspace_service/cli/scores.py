@@ -1,21 +1,19 @@
 """Showing how good a space or a taxonomy is."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from labelspace.modalities import modality_named
+from labelspace.modalities.inputs import Inputs
 from labelspace_service.cli.terminal import say, show_table, warn
-
-if TYPE_CHECKING:
-    from labelspace_service.schemas.manifest import Manifest
-    from labelspace_service.schemas.taxonomies import Taxonomy
-    from labelspace_service.schemas.translations import TranslationScore
+from labelspace_service.schemas.manifest import Manifest
+from labelspace_service.schemas.taxonomies import Taxonomy
+from labelspace_service.schemas.translations import TranslationScore
 
 _COLOURS = {"good": "green", "weak": "yellow", "do-not-use": "red"}
 _AXES_SHOWN = 3
 
 
 def show_manifest(manifest: "Manifest", not_carried_over: Sequence[str] = ()) -> None:
-    from labelspace.backend import Inputs, modality_named
 
     grade = manifest.verdict.grade
     say(f"{manifest.name}@{manifest.version}: {grade}", f"bold {_COLOURS[grade]}")

@@ -6,16 +6,13 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from labelspace.progress import Progress, progress_bar
 from labelspace_service.cli.remedies import with_flags
-
-if TYPE_CHECKING:
-    from labelspace.backend import Progress
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LOG_EVERY = 10  # seconds between two lines of progress, where there is no terminal to draw in
@@ -89,7 +86,6 @@ def show_next(*commands: Sequence[object]) -> None:
 @contextmanager
 def progress_bars() -> Iterator["Progress"]:
     """A bar with the time left for each stage, on stderr."""
-    from labelspace.backend import progress_bar
 
     with progress_bar(_console(stderr=True), _LOG_EVERY) as report:
         yield lambda stage, done, total: report(_text(stage), done, total)

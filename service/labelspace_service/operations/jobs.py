@@ -37,6 +37,8 @@ class Job(BaseModel):
     space: str
     version: int | None
     revision: int | None
+    request: dict[str, Any]
+    """What was asked for."""
     result: dict[str, Any] | None
     error: str | None
     error_type: str | None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from labelspace.backend import Progress, silent
+from labelspace.progress import Progress, silent
 
 
 @dataclass(frozen=True)

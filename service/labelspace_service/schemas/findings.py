@@ -1,6 +1,6 @@
 """What a fit found: scores by dataset, the verdict, and rows to look at."""
 
-from labelspace.backend import Grade
+from labelspace.space.manifest import Grade
 from labelspace_service.schemas.base import Schema
 from labelspace_service.schemas.taxonomies import Example, Scores
 

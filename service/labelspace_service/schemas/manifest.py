@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from labelspace.backend import Method, ModalityName
+from labelspace.modalities import ModalityName
+from labelspace.space.manifest import Method
 from labelspace_service.schemas.additions import Addition
 from labelspace_service.schemas.base import Schema
 from labelspace_service.schemas.findings import DatasetRecord, Findings, Verdict

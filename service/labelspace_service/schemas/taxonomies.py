@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from labelspace.backend import Declared
+from labelspace.config.declarations import Declared
 from labelspace_service.schemas.base import Matrix, Schema
 from labelspace_service.schemas.translations import Translation
 

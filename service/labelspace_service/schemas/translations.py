@@ -2,7 +2,7 @@
 
 from pydantic import ConfigDict, Field
 
-from labelspace.backend import Grade
+from labelspace.space.manifest import Grade
 from labelspace_service.schemas.base import Schema
 
 

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from labelspace.backend import Batch, Rejected, Relabelled
+from labelspace.data.batch import Batch
+from labelspace.data.table import Rejected
+from labelspace.space.rows.relabelling import Relabelled
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from labelspace.errors import InputError
 from labelspace_service.errors import StorageError, UnavailableError
 
-HEAD = "0002"
+HEAD = "0003"
 """The newest revision. A store that has it opens without importing Alembic, which is slow."""
 
 _WRITE_LOCK = 0x6C6162656C  # "label", as the key of a PostgreSQL advisory lock
@@ -22,6 +22,7 @@ _PATIENCE = 60  # seconds to wait for a lock or a connection
 class Database:
     def __init__(self, url: str | None, home: Path) -> None:
         self.url = _parse(url) if url else sa.URL.create("sqlite", database=str(home / "store.db"))
+        self.home = home
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = sa.create_engine(
             self.url,
@@ -77,7 +78,7 @@ class Database:
             use_write_ahead_log(Path(str(self.url.database)))
         # With foreign keys on, a batch migration that rebuilds a table loses its child rows.
         with self.write(foreign_keys=False) as connection:
-            settings.attributes["connection"] = connection
+            settings.attributes.update(connection=connection, home=self.home)
             try:
                 command.upgrade(settings, "head")
             except util.CommandError as error:

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from labelspace.backend import Relabelled
 from labelspace.errors import NotFoundError
+from labelspace.space.rows.relabelling import Relabelled
 
 _FILE = "rows.parquet"
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from labelspace.backend import EditedSpace
+from labelspace.space.edits.edited_space import EditedSpace
 from labelspace_service.settings import Settings, load_settings
 from labelspace_service.store.artefacts import Artefacts
 from labelspace_service.store.database import Database

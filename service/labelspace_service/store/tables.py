@@ -45,7 +45,7 @@ spaces = sa.Table(
     sa.Column("axes", sa.JSON, nullable=False),
     sa.Column("taxonomies", sa.JSON, nullable=False),
     sa.Column("not_carried_over", sa.JSON, nullable=False),
-    sa.Column("project", sa.JSON),  # without its datasets. Null if imported, or fitted by 0.1
+    sa.Column("project", sa.JSON),  # without its datasets. Null if imported
     _created_at(),
     sa.UniqueConstraint("name", "version"),
 )

@@ -107,7 +107,7 @@ def test_a_registration_is_refused_if_a_taxonomy_went_meanwhile(gauged):
     add_links(gauged, "ends", "thirds", {"bottom": "low", "top": "high"})
     with closing(Store(Settings(home=gauged.home))) as store:
         opened = spaces.open_space(store, "gauges")
-        gauged.cli("taxonomy", "delete", "gauges", "ends")
+        gauged.cli("taxonomy", "delete", "gauges", "ends", "--yes")
         links = {"level": {"down": {"ends": "bottom"}, "up": {"ends": "top"}}}
         with pytest.raises(ConflictError, match="in the meantime"):
             additions.register(store, opened, additions.Placing(name="ways", links=links), None)

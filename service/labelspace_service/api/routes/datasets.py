@@ -7,8 +7,10 @@ from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from labelspace.backend import Inspection, ReaderOptions, validate
-from labelspace.backend import inspect_dataset as inspect
+from labelspace.config.documents import validate
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.inspect.inspection import Inspection
+from labelspace.data.inspect.inspection import inspect_dataset as inspect
 from labelspace.errors import InputError
 from labelspace_service.api.files import received, takes_file, written
 from labelspace_service.api.routing import Paging, TheStore, binary, new_router

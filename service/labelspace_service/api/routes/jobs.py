@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fastapi import Request, Response
+from fastapi import Response
 from fastapi.responses import FileResponse, JSONResponse
 
 from labelspace_service.api.routing import Paging, TheStore, binary, new_router
@@ -26,11 +26,8 @@ def list_jobs(store: TheStore, paging: Paging, state: jobs.State | None = None) 
 
 
 @router.get("/jobs/{id}")
-def get_job(store: TheStore, request: Request, id: str) -> jobs.Job:
-    job = jobs.show_job(store, id)
-    if job.state == "succeeded" and job.kind in ("fit", "registration"):
-        request.app.state.projector.forget()  # whoever has seen this may use it at once
-    return job
+def get_job(store: TheStore, id: str) -> jobs.Job:
+    return jobs.show_job(store, id)
 
 
 @router.post("/jobs/{id}/cancel")
@@ -55,7 +52,7 @@ def get_result(store: TheStore, id: str) -> Response:
     job = jobs.succeeded_job(store, id)
     if job.kind in ("fit", "registration"):
         return JSONResponse(job.result)
-    return _download(jobs.result_file(store, job))
+    return _download(job, jobs.result_file(store, job))
 
 
 @router.get(
@@ -63,8 +60,13 @@ def get_result(store: TheStore, id: str) -> Response:
 )
 def get_rejected(store: TheStore, id: str) -> Response:
     """The rows that a relabelling or a merge rejected, each with its line and the reason."""
-    return _download(jobs.result_file(store, jobs.succeeded_job(store, id), rejected=True))
+    job = jobs.succeeded_job(store, id)
+    return _download(job, jobs.result_file(store, job, rejected=True))
 
 
-def _download(file: Path) -> Response:
-    return FileResponse(file, media_type=_MEDIA_TYPES[file.suffix], filename=file.name)
+def _download(job: jobs.Job, file: Path) -> Response:
+    """Under a name that tells it from another job's: `moods-2-merged-to-stars-1f0c.csv`."""
+    kind, _, ending = file.name.partition(".")
+    into = f"-to-{to}" if (to := job.request.get("to")) else ""
+    name = f"{job.space}-{job.version}-{kind}{into}-{job.id[:4]}.{ending}"
+    return FileResponse(file, media_type=_MEDIA_TYPES[file.suffix], filename=name)

@@ -10,20 +10,15 @@ from pydantic import BaseModel, Field, create_model
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from labelspace.backend import (
-    MODALITIES,
-    Document,
-    FrozenSpace,
-    Prior,
-    Text,
-    crosswalk,
-    current_limits,
-    from_base64,
-    modality_named,
-    sssom_text,
-    validate,
-)
+from labelspace.config.documents import Document, Text, validate
 from labelspace.errors import InputError, suggest
+from labelspace.limits import current_limits
+from labelspace.modalities import MODALITIES, modality_named
+from labelspace.modalities.base import from_base64
+from labelspace.outputs.sssom import sssom_text
+from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.translate.crosswalk import crosswalk
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json

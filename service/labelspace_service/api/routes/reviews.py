@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from labelspace.backend import read_sheet
+from labelspace.space.review.sheet import read_sheet
 from labelspace_service.api.files import received, takes_file, written
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router
 from labelspace_service.operations.edits import reviews
@@ -22,13 +22,9 @@ def get_review(store: TheStore, space: SpaceName, asking: _Asking) -> reviews.Sh
 
 
 @router.post("/spaces/{space}/review", status_code=201)
-def answer_review(
-    store: TheStore, request: Request, space: SpaceName, body: reviews.Answering
-) -> reviews.Reviewed:
+def answer_review(store: TheStore, space: SpaceName, body: reviews.Answering) -> reviews.Reviewed:
     """Correct these rows, revise the translation for all others, and measure its accuracy."""
-    reviewed = reviews.apply(store, space, body.to, body.rows)
-    request.app.state.projector.forget()
-    return reviewed
+    return reviews.apply(store, space, body.to, body.rows)
 
 
 @router.get(
@@ -49,8 +45,4 @@ async def answer_review_sheet(
 ) -> reviews.Reviewed:
     """Apply a spreadsheet that has been filled in."""
     async with received(store, request, lambda _: "review") as path:
-        reviewed = await run_in_threadpool(
-            lambda: reviews.apply(store, space, to, read_sheet(path))
-        )
-    request.app.state.projector.forget()
-    return reviewed
+        return await run_in_threadpool(lambda: reviews.apply(store, space, to, read_sheet(path)))

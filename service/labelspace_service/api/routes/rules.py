@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Query, Request
+from fastapi import Query
 
-from labelspace.backend import StoredRule
+from labelspace.space.edits.stored_rules import StoredRule
 from labelspace_service.api.routing import Paging, SpaceName, TheStore, new_router
 from labelspace_service.operations.edits import stored_rules
 from labelspace_service.operations.records import Page
@@ -22,18 +22,15 @@ def list_rules(store: TheStore, space: SpaceName, paging: Paging) -> Page[Stored
 
 @router.post("/spaces/{space}/rules", status_code=201)
 def set_rule(
-    store: TheStore, request: Request, space: SpaceName, body: stored_rules.RuleRequest
+    store: TheStore, space: SpaceName, body: stored_rules.RuleRequest
 ) -> stored_rules.Ruled:
     """Say what a label becomes in later merges and relabellings. It replaces an earlier rule."""
-    ruled = stored_rules.set_rule(store, space, body)
-    request.app.state.projector.forget()
-    return ruled
+    return stored_rules.set_rule(store, space, body)
 
 
 @router.delete("/spaces/{space}/rules", status_code=204)
 def delete_rule(
     store: TheStore,
-    request: Request,
     space: SpaceName,
     source: _From,
     to: str,
@@ -43,7 +40,6 @@ def delete_rule(
     """Let the model decide for a label again."""
     named = stored_rules.RuledLabel(source=source, target=to, label=label, attribute=attribute)
     stored_rules.delete_rule(store, space, named)
-    request.app.state.projector.forget()
 
 
 @router.get("/spaces/{space}/merge-counts")

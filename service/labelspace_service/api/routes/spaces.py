@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Query, Request
+from fastapi import Query
 
-from labelspace.backend import Project
+from labelspace.config.project import Project
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, new_router
 from labelspace_service.operations.edits import additions, taxonomies
 from labelspace_service.operations.jobs import Job
@@ -41,13 +41,11 @@ def get_space(store: TheStore, space: SpaceName) -> details.SpaceDetail:
 @router.delete("/spaces/{space}", status_code=204)
 def delete_space(
     store: TheStore,
-    request: Request,
     space: SpaceName,
     every_version: Annotated[bool, Query(alias="all")] = False,
 ) -> None:
     """Delete a version with its mappings. A bare name with several versions needs `all=true`."""
     spaces.delete_space(store, space, every_version=every_version)
-    request.app.state.projector.forget()
 
 
 @router.get("/spaces/{space}/dependents")
@@ -74,7 +72,6 @@ def list_taxonomies(
 def register_taxonomy(
     store: TheStore,
     submit: Submit,
-    request: Request,
     space: SpaceName,
     body: additions.RegistrationRequest,
 ) -> additions.StoredTaxonomy | Job:
@@ -83,9 +80,7 @@ def register_taxonomy(
         return submit(
             body.model_dump(mode="json"), lambda: additions.order_registration(store, space, body)
         )
-    registered = additions.register_request(store, spaces.open_space(store, space), body)
-    request.app.state.projector.forget()
-    return registered
+    return additions.register_request(store, spaces.open_space(store, space), body)
 
 
 @router.get("/spaces/{space}/taxonomies/{name}/dependents")
@@ -95,27 +90,22 @@ def list_taxonomy_dependents(store: TheStore, space: SpaceName, name: str) -> de
 
 
 @router.delete("/spaces/{space}/taxonomies/{name}", status_code=204)
-def delete_taxonomy(store: TheStore, request: Request, space: SpaceName, name: str) -> None:
+def delete_taxonomy(store: TheStore, space: SpaceName, name: str) -> None:
     """Remove a registered taxonomy, its rules, and its rows from later merges."""
     taxonomies.delete_taxonomy(store, space, name)
-    request.app.state.projector.forget()
 
 
 @router.post("/spaces/{space}/taxonomies/{name}/rename")
 def rename_taxonomy(
-    store: TheStore, request: Request, space: SpaceName, name: str, body: taxonomies.Renaming
+    store: TheStore, space: SpaceName, name: str, body: taxonomies.Renaming
 ) -> spaces.SpaceSummary:
     """Give a registered taxonomy another name. Links and rules follow it."""
-    renamed = taxonomies.rename_taxonomy(store, space, name, body)
-    request.app.state.projector.forget()
-    return renamed
+    return taxonomies.rename_taxonomy(store, space, name, body)
 
 
 @router.post("/spaces/{space}/calibrations", status_code=201)
 def calibrate_space(
-    store: TheStore, request: Request, space: SpaceName, body: additions.CalibrationRequest
+    store: TheStore, space: SpaceName, body: additions.CalibrationRequest
 ) -> additions.Calibrated:
     """Learn a map from an attribute's coordinates to the ratings in a dataset's columns."""
-    calibrated = additions.calibrate_request(store, spaces.open_space(store, space), body)
-    request.app.state.projector.forget()
-    return calibrated
+    return additions.calibrate_request(store, spaces.open_space(store, space), body)

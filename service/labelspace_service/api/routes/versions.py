@@ -6,6 +6,8 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from labelspace.outputs import export
+from labelspace.report import write_report
 from labelspace_service.api.files import received, takes_file, written
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, binary, new_router
 from labelspace_service.operations.jobs import Job
@@ -42,7 +44,6 @@ def compare_versions(
 )
 def get_report(store: TheStore, space: SpaceName) -> Response:
     """The report, as a download."""
-    from labelspace.backend import write_report
 
     opened = spaces.open_space(store, space).space
     return written(store, f"{opened.name}-{opened.version}.html", partial(write_report, opened))
@@ -53,10 +54,14 @@ def get_report(store: TheStore, space: SpaceName) -> Response:
     response_class=Response,
     responses={200: binary("The space, without its datasets", "application/zip")},
 )
-def export_space(store: TheStore, space: SpaceName) -> Response:
-    """The newest revision as a zip, with the SHA-256 of each file."""
+def export_space(
+    store: TheStore,
+    space: SpaceName,
+    whole: Annotated[bool, Query(description="With the samples it quotes, for a backup")] = False,
+) -> Response:
+    """The newest revision as a zip. Its CONTENTS.txt says what it holds of the data."""
     opened = spaces.open_space(store, space).space
-    write = partial(transfer.export_space, store, f"{opened.name}@{opened.version}")
+    write = partial(export.export_space, opened, whole=whole)
     return written(store, f"{opened.name}-{opened.version}.zip", write)
 
 
@@ -68,9 +73,7 @@ async def import_space(
 ) -> spaces.SpaceSummary:
     """Check an exported space against its hashes, and store it as a new version."""
     async with received(store, request, lambda _: "upload.zip") as path:
-        stored = await run_in_threadpool(transfer.import_space, store, path, name, "The upload")
-    request.app.state.projector.forget()
-    return stored
+        return await run_in_threadpool(transfer.import_space, store, path, name, "The upload")
 
 
 @router.get("/unused")

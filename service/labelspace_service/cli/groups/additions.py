@@ -5,11 +5,16 @@ from typing import Annotated
 
 import typer
 
+from labelspace.config.documents import load_yaml, validate
 from labelspace.errors import InputError
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import DataPath, ReaderFlags, SpaceName
 from labelspace_service.cli.scores import show_labels
 from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
+from labelspace_service.operations.data.dataset_names import open_named
+from labelspace_service.operations.edits import additions
+from labelspace_service.operations.versions import spaces
+from labelspace_service.operations.watcher import Watcher
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="The taxonomy's name.")]
 
@@ -51,11 +56,6 @@ def add_taxonomy(
     No coordinate moves. Examples and links may be given together. Definitions or ranges alone
     give a taxonomy that is unverified, until it is added again with examples.
     """
-    from labelspace.backend import load_yaml, validate
-    from labelspace_service.operations.data.dataset_names import open_named
-    from labelspace_service.operations.edits import additions
-    from labelspace_service.operations.versions import spaces
-    from labelspace_service.operations.watcher import Watcher
 
     files = {"definitions": definitions, "order": order, "ranges": ranges, "parents": parents}
     if bool(path or links) == bool(gaussians) and (gaussians or not any(files.values())):
@@ -88,7 +88,6 @@ def list_taxonomies(
     ] = None,
 ) -> Reply:
     """List taxonomies and their labels."""
-    from labelspace_service.operations.edits import additions
 
     page = additions.list_taxonomies(open_store(), space)
     rows = [
@@ -110,8 +109,6 @@ def list_taxonomies(
 
 def show_taxonomy(space: SpaceName, name: _Name) -> Reply:
     """Show each label's Gaussian and held-out quality."""
-    from labelspace_service.operations.edits import additions
-    from labelspace_service.operations.versions import spaces
 
     opened = spaces.open_space(open_store(), space).space
     taxonomy = additions.StoredTaxonomy.of(opened, opened.taxonomy(name))
@@ -126,9 +123,6 @@ def calibrate(
     reading: ReaderFlags,
 ) -> Reply:
     """Learn from rated samples to give coordinates in named units, in every later output."""
-    from labelspace_service.operations.data.dataset_names import open_named
-    from labelspace_service.operations.edits import additions
-    from labelspace_service.operations.versions import spaces
 
     store = open_store()
     stored = spaces.open_space(store, space)

@@ -5,10 +5,19 @@ from typing import Annotated, Literal
 
 import typer
 
+from labelspace.config.documents import validate
+from labelspace.data.inspect import inspection
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import DataPath, ReaderFlags
+from labelspace_service.cli.groups.data import _show_inspection
 from labelspace_service.cli.groups.stored import DatasetName
 from labelspace_service.cli.terminal import progress_bars, say, show_next
+from labelspace_service.operations.data import (
+    dataset_changes,
+    dataset_export,
+    dataset_names,
+    datasets,
+)
 
 
 def add_dataset(
@@ -17,7 +26,6 @@ def add_dataset(
     name: Annotated[str | None, typer.Option(help="By default, the file's.")] = None,
 ) -> Reply:
     """Store a copy of a dataset. Its name can then stand for a PATH."""
-    from labelspace_service.operations.data import dataset_changes
 
     rows = dataset_changes.NewRows(path, reading.options())
     with progress_bars() as progress:
@@ -27,15 +35,12 @@ def add_dataset(
 
 def inspect_dataset(dataset: DatasetName, reading: ReaderFlags) -> Reply:
     """Show how a stored dataset is read, as `labelspace inspect` does for a file."""
-    from labelspace.backend import inspect_dataset
-    from labelspace_service.cli.groups.data import _show_inspection
-    from labelspace_service.operations.data import dataset_names, datasets
 
     store = open_store()
     key = dataset_names.resolve(store, dataset)
     source = datasets.open_stored(store, key, reading.options(), None)
     with progress_bars() as progress:
-        found = inspect_dataset(source.dataset, progress=progress)
+        found = inspection.inspect_dataset(source.dataset, progress=progress)
     return Reply(found, lambda: _show_inspection(Path(source.name), found))
 
 
@@ -50,7 +55,6 @@ def replace_dataset(dataset: DatasetName, path: DataPath, reading: ReaderFlags) 
 
 
 def _replace(dataset: str, path: Path, reading: ReaderFlags, *, keep_rows: bool) -> Reply:
-    from labelspace_service.operations.data import dataset_changes, dataset_names
 
     store, rows = open_store(), dataset_changes.NewRows(path, reading.options())
     key = dataset_names.resolve(store, dataset)
@@ -71,8 +75,6 @@ def rename_dataset(
     dataset: DatasetName, new: Annotated[str, typer.Argument(metavar="NEW")]
 ) -> Reply:
     """Give a stored dataset another name. Merges keep the name that it was fitted under."""
-    from labelspace.backend import validate
-    from labelspace_service.operations.data import dataset_changes, dataset_names
 
     store, to = open_store(), validate(dataset_changes.DatasetName, {"name": new}, "The dataset")
     done = dataset_changes.rename_dataset(store, dataset_names.resolve(store, dataset), to)
@@ -90,7 +92,6 @@ def export_dataset(
     ] = False,
 ) -> Reply:
     """Write a stored dataset's rows, with their images, to a zip."""
-    from labelspace_service.operations.data import dataset_export, dataset_names
 
     store, options = open_store(), dataset_export.ExportOptions(format=format, exact=exact)
     key = dataset_names.resolve(store, dataset)

@@ -5,10 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
+from labelspace.config.project import load_project
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import Seed
 from labelspace_service.cli.scores import show_manifest
 from labelspace_service.cli.terminal import progress_bars, say, show_next, show_table, warn
+from labelspace_service.operations.versions import details, fitting
+from labelspace_service.operations.versions.demo import run_demo
+from labelspace_service.operations.watcher import Watcher
 
 
 def fit(
@@ -21,20 +25,19 @@ def fit(
         Literal["default", "paper", "baseline"],
         typer.Option(help="Ours, the paper's, or the one that the paper compares itself with."),
     ] = "default",
+    keep_leaks: Annotated[
+        bool, typer.Option("--keep-leaks", help="Also learn from samples that a test split has.")
+    ] = False,
 ) -> Reply:
     """Learn one space from a project's datasets, and store it as a new version."""
-    from labelspace.backend import load_project
 
-    loaded = load_project(project)  # a mistake in it is refused before the slower imports
-    from labelspace_service.operations.versions import details, fitting
-    from labelspace_service.operations.watcher import Watcher
-
+    loaded = load_project(project)
     store = open_store()
     with progress_bars() as progress:
-        options = fitting.FitOptions(seed=seed, method=method)
+        options = fitting.FitOptions(seed=seed, method=method, keep_leaks=keep_leaks)
         fitted = fitting.fit(store, loaded, options, Watcher(progress))
     reference = f"{fitted.space}@{fitted.version}"
-    if fitted.verdict == "do-not-use":
+    if not (usable := fitted.verdict != "do-not-use"):
         warn([f"{reference} is stored, but is not fit for use. {' '.join(fitted.reasons)}"])
 
     def show() -> None:
@@ -42,7 +45,7 @@ def fit(
         show_manifest(manifest, fitted.not_carried_over)
         names = [taxonomy.name for taxonomy in manifest.taxonomies]
         show_next(
-            ["merge", reference, "--to", names[0], "-o", "merged.csv"],
+            *([["merge", reference, "--to", names[0], "-o", "merged.parquet"]] if usable else []),
             *([["crosswalk", reference, names[1], names[0]]] if names[1:] else []),
             ["report", reference, "-o", "report.html"],
         )
@@ -58,7 +61,6 @@ def demo(
     seed: Seed = 0,
 ) -> Reply:
     """Merge two generated datasets, and measure the result. It needs no network."""
-    from labelspace_service.operations.versions.demo import run_demo
 
     say("Ellipses are labelled with 3 ranges of position, squares with 5. None has a number.")
     with progress_bars() as progress:

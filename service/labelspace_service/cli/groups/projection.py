@@ -6,9 +6,19 @@ from typing import Annotated, Any
 import typer
 
 from labelspace.errors import InputError, SampleError
+from labelspace.folders import write_whole
+from labelspace.modalities.text import Texts
+from labelspace.modalities.vector import Vectors
+from labelspace.outputs.rule_files import write_rules
+from labelspace.overwriting import refusal
+from labelspace.report import write_report
+from labelspace.space.translate.crosswalk import crosswalk as crosswalk_of
 from labelspace_service.cli.commands import Reply, open_store, pins
 from labelspace_service.cli.flags import Prior, SpaceName, numbers, pairs
 from labelspace_service.cli.terminal import say, show_table
+from labelspace_service.operations.rows import projection
+from labelspace_service.operations.rows.overwriting import check_outputs
+from labelspace_service.operations.versions.spaces import open_space
 
 _RUNNERS_UP = 4
 _RELATIONS = {
@@ -41,13 +51,10 @@ def project(
     prior: Prior = "observed",
 ) -> Reply:
     """Print the coordinates of samples or labels."""
-    from labelspace.backend import Texts, Vectors
-    from labelspace_service.operations.rows import projection
-    from labelspace_service.operations.versions import spaces
 
     if sum(map(bool, (files, text, vector, label))) != 1:
         raise InputError("Give one kind of input: files, --text, --vector or --label.")
-    opened = spaces.open_space(open_store(), space).space
+    opened = open_space(open_store(), space).space
     if label:
         if taxonomy is None:
             raise InputError(f"--label needs --taxonomy: {' or '.join(opened.taxonomies)}.")
@@ -96,14 +103,10 @@ def crosswalk(
     ] = None,
 ) -> Reply:
     """Show what each label of one taxonomy means in another."""
-    from labelspace.backend import crosswalk
-    from labelspace_service.operations.edits.rules import write_rules
-    from labelspace_service.operations.versions.spaces import open_space
 
-    store = open_store()
-    table = crosswalk(open_space(store, space).space, source, target)
+    table = crosswalk_of(open_space(open_store(), space).space, source, target)
     if output:
-        write_rules(store, table, output)
+        write_rules(table, output)
 
     def show() -> None:
         for attribute, entries in table.attributes.items():
@@ -151,17 +154,13 @@ def decode(
     steps: Annotated[int, typer.Option(help="The pictures in a strip.")] = 9,
 ) -> Reply:
     """Draw the image at a point of an image space, or move an image there."""
-    from labelspace.backend import refusal, write_whole
-    from labelspace_service.operations.rows import projection
-    from labelspace_service.operations.rows.overwriting import check_outputs
-    from labelspace_service.operations.versions import spaces
 
     if output.suffix.lower() != ".png":
         raise InputError(f"Cannot write {output.name}. End its name in .png.")
     if like and like.exists() and output.exists() and output.samefile(like):
         raise refusal(output, "the image given as --like")
     store = open_store()
-    opened = spaces.open_space(store, space).space
+    opened = open_space(store, space).space
     check_outputs(store, [output], opened)
     places: dict[str, float | list[float] | str] = {}
     for attribute, value in pairs("--at", at or []):
@@ -181,9 +180,6 @@ def report(
     ] = Path("report.html"),
 ) -> Reply:
     """Write one self-contained HTML file that shows a space and how far to trust it."""
-    from labelspace.backend import write_report
-    from labelspace_service.operations.rows.overwriting import check_outputs
-    from labelspace_service.operations.versions.spaces import open_space
 
     store = open_store()
     opened = open_space(store, space).space

@@ -2,23 +2,29 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from labelspace.config.documents import validate
+from labelspace.data.formats.writing import check_output
+from labelspace.outputs.merging import MergeOptions
+from labelspace.outputs.relabelling import LabelOptions, Written
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import (
     DataPath,
     ReaderFlags,
     Rows,
     SpaceName,
-    TranslationFlags,
-    numbers,
 )
+from labelspace_service.cli.option_flags import RulesFile, rules_in
 from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
-
-if TYPE_CHECKING:
-    from labelspace.backend import FrozenSpace, RelabelSummary
+from labelspace_service.operations.data.dataset_names import open_named
+from labelspace_service.operations.rows import merging, relabelling
+from labelspace_service.operations.rows.local_runner import on_this_machine
+from labelspace_service.operations.rows.ray_runner import on_ray
+from labelspace_service.operations.versions import spaces
+from labelspace_service.operations.watcher import Watcher
 
 
 def merge(
@@ -29,57 +35,20 @@ def merge(
             "--output",
             "-o",
             metavar="OUT",
-            help="A .csv, .jsonl or .parquet file. With --samples, a folder or a .zip.",
+            help="A .parquet, .csv or .jsonl file. With --samples, a folder or a .zip.",
         ),
     ],
-    translating: TranslationFlags,
-    union: Annotated[
-        bool, typer.Option("--union", help="Label rows in the finest scheme that all support.")
-    ] = False,
-    samples: Annotated[
-        bool, typer.Option("--samples", help="Write a dataset to train on, with files and a card.")
-    ] = False,
-    without: Annotated[
-        list[str] | None, typer.Option(metavar="DATASET", help="Leave it out. Repeatable.")
-    ] = None,
-    coordinates: Annotated[bool, typer.Option(help="Write each row's coordinates.")] = True,
-    keep_columns: Annotated[
-        bool | None, typer.Option(help="Add the datasets' other columns, as --samples does.")
-    ] = None,
-    drop_leaks: Annotated[
-        bool, typer.Option("--drop-leaks", help="Drop rows whose sample is also in a test split.")
-    ] = False,
-    split: Annotated[
-        str | None,
-        typer.Option(metavar="80,10,10", help="Deal rows with no split to train, dev and test."),
-    ] = None,
-    top_probabilities: Annotated[
-        int | None, typer.Option(metavar="N", help="Write only each row's N likeliest labels.")
-    ] = None,
+    options: MergeOptions,
+    rules: RulesFile = None,
 ) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
-    from labelspace.backend import merge_options
-    from labelspace_service.operations.rows import merging
-    from labelspace_service.operations.versions import spaces
 
-    shares = None if split is None else numbers(split.replace("/", ",").replace("%", "")) or []
-    options = merge_options(
-        output,
-        samples,
-        without or [],
-        coordinates,
-        keep_columns,
-        drop_leaks,
-        shares,
-        top_probabilities,
-    )
     store = open_store()
     stored = spaces.open_space(store, space)
+    ruled = rules_in(rules, stored.space, options)
     with progress_bars() as progress:
-        done = merging.merge(
-            store, stored, output, translating.translation(), progress, union=union, options=options
-        )
-    _warn_of_verdict(stored.space)
+        done = merging.merge(store, stored, output, options, ruled, progress)
+    warn(done.warnings)
 
     def show() -> None:
         show_table(
@@ -91,13 +60,13 @@ def merge(
             ),
         )
         say()
-        _show_summary(done, "as leaks or by your rules" if drop_leaks else "by your rules")
+        _show_summary(done, done.leaks)
         for each in done.translations:
             share = f"{each.expected_accuracy:.0%}"
             say(f"From {each.source}, expect {share} of {each.attribute} labels right.")
-        if union:
+        if options["union"]:
             say(f"The union is the taxonomy {done.to!r}, which `--to` and `crosswalk` take too.")
-        if samples:
+        if options["samples"]:
             say("Its README.md says what it holds, and how to load it.")
         else:
             say(f"Its manifest is {done.output}.manifest.json.")
@@ -110,8 +79,9 @@ def relabel(
     space: SpaceName,
     path: DataPath,
     output: Rows,
-    translating: TranslationFlags,
+    options: LabelOptions,
     reading: ReaderFlags,
+    rules: RulesFile = None,
     taxonomy: Annotated[
         str | None, typer.Option(help="The taxonomy that the --label columns are in.")
     ] = None,
@@ -122,26 +92,19 @@ def relabel(
     ] = None,
 ) -> Reply:
     """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
-    from labelspace.backend import check_output
-    from labelspace_service.operations.data.dataset_names import open_named
-    from labelspace_service.operations.rows import relabelling
-    from labelspace_service.operations.rows.local_runner import on_this_machine
-    from labelspace_service.operations.rows.ray_runner import on_ray
-    from labelspace_service.operations.versions import spaces
-    from labelspace_service.operations.watcher import Watcher
 
     check_output(output)
     store = open_store()
     stored = spaces.open_space(store, space)
-    options = relabelling.RelabelOptions(
-        taxonomy=taxonomy, prefix=prefix, **dict(translating.translation())
-    )
+    ruled = rules_in(rules, stored.space, options)
+    asked = {"taxonomy": taxonomy, "prefix": prefix, "rules": ruled, **options}
     source = open_named(store, path, reading.options(), stored.space.modality, path.resolve().name)
-    plan = relabelling.Plan(stored, source, options)
+    plan = relabelling.Plan(
+        stored, source, validate(relabelling.RelabelOptions, asked, "The flags")
+    )
     runner = partial(on_ray, ray) if ray else on_this_machine
     with progress_bars() as progress:
         done = relabelling.relabel(store, plan, output, runner, Watcher(progress))
-    _warn_of_verdict(stored.space)
     warn(done.warnings)
     return Reply(done, lambda: _show_summary(done))
 
@@ -150,16 +113,14 @@ def _counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in sorted(counts.items()))
 
 
-def _warn_of_verdict(space: "FrozenSpace") -> None:
-    if space.verdict.grade == "do-not-use":
-        warn([f"{space.name}@{space.version} is do-not-use. {' '.join(space.verdict.reasons)}"])
-
-
-def _show_summary(summary: "RelabelSummary", why: str = "by your rules") -> None:
+def _show_summary(summary: Written, leaks: int = 0) -> None:
     say(f"Wrote {summary.written:,} of {summary.rows:,} rows to {summary.output}.")
+    if summary.abstained:
+        say(f"{sum(summary.abstained.values()):,} got no label ({_counts(summary.abstained)}).")
     if summary.rejected:
-        ruled = f" ({summary.dropped:,} {why})" if summary.dropped else ""
-        say(f"Rejected {summary.rejected:,}{ruled}: {summary.rejected_file} has the reasons.")
+        causes = {"as leaks": leaks, "by your rules": summary.dropped - leaks}
+        why = "".join(f" ({count:,} {cause})" for cause, count in causes.items() if count)
+        say(f"Rejected {summary.rejected:,}{why}: {summary.rejected_file} has the reasons.")
     if summary.truncated:
         say(f"The encoder read only the start of {summary.truncated:,} long texts.")
     if summary.escaped:

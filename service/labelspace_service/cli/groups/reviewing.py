@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from labelspace.errors import InputError
+from labelspace.space.review.sheet import NO_LABEL, read_sheet
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import Seed, SpaceName
 from labelspace_service.cli.scores import show_translations
 from labelspace_service.cli.terminal import progress_bars, say, show_next, warn
+from labelspace_service.operations.edits import reviews
 
 
 def review(
@@ -35,8 +37,6 @@ def review(
 
 
 def _ask(space: str, to: str, rows: int, seed: int, output: Path) -> Reply:
-    from labelspace.backend import NO_LABEL
-    from labelspace_service.operations.edits import reviews
 
     with progress_bars() as progress:
         asking = reviews.Asking(to=to, rows=rows, seed=seed)
@@ -55,8 +55,6 @@ def _ask(space: str, to: str, rows: int, seed: int, output: Path) -> Reply:
 
 
 def _apply(space: str, to: str, path: Path) -> Reply:
-    from labelspace.backend import read_sheet
-    from labelspace_service.operations.edits import reviews
 
     with progress_bars() as progress:
         done = reviews.apply(open_store(), space, to, read_sheet(path), progress)

@@ -1,19 +1,22 @@
 """Commands that list, show, move and delete what the store holds."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from labelspace.errors import InputError
+from labelspace.outputs import export
 from labelspace_service.cli.commands import Reply, open_store, pins
 from labelspace_service.cli.confirming import Consent
 from labelspace_service.cli.flags import SpaceName
 from labelspace_service.cli.scores import show_manifest
 from labelspace_service.cli.terminal import say, show_fields, show_table
-
-if TYPE_CHECKING:
-    from labelspace_service.operations.records import Page
+from labelspace_service.operations import jobs
+from labelspace_service.operations.data import dataset_names, datasets
+from labelspace_service.operations.records import Page
+from labelspace_service.operations.upkeep import dependents
+from labelspace_service.operations.versions import details, spaces, transfer
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="Its id, or its name.")]
 _JobId = Annotated[str, typer.Argument(metavar="JOB", help="Its id.")]
@@ -27,7 +30,6 @@ def _listing(page: "Page[Any]", nothing: str, *columns: str) -> Reply:
 
 def list_spaces() -> Reply:
     """List every version of every space."""
-    from labelspace_service.operations.versions import spaces
 
     return _listing(
         spaces.list_spaces(open_store()),
@@ -38,7 +40,6 @@ def list_spaces() -> Reply:
 
 def show_space(space: SpaceName) -> Reply:
     """Show a space's verdict, axes and held-out scores."""
-    from labelspace_service.operations.versions import details
 
     detail = details.show_space(open_store(), space)
     return Reply(detail, lambda: show_manifest(detail.manifest, detail.not_carried_over))
@@ -50,16 +51,19 @@ def export_space(
         Path | None, typer.Argument(metavar="[OUT]", help="A .zip file, or else a new folder.")
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The same as OUT.")] = None,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="For a backup: keep the texts and pictures it quotes.")
+    ] = False,
 ) -> Reply:
     """Write a space, with its registrations and without its datasets, to a zip or a folder."""
-    from labelspace_service.operations.versions import transfer
 
     if (path := output or target) is None:
         raise InputError("There is nowhere to export to. Add `-o space.zip`, or `-o FOLDER`.")
-    written = transfer.export_space(open_store(), space, path)
+    opened = spaces.open_space(open_store(), space).space
+    contents = export.export_space(opened, path, whole=whole)
     return Reply(
-        pins(written) | {"output": str(path)},
-        lambda: say(f"Wrote {written.name}@{written.version} to {path}."),
+        pins(opened) | {"output": str(path), "contents": contents},
+        lambda: say("\n".join([f"Wrote {opened.name}@{opened.version} to {path}.", *contents])),
     )
 
 
@@ -68,7 +72,6 @@ def import_space(
     name: Annotated[str | None, typer.Option(help="Store it under another name.")] = None,
 ) -> Reply:
     """Check an exported space against its hashes, and store it as a new version."""
-    from labelspace_service.operations.versions import transfer
 
     stored = transfer.import_space(open_store(), source, name)
     return Reply(
@@ -83,8 +86,6 @@ def delete_space(
     every_version: Annotated[bool, typer.Option("--all", help="Delete every version.")] = False,
 ) -> Reply:
     """Delete a version, with its registrations and mappings. Its datasets stay."""
-    from labelspace_service.operations.upkeep import dependents
-    from labelspace_service.operations.versions import spaces
 
     store = open_store()
     consent.require(
@@ -97,7 +98,6 @@ def delete_space(
 
 def list_datasets() -> Reply:
     """List the datasets that were uploaded, fitted or registered."""
-    from labelspace_service.operations.data import dataset_names
 
     return _listing(
         dataset_names.list_datasets(open_store()),
@@ -108,7 +108,6 @@ def list_datasets() -> Reply:
 
 def show_dataset(dataset: DatasetName) -> Reply:
     """Show a stored dataset's size, columns and hash."""
-    from labelspace_service.operations.data import dataset_names
 
     store = open_store()
     found = dataset_names.show_dataset(store, dataset_names.resolve(store, dataset))
@@ -123,8 +122,6 @@ def delete_dataset(
     ] = False,
 ) -> Reply:
     """Delete a dataset that no space, mapping or job depends on."""
-    from labelspace_service.operations.data import datasets
-    from labelspace_service.operations.upkeep import dependents
 
     store = open_store()
     key = datasets.id_for(store, dataset)  # not `resolve`: a name that several have is too unsure
@@ -135,7 +132,6 @@ def delete_dataset(
 
 def list_jobs() -> Reply:
     """List jobs, the newest first."""
-    from labelspace_service.operations import jobs
 
     return _listing(
         jobs.list_jobs(open_store()),
@@ -146,7 +142,6 @@ def list_jobs() -> Reply:
 
 def show_job(job: _JobId) -> Reply:
     """Show a job's state, progress, and result or error."""
-    from labelspace_service.operations import jobs
 
     found = jobs.show_job(open_store(), job)
     return Reply(found, lambda: show_fields(dict(found)))
@@ -154,6 +149,5 @@ def show_job(job: _JobId) -> Reply:
 
 def cancel_job(job: _JobId) -> Reply:
     """Stop a job. Nothing that it has done so far is kept."""
-    from labelspace_service.operations import jobs
 
     return Reply(jobs.cancel_job(open_store(), job), lambda: say(f"Cancelled job {job}."))

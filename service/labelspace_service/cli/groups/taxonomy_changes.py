@@ -4,10 +4,13 @@ from typing import Annotated
 
 import typer
 
+from labelspace.config.documents import validate
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.confirming import Consent
 from labelspace_service.cli.flags import SpaceName
 from labelspace_service.cli.terminal import say, show_table
+from labelspace_service.operations.edits import stored_rules, taxonomies
+from labelspace_service.operations.upkeep import dependents
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A registered taxonomy.")]
 _From = Annotated[str, typer.Argument(metavar="FROM", help="The label's taxonomy.")]
@@ -18,8 +21,6 @@ _Attribute = Annotated[str | None, typer.Option(metavar="ATTR", help="If several
 
 def delete_taxonomy(space: SpaceName, name: _Name, consent: Consent) -> Reply:
     """Remove a registered taxonomy, its rules, and its rows from later merges."""
-    from labelspace_service.operations.edits import taxonomies
-    from labelspace_service.operations.upkeep import dependents
 
     store = open_store()
     consent.require(
@@ -38,8 +39,6 @@ def rename_taxonomy(
     space: SpaceName, name: _Name, new: Annotated[str, typer.Argument(metavar="NEW")]
 ) -> Reply:
     """Give a registered taxonomy another name. Links and rules follow it."""
-    from labelspace.backend import validate
-    from labelspace_service.operations.edits import taxonomies
 
     to = validate(taxonomies.Renaming, {"name": new}, "The taxonomy")
     done = taxonomies.rename_taxonomy(open_store(), space, name, to)
@@ -65,7 +64,6 @@ def set_rule(
     attribute: _Attribute = None,
 ) -> Reply:
     """Say what a label becomes, in every later merge and relabelling."""
-    from labelspace_service.operations.edits import stored_rules
 
     request = stored_rules.RuleRequest(
         source=source,
@@ -83,7 +81,6 @@ def set_rule(
 
 def list_rules(space: SpaceName) -> Reply:
     """List the rules that a space keeps."""
-    from labelspace_service.operations.edits import stored_rules
 
     page = stored_rules.list_rules(open_store(), space)
     rows = [[*rule.key, rule.becomes or "(none)"] for rule in page.items]
@@ -95,7 +92,6 @@ def delete_rule(
     space: SpaceName, source: _From, target: _To, label: _Label, attribute: _Attribute = None
 ) -> Reply:
     """Let the model decide for a label again."""
-    from labelspace_service.operations.edits import stored_rules
 
     named = stored_rules.RuledLabel(source=source, target=target, label=label, attribute=attribute)
     done = stored_rules.delete_rule(open_store(), space, named)

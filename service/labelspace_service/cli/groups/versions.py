@@ -1,18 +1,20 @@
 """Commands that fit a space again, compare its versions, and clear away what none uses."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from labelspace.config.documents import validate
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.confirming import Consent, at_terminal
 from labelspace_service.cli.flags import SpaceName, pairs
 from labelspace_service.cli.scores import show_manifest
 from labelspace_service.cli.terminal import progress_bars, say, show_next, show_table, warn
-
-if TYPE_CHECKING:
-    from labelspace_service.operations.versions.comparison import Comparison
+from labelspace_service.operations.upkeep import unused
+from labelspace_service.operations.versions import comparison, details, refitting, spaces
+from labelspace_service.operations.versions.comparison import Comparison
+from labelspace_service.operations.watcher import Watcher
 
 
 def refit(
@@ -30,9 +32,6 @@ def refit(
     ] = None,
 ) -> Reply:
     """Fit a new version from the stored datasets, and carry over what was added to the space."""
-    from labelspace.backend import validate
-    from labelspace_service.operations.versions import details, refitting, spaces
-    from labelspace_service.operations.watcher import Watcher
 
     stated = {"without": without or [], "rename": dict(pairs("--rename", rename or []))}
     request = validate(
@@ -58,14 +57,13 @@ def compare(
     after: Annotated[str, typer.Argument(metavar="AFTER", help="A later one.")],
     to: Annotated[
         str | None,
-        typer.Option(metavar="TAXONOMY", help="Compare merges into it. By default, the first."),
+        typer.Option(metavar="TAXONOMY", help="By default, the first but a dataset's own."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="OUT", help="List the changed rows.")
     ] = None,
 ) -> Reply:
     """Show which labels, counterparts and rows differ between two versions."""
-    from labelspace_service.operations.versions import comparison, spaces
 
     store, request = open_store(), comparison.ComparisonRequest(before=before, to=to)
     with progress_bars() as progress:
@@ -90,9 +88,9 @@ def _show_comparison(done: "Comparison") -> None:
     else:
         say("No label's closest counterpart changed.")
     show_table(
-        ["dataset", "compared", "changed", "with a new label"],
-        ([each.dataset, each.compared, each.changed, each.new] for each in done.rows),
-        f"Rows, merged into {done.to}",
+        ["dataset", "merged into", "compared", "changed", "with a new label", "added"],
+        ([e.dataset, e.to, e.compared, e.changed, e.new, e.added] for e in done.rows),
+        "Rows",
     )
     if done.output:
         say(f"\nWrote the changed rows to {done.output}.")
@@ -103,7 +101,6 @@ def clean(consent: Consent) -> Reply:
 
     With no terminal and no --yes, it only lists them.
     """
-    from labelspace_service.operations.upkeep import unused
 
     store = open_store()
     found = unused.list_unused(store).items

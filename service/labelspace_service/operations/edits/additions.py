@@ -4,17 +4,17 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from labelspace import backend
-from labelspace.backend import (
-    Declarations,
-    FrozenSpace,
-    Name,
-    ReaderOptions,
-    Text,
-    edited,
-    removal,
-    validate,
-)
+from labelspace.config.declarations import Declarations
+from labelspace.config.documents import Text, validate
+from labelspace.config.project import Name
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.space import manifest
+from labelspace.space.edits.taxonomies import edited
+from labelspace.space.edits.unions import joint_removal, with_its_unions
+from labelspace.space.extend.calibration import calibrate as fit_calibration
+from labelspace.space.extend.placing import declared_of, is_unverified, place_taxonomy
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.members import as_examples
 from labelspace_service.operations.data.datasets import (
     Source,
     keep_copy,
@@ -84,7 +84,7 @@ class _Pinned(BaseModel):
 class StoredTaxonomy(Taxonomy, _Pinned):
     @classmethod
     def of(
-        cls, space: FrozenSpace, taxonomy: backend.Taxonomy, revision: int | None = None
+        cls, space: FrozenSpace, taxonomy: manifest.Taxonomy, revision: int | None = None
     ) -> Self:
         revision = space.revision if revision is None else revision
         return cls(space=space.name, version=space.version, revision=revision, **dict(taxonomy))
@@ -118,9 +118,6 @@ def register(
     examples: Source | None,
     watcher: Watcher = UNWATCHED,
 ) -> StoredTaxonomy:
-    # These load SciPy, which a server need not hold until now.
-    from labelspace.backend import declared_of, is_unverified, place_taxonomy
-
     name, member, orphans, before = placing.name, None, [], {}
     space = _with_room(stored.space, placing, verifying=examples is not None)
     if is_unverified(stored.space, name) and not placing.replace:
@@ -130,7 +127,7 @@ def register(
         taxonomy = place_taxonomy(
             space,
             name,
-            examples.dataset if examples else None,
+            as_examples(space, examples.dataset) if examples else None,
             links=placing.links,
             gaussians=placing.gaussians,
             declared=placing.declared(before),
@@ -143,7 +140,7 @@ def register(
             spaces.require_unedited(connection, stored)
             if replacing := name in stored.space.taxonomies:
                 newest = spaces.open_locked(store, connection, f"{space.name}@{space.version}")
-                orphans = take_out(connection, newest, name)
+                orphans = take_out(connection, newest, with_its_unions(newest.space, name))
             revision = spaces.add_revision(connection, stored.id, taxonomy)
             if member:
                 member.record(connection, change, stored.id, revision)
@@ -160,7 +157,7 @@ def _with_room(space: FrozenSpace, placing: Placing, *, verifying: bool) -> Froz
     """The space without the taxonomy that is to be replaced."""
     known = space.taxonomies.get(placing.name)
     if known and (placing.replace or (verifying and known.origin == "names")):
-        return edited(space, removal(space, placing.name))
+        return edited(space, joint_removal(space, with_its_unions(space, placing.name)))
     spaces.check_unregistered(placing.name, list(space.taxonomies))
     return space
 
@@ -204,12 +201,11 @@ def _examples(store: Store, space: FrozenSpace, request: RegistrationRequest) ->
 def calibrate(
     store: Store, stored: spaces.StoredSpace, rated: Source, attribute: str, ratings: list[str]
 ) -> Calibrated:
-    from labelspace.backend import calibrate
 
     space = stored.space
     with Change(store) as change:
         rated = keep_copy(change, rated)
-        calibration = calibrate(space, rated.dataset, attribute, ratings)
+        calibration = fit_calibration(space, rated.dataset, attribute, ratings)
         with change.commit() as connection:
             revision = spaces.add_revision(connection, stored.id, calibration)
             key = record_copy(connection, change, rated)

@@ -6,18 +6,14 @@ from pathlib import Path
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
-from labelspace.backend import (
-    SCHEMA,
-    Document,
-    Progress,
-    Reply,
-    RowWriter,
-    Text,
-    check_output,
-    silent,
-    with_companions,
-)
+from labelspace.config.documents import Document, Text
+from labelspace.data.formats.writing import RowWriter, check_output
 from labelspace.errors import ConflictError
+from labelspace.overwriting import with_companions
+from labelspace.progress import Progress, silent
+from labelspace.space.review.applying import apply_answers
+from labelspace.space.review.choosing import choose
+from labelspace.space.review.sheet import SCHEMA, Reply
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.overwriting import check_outputs
 from labelspace_service.operations.versions import spaces
@@ -65,7 +61,6 @@ class Reviewed(_Pinned):
 
 
 def ask(store: Store, reference: str, asking: Asking, progress: Progress = silent) -> Sheet:
-    from labelspace.backend import choose  # SciPy
 
     stored = spaces.open_space(store, reference)
     space, members = stored.space, open_members(store, stored)
@@ -95,7 +90,6 @@ def write_sheet(
 def apply(
     store: Store, reference: str, to: str, replies: Sequence[Reply], progress: Progress = silent
 ) -> Reviewed:
-    from labelspace.backend import apply_answers  # SciPy
 
     stored = spaces.open_space(store, reference)
     space = stored.space

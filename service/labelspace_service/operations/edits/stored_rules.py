@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from labelspace.backend import StoredRule, Text, checked_rule
+from labelspace.config.documents import Text
 from labelspace.errors import InputError, NotFoundError
+from labelspace.space.edits.stored_rules import StoredRule, checked_rule
 from labelspace_service.operations.records import Page
 from labelspace_service.operations.versions import spaces
 from labelspace_service.store.store import Store

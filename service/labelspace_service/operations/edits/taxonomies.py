@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from labelspace.backend import Document, Edit, Name, removal, renaming, require_registered
+from labelspace.config.documents import Document
+from labelspace.config.project import Name
+from labelspace.space.edits.taxonomies import Edit, renaming, require_registered
+from labelspace.space.edits.unions import joint_removal, with_its_unions
 from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.versions.revisions import edit_entries
 from labelspace_service.store import tables
@@ -17,22 +20,24 @@ class Renaming(Document):
 
 
 def delete_taxonomy(store: Store, reference: str, name: str) -> spaces.SpaceSummary:
-    """With its rules and its rows' part in merges. Its dataset stays in the store."""
+    """With its rules, its unions and its rows' part in merges. Its dataset stays in the store."""
     with store.database.write() as connection:
         stored = spaces.open_locked(store, connection, reference)
         spaces.require_idle(connection, [stored.id], stored.space.name)
-        orphans = take_out(connection, stored, name)
+        orphans = take_out(connection, stored, with_its_unions(stored.space, name))
         summary = spaces.SpaceSummary.model_validate(spaces.require_space(connection, stored.id))
     for key in orphans:
         store.artefacts.remove("mappings", key)
     return summary
 
 
-def take_out(connection: sa.Connection, stored: spaces.StoredSpace, name: str) -> list[str]:
+def take_out(
+    connection: sa.Connection, stored: spaces.StoredSpace, names: Sequence[str]
+) -> list[str]:
     """Returns the mappings whose files are to be removed, once the transaction has committed."""
-    _revise(connection, stored, removal(stored.space, name), name, None)
+    _revise(connection, stored, joint_removal(stored.space, names), dict.fromkeys(names))
     orphans = []
-    for row in _mappings_of(connection, stored.id, name):
+    for row in _mappings_of(connection, stored.id, names):
         own = mappings.c.id == row["id"]
         if row["origin"] == "relabelling":  # its coordinates still hold
             connection.execute(mappings.update().where(own).values(taxonomy=None))
@@ -48,8 +53,8 @@ def rename_taxonomy(store: Store, reference: str, old: str, to: Renaming) -> spa
         spaces.require_idle(connection, [stored.id], stored.space.name)
         require_registered(stored.space, old, "under the new name")
         spaces.check_unregistered(to.name, list(stored.space.taxonomies))
-        _revise(connection, stored, renaming(old, to.name), old, to.name)
-        for row in _mappings_of(connection, stored.id, old):
+        _revise(connection, stored, renaming(old, to.name), {old: to.name})
+        for row in _mappings_of(connection, stored.id, [old]):
             name = to.name if row["origin"] == "registration" else row["name"]
             change = mappings.update().where(mappings.c.id == row["id"])
             connection.execute(change.values(taxonomy=to.name, name=name))
@@ -57,15 +62,17 @@ def rename_taxonomy(store: Store, reference: str, old: str, to: Renaming) -> spa
 
 
 def _revise(
-    connection: sa.Connection, stored: spaces.StoredSpace, edit: Edit, old: str, new: str | None
+    connection: sa.Connection, stored: spaces.StoredSpace, edit: Edit, new: dict[str, str | None]
 ) -> None:
     row = spaces.require_space(connection, stored.id)
     edit_entries(connection, stored.id, row["revision"], edit)
-    names = [name for each in row["taxonomies"] if (name := new if each == old else each)]
+    names = [name for each in row["taxonomies"] if (name := new.get(each, each))]
     change = tables.spaces.update().where(tables.spaces.c.id == stored.id)
     connection.execute(change.values(revision=row["revision"] + 1, taxonomies=names))
 
 
-def _mappings_of(connection: sa.Connection, space_id: str, name: str) -> Sequence[sa.RowMapping]:
+def _mappings_of(
+    connection: sa.Connection, space_id: str, names: Sequence[str]
+) -> Sequence[sa.RowMapping]:
     rows = connection.execute(mappings.select().where(mappings.c.space_id == space_id)).mappings()
-    return [row for row in rows if row["taxonomy"] == name]
+    return [row for row in rows if row["taxonomy"] in names]

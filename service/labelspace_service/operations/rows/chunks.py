@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from labelspace.backend import Relabelled
+from labelspace.space.rows.relabelling import Relabelled
 from labelspace_service.operations import jobs
 from labelspace_service.operations.rows.relabelling import Plan, Reading, store_relabelled
 from labelspace_service.store.batch_files import read_batch, read_chunk, write_batch, write_chunk

@@ -10,15 +10,12 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from labelspace.backend import (
-    Batch,
-    EditedSpace,
-    Relabelled,
-    Relabeller,
-    modality_named,
-    usable_cores,
-)
+from labelspace.data.batch import Batch
 from labelspace.errors import LabelspaceError
+from labelspace.modalities import modality_named
+from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.rows.relabelling import Relabelled, Relabeller
+from labelspace.space.runtime.graphs import usable_cores
 from labelspace_service.orphans import follow_parent
 
 if TYPE_CHECKING:  # each process imports this module, and needs no database
@@ -40,7 +37,7 @@ def on_this_machine(plan: "Plan", batches: Iterable[Batch]) -> Iterator[Relabell
         rest = chain((first.popleft() for _ in range(len(first))), rest)
         if are_many_files:
             one_thread = EditedSpace(space.folder, space.manifest, 1).with_edits(space.edits)
-            relabeller = plan.options.relabeller(one_thread)
+            relabeller = plan.options.labelling(one_thread).relabeller
             return _in_processes(relabeller, rest, processes)
     return map(plan.relabeller, rest)
 

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from labelspace.backend import ReaderOptions, modality_named
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import NotFoundError
+from labelspace.modalities import modality_named
 from labelspace_service.operations.data.datasets import open_stored
 from labelspace_service.operations.records import Page
 from labelspace_service.operations.rows.mappings import find_mapping

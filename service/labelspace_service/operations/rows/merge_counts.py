@@ -6,9 +6,8 @@ from math import ceil
 
 from pydantic import BaseModel
 
-from labelspace.backend import Relabeller
+from labelspace.outputs.relabelling import Labelling
 from labelspace_service.operations.rows.merging import open_members
-from labelspace_service.operations.rows.output import Translation
 from labelspace_service.operations.versions.spaces import open_space
 from labelspace_service.store.store import Store
 
@@ -34,8 +33,7 @@ class MergeCounts(BaseModel):
 def count_merge(store: Store, reference: str, source: str, target: str) -> MergeCounts:
     stored = open_space(store, reference)
     space = stored.space
-    arguments = Translation(to=target).with_rules_of(space).arguments()
-    relabeller = Relabeller(space, taxonomy=source, **arguments)
+    relabeller = Labelling(space, {"to": target, "force": True}, taxonomy=source).relabeller
     datasets = [each.dataset for each in open_members(store, stored) if each.taxonomy == source]
     total = sum(dataset.count() for dataset in datasets)
     batches = chain.from_iterable(space.aligned(each).batches(_BATCH_ROWS) for each in datasets)

@@ -4,111 +4,87 @@ from pathlib import Path
 
 from pydantic import Field
 
-from labelspace.backend import (
-    Member,
-    MergeManifest,
-    MergeOptions,
-    Progress,
-    ReaderOptions,
-    Relabeller,
-    by_target,
-    chosen_members,
-    validate,
-    write_merge,
-)
-from labelspace.errors import ConflictError, InputError
+from labelspace.config.documents import validate
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.errors import ConflictError
+from labelspace.outputs.merging import Merge, MergeOptions
+from labelspace.outputs.options import model_of, picked
+from labelspace.outputs.records import MergeManifest
+from labelspace.outputs.writing import replaced_files, write_merge
+from labelspace.progress import Progress
+from labelspace.space.members import Member
+from labelspace.space.translate.rules import Rules
 from labelspace_service.operations.data.datasets import open_stored
-from labelspace_service.operations.jobs import Order
+from labelspace_service.operations.edits.taxonomies import take_out
+from labelspace_service.operations.jobs import Order, unfinished_jobs
 from labelspace_service.operations.rows.mappings import member_mappings
 from labelspace_service.operations.rows.output import Format, Translation, by_name
 from labelspace_service.operations.rows.overwriting import check_outputs
-from labelspace_service.operations.versions.spaces import (
-    StoredSpace,
-    add_revision,
-    open_ordered,
-    open_revision,
-    open_space,
-    require_unedited,
-)
+from labelspace_service.operations.versions import spaces
+from labelspace_service.operations.versions.spaces import StoredSpace
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
 
-class MergeRequest(Translation, MergeOptions):
+class MergeRequest(model_of(MergeOptions), Translation):  # type: ignore[misc]
     format: Format = Field(default="csv", description="With `samples`, the result is a zip")
-    union: bool = Field(default=False, description="In place of `to`: all the datasets' labels")
-
-
-def with_union(store: Store, stored: StoredSpace, asked: Translation) -> tuple[StoredSpace, str]:
-    """The revision that has the union of the datasets' taxonomies, which is added if need be."""
-    from labelspace.backend import union_of  # SciPy
-
-    if asked.to:
-        raise InputError("A merge goes into one taxonomy or into the union. Ask for one of them.")
-    space, joined = stored.space, [member.taxonomy for member in open_members(store, stored)]
-    union = union_of(space, joined, by_target(space.edits.rules))
-    if union.name in space.taxonomies:
-        return stored, union.name
-    grown = space.with_addition(union)
-    for taxonomy in joined:  # bad rules must not leave it behind
-        Relabeller(grown, taxonomy=taxonomy, to=union.name, **asked.arguments())
-    with store.database.write() as connection:
-        require_unedited(connection, stored)
-        revision = add_revision(connection, stored.id, union)
-    return open_revision(store, stored.id, revision), union.name
 
 
 def merge(
     store: Store,
     stored: StoredSpace,
     output: Path,
-    translation: Translation,
+    options: MergeOptions,
+    rules: Rules | None,
     progress: Progress,
-    *,
-    union: bool = False,
-    options: MergeOptions | None = None,
 ) -> MergeManifest:
-    options = options or MergeOptions()
-    check_outputs(store, options.replaced_files(output), stored.space)
-    if union:
-        chosen_members(open_members(store, stored), options)  # before the union is stored
-        stored, to = with_union(store, stored, translation)
-        translation = translation.model_copy(update={"to": to})
-    return write_merge(
-        stored.space,
-        open_members(store, stored),
-        output,
-        options,
-        exact=translation.exact,
-        progress=progress,
-        **translation.with_rules_of(stored.space).arguments(),
-    )
+    replaced = replaced_files(output, samples=options.get("samples", False))
+    check_outputs(store, replaced, stored.space)
+    return write_merge(_prepare(store, stored, options, rules), output, progress)
 
 
 def order_merge(store: Store, reference: str, request: MergeRequest) -> Order:
-    stored = open_space(store, reference)
-    members = chosen_members(open_members(store, stored), request)
-    if request.union:
-        stored, to = with_union(store, stored, request)
-        request = request.model_copy(update={"to": to, "union": False})
-    arguments = request.with_rules_of(stored.space).arguments()
-    for member in members:  # which checks the target and the rules
-        Relabeller(stored.space, taxonomy=member.taxonomy, **arguments)
-    return stored.order("merge", request, [])
+    stored = spaces.open_space(store, reference)
+    ready = _prepare(store, stored, picked(MergeOptions, request), request.rules)
+    if ready.union:
+        request = request.model_copy(update={"to": ready.union.name, "union": False})
+    return StoredSpace(stored.id, ready.space).order("merge", request, [])
 
 
 def run_merge(store: Store, order: Order, watcher: Watcher) -> None:
-    request = validate(MergeRequest, order.request, "The request")
+    # Its verdict was judged when the job was accepted.
+    request = validate(MergeRequest, order.request | {"force": True}, "The request")
     with Change(store) as change:
         key, folder = change.folder("results")
         output = folder / f"merged.{'zip' if request.samples else request.format}"
-        stored = open_ordered(store, order)
-        manifest = merge(store, stored, output, request, watcher.progress, options=request)
+        stored, options = spaces.open_ordered(store, order), picked(MergeOptions, request)
+        manifest = merge(store, stored, output, options, request.rules, watcher.progress)
         # The job's result is the manifest.
         (folder / f"{output.name}.manifest.json").unlink(missing_ok=True)
         with change.commit() as connection:
             watcher.commit(connection, by_name(manifest), key)
+
+
+def _prepare(
+    store: Store, stored: StoredSpace, options: MergeOptions, rules: Rules | None
+) -> Merge:
+    """Check all that was asked, and only then store a union that is new."""
+    with store.database.read() as connection:  # a job may still need the union that it pinned
+        idle = all(job["space_id"] != stored.id for job in unfinished_jobs(connection))
+    ready = Merge(stored.space, open_members(store, stored), options, rules, replace_union=idle)
+    if not (ready.union and ready.union.added):
+        return ready
+    with store.database.write() as connection:
+        if spaces.require_space(connection, stored.id)["revision"] == stored.space.revision:
+            if ready.union.removed:
+                spaces.require_idle(connection, [stored.id], stored.space.name)
+                take_out(connection, stored, ready.union.removed)
+            for entry in ready.union.added:
+                spaces.add_revision(connection, stored.id, entry)
+            return ready
+    newest = spaces.open_space(store, f"{stored.space.name}@{stored.space.version}")
+    return _prepare(store, newest, options, rules)  # the space changed in the meantime
 
 
 def open_members(store: Store, stored: StoredSpace) -> list[Member]:

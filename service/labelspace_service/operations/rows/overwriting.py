@@ -8,18 +8,14 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from labelspace.backend import (
-    OUTPUT_SUFFIXES,
-    FrozenSpace,
-    ReaderOptions,
-    check_replaceable,
-    load_dataset,
-    modality_of_file,
-    open_dataset,
-    reads,
-    refusal,
-)
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import open_dataset
+from labelspace.data.formats.writing import OUTPUT_SUFFIXES
+from labelspace.data.stored_copy import load_dataset
 from labelspace.errors import InputError
+from labelspace.modalities import modality_of_file
+from labelspace.overwriting import check_replaceable, reads, refusal
+from labelspace.space.loaded import FrozenSpace
 from labelspace_service.operations.data.datasets import list_datasets
 from labelspace_service.store.store import Store
 

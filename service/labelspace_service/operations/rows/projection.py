@@ -7,18 +7,15 @@ from typing import Any
 
 from PIL import Image
 
-from labelspace import backend
-from labelspace.backend import (
-    FrozenSpace,
-    Images,
-    Prior,
-    ReaderOptions,
-    current_limits,
-    modality_named,
-    modality_of_file,
-    open_dataset,
-)
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import open_dataset
 from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.modalities import modality_named, modality_of_file
+from labelspace.modalities.image import Images
+from labelspace.space import decoding
+from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
 from labelspace_service.operations.versions.spaces import StoredSpace, open_space
 from labelspace_service.store.store import Store
 
@@ -88,10 +85,10 @@ def decode(
     steps: int = 9,
 ) -> Image.Image:
     if traverse is None:
-        return backend.decode(space, at, like=like, taxonomy=taxonomy)
+        return decoding.decode(space, at, like=like, taxonomy=taxonomy)
     if at:
         raise InputError("A traversal takes no coordinates. Give an image to start from instead.")
-    return backend.traverse(space, traverse, axis, steps=steps, like=like)
+    return decoding.traverse(space, traverse, axis, steps=steps, like=like)
 
 
 def as_png(image: Image.Image) -> bytes:

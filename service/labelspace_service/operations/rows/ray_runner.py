@@ -13,8 +13,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.backend import EDITS_FILE, FILES, MANIFEST_FILE, Batch, EditedSpace, Relabelled
+from labelspace.data.batch import Batch
 from labelspace.errors import InputError, LabelspaceError
+from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
+from labelspace.space.manifest import FILES, MANIFEST_FILE
+from labelspace.space.rows.relabelling import Relabelled
 from labelspace_service.operations.rows.local_runner import without_samples
 from labelspace_service.operations.rows.relabelling import Plan, RelabelOptions
 
@@ -71,7 +74,7 @@ def _relabel_block(
         for name, content in ray.get(files[0]).items():
             Path(folder.name, name).write_bytes(content)
         _loaded[key] = EditedSpace.load(folder.name, threads=1), folder
-    relabeller = options.relabeller(_loaded[key][0])
+    relabeller = options.labelling(_loaded[key][0]).relabeller
     for batch in _contents(block):
         try:
             chunk = relabeller(batch)

@@ -7,18 +7,15 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from labelspace.backend import (
-    Batch,
-    FrozenSpace,
-    ReaderOptions,
+from labelspace.config.documents import Text, validate
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.batch import Batch
+from labelspace.outputs.options import picked
+from labelspace.outputs.relabelling import Labelling, LabelOptions, Written
+from labelspace.overwriting import check_relabelling, with_companions
+from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.rows.relabelling import (
     Relabelled,
-    Relabeller,
-    RelabelSummary,
-    Text,
-    check_relabelling,
-    validate,
-    with_companions,
-    write_relabelled,
 )
 from labelspace_service.operations.data.datasets import Source, open_stored
 from labelspace_service.operations.jobs import Order
@@ -39,8 +36,9 @@ class RelabelOptions(Translation):
     taxonomy: Text | None = Field(default=None, description="Whose labels the rows have")
     prefix: str = Field(default="", max_length=100, description="For the new columns' names")
 
-    def relabeller(self, space: FrozenSpace) -> Relabeller:
-        return Relabeller(space, taxonomy=self.taxonomy, prefix=self.prefix, **self.arguments())
+    def labelling(self, space: EditedSpace) -> Labelling:
+        options = picked(LabelOptions, self)
+        return Labelling(space, options, self.rules, taxonomy=self.taxonomy, prefix=self.prefix)
 
 
 class RelabelRequest(ReaderOptions, RelabelOptions):
@@ -48,12 +46,11 @@ class RelabelRequest(ReaderOptions, RelabelOptions):
     format: Format = Field(default="csv", description="Of the result")
 
 
-class Relabelling(RelabelSummary):
+class Relabelling(Written):
     space: str
     version: int
     revision: int
     mapping: str
-    warnings: list[str]
 
 
 class Reading(NamedTuple):
@@ -67,8 +64,9 @@ class Plan:
     """All that is fixed about one relabelling, before any row is read."""
 
     def __init__(self, stored: StoredSpace, source: Source, options: RelabelOptions) -> None:
-        self.stored, self.source, self.options = stored, source, options.with_rules_of(stored.space)
-        self.relabeller = self.options.relabeller(stored.space)
+        self.stored, self.source, self.options = stored, source, options
+        self.labelling = options.labelling(stored.space)
+        self.relabeller = self.labelling.relabeller
         self.dataset = stored.space.aligned(source.dataset)
 
     def batches(self, size: int) -> Iterator[Batch]:
@@ -87,7 +85,8 @@ class Plan:
 
     @classmethod
     def of_order(cls, store: Store, order: Order) -> "Plan":
-        request = validate(RelabelRequest, order.request, "The request")
+        # Its verdict was judged when the job was accepted.
+        request = validate(RelabelRequest, order.request | {"force": True}, "The request")
         return cls.of_request(store, open_ordered(store, order), request)
 
 
@@ -96,17 +95,15 @@ def relabel(
 ) -> Relabelling:
     dataset = plan.dataset
     check_outputs(store, with_companions(output), plan.stored.space)
-    check_chunk = check_relabelling(output, dataset)
+    in_place = check_relabelling(output, dataset)
 
     def chunks() -> Iterator[Relabelled]:
-        for chunk in runner(plan, plan.batches(store.settings.chunk_rows)):
-            check_chunk(chunk)
-            yield chunk
+        yield from runner(plan, plan.batches(store.settings.chunk_rows))
         # Now, because the output may be about to take the table's place.
         plan.source = replace(plan.source, content_hash=dataset.content_hash())
 
     reading = Reading(dataset.count(), lambda: dataset.warnings)
-    return store_relabelled(store, plan, chunks(), output, reading, watcher)
+    return store_relabelled(store, plan, chunks(), output, reading, watcher, in_place=in_place)
 
 
 def store_relabelled(
@@ -116,6 +113,8 @@ def store_relabelled(
     output: Path | Format,
     reading: Reading,
     watcher: Watcher,
+    *,
+    in_place: bool = False,
 ) -> Relabelling:
     """Write the rows to a path, or in a format to the store, and record their mapping."""
     space, options = plan.stored.space, plan.options
@@ -126,22 +125,21 @@ def store_relabelled(
             output = results / f"relabelled.{output}"
         key, folder = change.folder("mappings")
         with RowFileWriter(folder, space.axes, options.prefix) as rows:
-            summary = write_relabelled(
+            summary = plan.labelling.write(
                 chunks,
                 output,
                 total=reading.rows,
-                exact=options.exact,
+                in_place=in_place,
                 progress=watcher.progress,
                 on_chunk=rows.add,
             )
         mapping = plan.source.mapping(key, "relabelling", options.taxonomy, rows.rows)
         done = Relabelling(
-            **dict(by_name(summary) if result else summary),
+            **dict(by_name(summary) if result else summary) | {"warnings": reading.warnings()},
             space=space.name,
             version=space.version,
             revision=space.revision,
             mapping=key,
-            warnings=reading.warnings(),
         )
         with change.commit() as connection:
             add_mapping(connection, plan.stored.id, space.revision, mapping)

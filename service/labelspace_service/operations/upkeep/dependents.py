@@ -3,13 +3,15 @@
 Where something stands in the deletion's way, each raises a `ConflictError` that names it.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from labelspace.backend import removal
 from labelspace.errors import ConflictError
+from labelspace.space.edits.unions import joint_removal, with_its_unions
+from labelspace.space.manifest import Review
 from labelspace_service.operations.records import find_row
 from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.versions.revisions import read_revision, title
@@ -35,7 +37,8 @@ def of_space(store: Store, reference: str, *, every_version: bool = False) -> De
 
 def of_taxonomy(store: Store, reference: str, name: str) -> Dependents:
     stored = spaces.open_space(store, reference)
-    edit = removal(stored.space, name)
+    names = with_its_unions(stored.space, name)
+    edit = joint_removal(stored.space, names)
     with store.database.read() as connection:
         spaces.require_idle(connection, [stored.id], stored.space.name)
         own = [
@@ -44,7 +47,13 @@ def of_taxonomy(store: Store, reference: str, name: str) -> Dependents:
             if (each["origin"], each["taxonomy"]) == ("registration", name)
         ]
     rules = [rule.title for rule in stored.space.edits.rules if edit(rule) is None]
-    return Dependents(dependents=[*own, *rules])
+    unions = [f"the union {each!r}, which a later merge can make anew" for each in names[:-1]]
+    answers: Counter[str] = Counter()
+    for review in stored.space.reviews:
+        kept = left.answers if isinstance(left := edit(review), Review) else []
+        answers[review.to] += len(review.answers) - len(kept)
+    lost = [f"{count:,} review answers, into {to}" for to, count in answers.items() if count]
+    return Dependents(dependents=[*own, *unions, *rules, *lost])
 
 
 def of_dataset(store: Store, key: str) -> Dependents:

@@ -6,21 +6,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from labelspace.backend import (
-    Calibration,
-    EditedSpace,
-    Edits,
-    Entry,
-    Member,
-    Progress,
-    Review,
-    StoredRule,
-    Taxonomy,
-    by_target,
-    checked_rule,
-    renaming,
-)
 from labelspace.errors import ConflictError, InputError, NotFoundError
+from labelspace.progress import Progress
+from labelspace.space.edits.edited_space import EditedSpace, Edits
+from labelspace.space.edits.stored_rules import StoredRule, by_target, checked_rule
+from labelspace.space.edits.taxonomies import Entry, renaming
+from labelspace.space.extend.calibration import calibrate
+from labelspace.space.extend.placing import declared_of, place_taxonomy
+from labelspace.space.manifest import Calibration, Review, Taxonomy
+from labelspace.space.members import Member, as_examples
+from labelspace.space.review.applying import apply_answers, as_replies
+from labelspace.space.translate.union import union_of
 from labelspace_service.operations.data.dataset_names import open_newest
 from labelspace_service.operations.data.datasets import Source
 from labelspace_service.operations.rows.mappings import member_mappings
@@ -95,8 +91,6 @@ class Carrier:
             rules = [*space.edits.rules, checked_rule(space, **dict(entry))]
             return space.with_edits(Edits(count=len(rules), rules=rules))
         if isinstance(entry, Review):
-            from labelspace.backend import apply_answers, as_replies
-
             replies = as_replies(entry.answers)
             return space.with_addition(
                 apply_answers(space, self._merged, entry.to, replies, self.progress)
@@ -108,8 +102,6 @@ class Carrier:
     def _register(
         self, change: Change, space: EditedSpace, revision: int, old: Taxonomy
     ) -> EditedSpace:
-        # SciPy, which a server need not hold until now
-        from labelspace.backend import declared_of, place_taxonomy, union_of
 
         links: dict[str, Any] = {}
         for link in old.links:
@@ -128,8 +120,9 @@ class Carrier:
             raise InputError("It was stated in the old version's coordinates. State it again.")
         mapping = member_mappings(self.store, self.old.id, revision)[-1]
         source = open_newest(self.store, mapping, space.modality, old.name)
+        examples = as_examples(space, source.dataset)
         taxonomy = place_taxonomy(
-            space, old.name, source.dataset, links=links, declared=declared, progress=self.progress
+            space, old.name, examples, links=links, declared=declared, progress=self.progress
         )
         space = space.with_addition(taxonomy)
         self._merged.append(Member(old.name, old.name, source.dataset))
@@ -139,7 +132,6 @@ class Carrier:
         return space
 
     def _calibrate(self, space: EditedSpace, revision: int, old: Calibration) -> EditedSpace:
-        from labelspace.backend import calibrate
 
         own = additions.c.space_id == self.old.id, additions.c.revision == revision
         with self.store.database.read() as connection:

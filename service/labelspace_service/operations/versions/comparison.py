@@ -4,22 +4,21 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.backend import (
+from labelspace.config.documents import Document, Text, validate
+from labelspace.outputs.comparison import (
     ChangedCounterpart,
     ChangedLabels,
     ChangedRows,
-    Document,
-    Grade,
-    Progress,
-    Text,
     changed_counterparts,
     changed_labels,
     changed_rows,
-    shared_target,
-    validate,
-    with_companions,
+    shared_targets,
 )
+from labelspace.overwriting import with_companions
+from labelspace.progress import Progress
+from labelspace.space.manifest import Grade
 from labelspace_service.operations.jobs import Order
+from labelspace_service.operations.rows.mappings import member_mappings
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.output import Format
 from labelspace_service.operations.rows.overwriting import check_outputs
@@ -31,7 +30,9 @@ from labelspace_service.store.store import Store
 
 class ComparisonRequest(Document):
     before: Text = Field(description="The earlier version, as `name@1`")
-    to: Text | None = Field(default=None, description="By default, the first that both have")
+    to: Text | None = Field(
+        default=None, description="By default, the first that is not a dataset's own"
+    )
     format: Format = Field(default="csv", description="Of the list of changed rows")
 
 
@@ -43,7 +44,7 @@ class Comparison(BaseModel):
     counterparts: list[ChangedCounterpart]
     to: str
     rows: list[ChangedRows]
-    """Of the later version's datasets, each relabelled into `to` by both."""
+    """Of the later version's datasets, each relabelled by both."""
     output: str | None
 
 
@@ -54,19 +55,21 @@ def compare(
     output: Path | None,
     progress: Progress,
 ) -> Comparison:
-    old, new = open_space(store, request.before).space, after.space
-    to, members = shared_target(old, new, request.to), open_members(store, after)
+    before = open_space(store, request.before)
+    old, new = before.space, after.space
+    had = {row["name"]: row["rows"] for row in member_mappings(store, before.id, old.revision)}
+    targets, members = shared_targets(old, new, request.to), open_members(store, after)
     check_outputs(store, with_companions(output) if output else [], new)
     with store.artefacts.scratch() as scratch:
         path = output or scratch / "changed.parquet"
-        rows = changed_rows(old, new, members, to, path, progress)
+        rows = changed_rows(old, new, members, targets, had, path, progress)
     return Comparison(
         before=f"{old.name}@{old.version}",
         after=f"{new.name}@{new.version}",
         verdicts=(old.verdict.grade, new.verdict.grade),
         labels=changed_labels(old, new),
         counterparts=changed_counterparts(old, new),
-        to=to,
+        to=targets[0],
         rows=rows,
         output=str(output) if output else None,
     )
@@ -74,7 +77,7 @@ def compare(
 
 def order_comparison(store: Store, reference: str, request: ComparisonRequest) -> Order:
     after, old = open_space(store, reference), open_space(store, request.before).space
-    shared_target(old, after.space, request.to)
+    shared_targets(old, after.space, request.to)
     open_members(store, after)
     pinned = request.model_copy(update={"before": f"{old.name}@{old.version}"})
     return after.order("comparison", pinned, [])

@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from labelspace.backend import Grade, Progress, generate_sprites, load_project, write_report
+from labelspace.config.project import load_project
+from labelspace.progress import Progress
+from labelspace.report import write_report
+from labelspace.space.manifest import Grade
+from labelspace.synthetic.sprites import generate_sprites
 from labelspace_service.operations.rows.merging import merge
-from labelspace_service.operations.rows.output import Translation
 from labelspace_service.operations.versions.fitting import FitOptions, fit
 from labelspace_service.operations.versions.spaces import open_space
 from labelspace_service.operations.watcher import Watcher
@@ -36,7 +39,9 @@ def run_demo(store: Store, folder: Path, count: int, seed: int, progress: Progre
     project = load_project(data / "project.yaml")
     fitted = fit(store, project, FitOptions(seed=seed), Watcher(progress))
     stored = open_space(store, f"{fitted.space}@{fitted.version}")
-    merged = merge(store, stored, folder / "merged.csv", Translation(to="hp"), progress)
+    merged = merge(
+        store, stored, folder / "merged.csv", {"to": "hp", "force": True}, None, progress
+    )
     progress("Writing the report", 0, None)
     write_report(stored.space, folder / "report.html")
 

@@ -6,8 +6,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.backend import DatasetSpec, EditedSpace, Grade, Member, Method, Project, validate
+from labelspace.config.documents import validate
+from labelspace.config.project import DatasetSpec, Project
 from labelspace.errors import InputError
+from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.manifest import Grade, Method
+from labelspace.space.members import Member
 from labelspace_service.operations.data.dataset_names import resolve
 from labelspace_service.operations.data.datasets import Source, keep_copy, open_stored
 from labelspace_service.operations.jobs import Order
@@ -26,6 +30,7 @@ _HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 class FitOptions(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32)
     method: Method = "default"
+    keep_leaks: bool = Field(default=False, description="Learn from samples of a test split too")
 
 
 class Fitted(BaseModel):
@@ -63,7 +68,7 @@ def fit_sources(
     """`opened` holds each of the project's datasets."""
     with Change(store) as change:
         sources = [keep_copy(change, source, watcher.progress) for source in opened]
-        from labelspace.backend import fit_space  # torch, once the input is known to read
+        from labelspace.training.fitting import fit_space  # heavy, and only a fit needs it
 
         key, folder = change.folder("spaces")
         datasets = {source.name: source.dataset for source in sources}

@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from labelspace.backend import Space
+from labelspace.api import Space
 from labelspace_service.operations.rows.mappings import member_mappings
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.versions.spaces import open_space

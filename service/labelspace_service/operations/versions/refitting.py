@@ -5,8 +5,10 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
-from labelspace.backend import Document, Manifest, Method, Name, Project, Text, validate
+from labelspace.config.documents import Document, Text, validate
+from labelspace.config.project import Name, Project
 from labelspace.errors import ConflictError, NotFoundError, suggest
+from labelspace.space.manifest import Method
 from labelspace_service.operations.data.dataset_names import open_newest
 from labelspace_service.operations.data.datasets import Source
 from labelspace_service.operations.jobs import Order
@@ -34,6 +36,7 @@ def refit(
     options = FitOptions.model_construct(
         seed=manifest.seed if request.seed is None else request.seed,
         method=request.method or manifest.method,
+        keep_leaks="keep_leaks" in manifest.settings,
     )
     carrier = Carrier(store, stored, request.without, request.rename, watcher.progress)
     return fit_sources(store, project, sources, options, watcher, carrier)
@@ -78,7 +81,7 @@ def _prepare(
         stated = spaces.require_space(connection, stored.id)["project"]
     names = {row["taxonomy"]: request.rename.get(row["taxonomy"], row["taxonomy"]) for row in kept}
     attributes = {attribute for source in sources for attribute in source.dataset.attributes}
-    document = _narrowed(stated or _inferred(space.manifest), names, attributes)
+    document = _narrowed(stated or {}, names, attributes)
     document |= {"name": space.name, "modality": space.modality, "datasets": datasets}
     return validate(Project, document, "The stored project"), sources
 
@@ -101,28 +104,6 @@ def _check_names(stored: spaces.StoredSpace, request: RefitRequest, datasets: li
         stored.space.taxonomy(old)
         spaces.check_unregistered(new, taxonomies)
         taxonomies.append(new)
-
-
-def _inferred(manifest: Manifest) -> dict[str, Any]:
-    """Release 0.1 kept no project file, but its manifest shows what one said."""
-    # One that held-out rows chose is chosen again.
-    backbone = None if "backbone_loss" in manifest.settings else manifest.inputs.backbone
-    same = {
-        frozenset(labels.items()) | {link.attribute}: {
-            "attribute": link.attribute,
-            "labels": labels,
-        }
-        for taxonomy in manifest.taxonomies
-        for link in taxonomy.links
-        for labels in [{taxonomy.name: link.label, link.taxonomy: link.same_as}]
-    }
-    return {
-        "backbone": backbone and backbone.name,
-        "tune_backbone": bool(backbone and backbone.tuned),
-        "quantise_backbone": bool(backbone and backbone.quantised),
-        "attributes": {each.name: {"axes": each.axes} for each in manifest.attributes},
-        "same": list(same.values()),
-    }
 
 
 def _narrowed(

@@ -7,8 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from labelspace.backend import EditedSpace, Edits, Entry, Grade, ModalityName, Taxonomy
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.modalities import ModalityName
+from labelspace.space.edits.edited_space import EditedSpace, Edits
+from labelspace.space.edits.taxonomies import Entry
+from labelspace.space.manifest import Grade, Taxonomy
 from labelspace_service.operations.jobs import Kind, Order, unfinished_jobs
 from labelspace_service.operations.records import Page, Time, read_page
 from labelspace_service.operations.versions.revisions import (

@@ -1,58 +1,25 @@
-"""Moving a space between stores: a zip or a folder, with the SHA-256 of every file."""
+"""Importing a space: a zip or a folder, checked against the SHA-256 of every file."""
 
-import hashlib
 import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from labelspace.backend import (
-    EDITS_FILE,
-    FILES,
-    MANIFEST_FILE,
-    EditedSpace,
-    FrozenSpace,
-    check_files,
-    current_limits,
-    new_folder,
-    refusal,
-    whole_file,
-)
 from labelspace.errors import InputError
+from labelspace.limits import current_limits
+from labelspace.outputs.export import SUMS_FILE, digests
+from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
+from labelspace.space.integrity import check_files
+from labelspace.space.manifest import FILES, MANIFEST_FILE
 from labelspace_service.operations.rows.projection import warm_up
 from labelspace_service.operations.versions.spaces import (
     SpaceSummary,
     add_version,
     check_name,
-    open_space,
 )
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
-_SUMS = "SHA256SUMS"  # as `sha256sum --check` reads it
-_MEMBERS = (MANIFEST_FILE, *FILES, EDITS_FILE, _SUMS)
-
-
-def export_space(store: Store, reference: str, target: Path) -> FrozenSpace:
-    """Write the newest revision as a zip, if `target` ends so, or else as a folder."""
-    space = open_space(store, reference).space
-
-    def write(folder: Path) -> None:
-        space.save(folder)
-        lines = (f"{digest}  {name}\n" for name, digest in _digests(folder).items())
-        (folder / _SUMS).write_text("".join(lines))
-
-    if target.suffix.lower() != ".zip":
-        with new_folder(target) as folder:
-            write(folder)
-        return space
-    if target.is_file() and target.stat().st_size and not _is_export(target):
-        raise refusal(target, "not an exported space")
-    with whole_file(target) as packed:
-        write(folder := packed.with_name("space"))
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in sorted(folder.iterdir()):
-                archive.write(path, path.name)
-    return space
+_MEMBERS = (MANIFEST_FILE, *FILES, EDITS_FILE, SUMS_FILE)
 
 
 def import_space(
@@ -85,22 +52,6 @@ def import_space(
             return add_version(connection, key, name, space)
 
 
-def _is_export(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return {MANIFEST_FILE, _SUMS} <= set(archive.namelist())
-    except zipfile.BadZipFile:
-        return False
-
-
-def _digests(folder: Path) -> dict[str, str]:
-    digests = {}
-    for path in sorted(folder.iterdir()):
-        with path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digests
-
-
 def _unpack(source: Path, folder: Path, shown: Path) -> None:
     """Only a space's own files are taken, and by their last name, so no path can lead outside."""
     try:
@@ -119,15 +70,15 @@ def _unpack(source: Path, folder: Path, shown: Path) -> None:
 
 
 def _verify(source: Path, folder: Path, *, is_packed: bool) -> None:
-    sums = folder / _SUMS
+    sums = folder / SUMS_FILE
     if not sums.exists():
         if not is_packed:
             return
-        raise InputError(f"{source} has no {_SUMS}. Make it with `labelspace space export`.")
+        raise InputError(f"{source} has no {SUMS_FILE}. Make it with `labelspace space export`.")
     lines = sums.read_text(errors="replace").splitlines()
     expected = {line[66:]: line[:64] for line in lines}
     sums.unlink()
-    found = _digests(folder)
+    found = digests(folder)
     for name in sorted(expected.keys() | found.keys()):
         if expected.get(name) != found.get(name):
             fault = "does not match its hash" if name in found else "is missing"

@@ -1,6 +1,6 @@
 """How two versions of a space differ: in their labels, their counterparts and their rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from pathlib import Path
 
@@ -9,16 +9,16 @@ import pyarrow as pa
 from labelspace.data.dataset import Batch
 from labelspace.data.formats.writing import RowWriter
 from labelspace.errors import InputError
+from labelspace.outputs.relabelling import Labelling
 from labelspace.progress import Progress
 from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.edits.stored_rules import with_stored
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Record
-from labelspace.space.rows.merging import Member
+from labelspace.space.members import Member
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
 from labelspace.space.translate.crosswalk import crosswalk
 
-_COLUMNS = ("dataset", "id", "split", "sample", "attribute", "before", "after")
+_COLUMNS = ("dataset", "id", "split", "sample", "attribute", "before", "after", "to")
 _SCHEMA = pa.schema([(name, pa.string()) for name in _COLUMNS])
 
 
@@ -45,6 +45,8 @@ class ChangedRows(Record):
     compared: int
     changed: int
     new: int  # rows whose label the earlier version lacks
+    to: str
+    added: int  # rows beyond those that the earlier version had, or below zero if fewer
 
 
 def changed_labels(before: FrozenSpace, after: FrozenSpace) -> list[ChangedLabels]:
@@ -95,38 +97,49 @@ def _counterparts(
                     yield (source, attribute, label, target), entry.best
 
 
-def shared_target(before: FrozenSpace, after: FrozenSpace, to: str | None) -> str:
-    """`to`, or else the first taxonomy that both have."""
+def shared_targets(before: FrozenSpace, after: FrozenSpace, to: str | None) -> list[str]:
+    """`to`, or else every taxonomy that both have."""
     shared = [name for name in after.taxonomies if name in before.taxonomies]
     if before.modality != after.modality or not shared:
         raise InputError(
             f"{before.name}@{before.version} and {after.name}@{after.version} differ in their "
             "modality or share no taxonomy. Name two versions of one space."
         )
-    return shared[0] if to is None else after.taxonomy(before.taxonomy(to).name).name
+    return shared if to is None else [after.taxonomy(before.taxonomy(to).name).name]
 
 
 def changed_rows(
     before: EditedSpace,
     after: EditedSpace,
     members: Sequence[Member],
-    to: str,
+    targets: Sequence[str],
+    earlier_rows: Mapping[str, int],
     output: Path,
     progress: Progress,
 ) -> list[ChangedRows]:
-    """Write each row to which merges into `to` by the two versions give different labels."""
+    """Write each row to which merges by the two versions give different labels.
+
+    A dataset is translated into the first of `targets` that is not its own taxonomy, in which it
+    would keep its labels. `earlier_rows` counts, by name, the rows that `before` had.
+    """
     members = [member for member in members if member.taxonomy in before.taxonomies]
-    attributes = [a for a in after.taxonomy(to).attributes if a in before.taxonomy(to).attributes]
     tallies, done, total = [], 0, sum(member.dataset.count() for member in members)
     with RowWriter(output) as writer:
         writer.write(_SCHEMA.empty_table())
         for member in members:
-            relabellers = [_relabeller(space, member, to) for space in (before, after)]
-            compared = changed = added = 0
+            to = next((name for name in targets if name != member.taxonomy), targets[0])
+            attributes = [
+                a for a in after.taxonomy(to).attributes if a in before.taxonomy(to).attributes
+            ]
+            relabellers = [
+                Labelling(space, {"to": to, "force": True}, taxonomy=member.taxonomy).relabeller
+                for space in (before, after)
+            ]
+            compared = changed = fresh = 0
             for batch in after.aligned(member.dataset).batches(BATCH_ROWS):
                 old, new = (_labels(each, batch, attributes) for each in relabellers)
                 rows = [
-                    (member.name, batch.ids[at], batch.splits[at], batch.names[at], *difference)
+                    (member.name, batch.ids[at], batch.splits[at], batch.names[at], *difference, to)
                     for at in sorted(new.keys() & old.keys())
                     for difference in zip(attributes, old[at], new[at], strict=True)
                     if difference[1] != difference[2]
@@ -135,17 +148,12 @@ def changed_rows(
                 writer.write(pa.Table.from_pylist(cells, _SCHEMA))
                 compared += len(new.keys() & old.keys())
                 changed += sum(old.get(at, labels) != labels for at, labels in new.items())
-                added += len(new.keys() - old.keys())
+                fresh += len(new.keys() - old.keys())
                 progress("Relabelling", done := done + len(batch), total)
-            tallies.append(
-                ChangedRows(dataset=member.name, compared=compared, changed=changed, new=added)
-            )
+            counts = {"compared": compared, "changed": changed, "new": fresh}
+            added = compared + fresh - earlier_rows.get(member.name, 0)
+            tallies.append(ChangedRows(dataset=member.name, to=to, added=added, **counts))
     return tallies
-
-
-def _relabeller(space: EditedSpace, member: Member, to: str) -> Relabeller:
-    rules = with_stored(None, space.edits.rules, to)
-    return Relabeller(space, taxonomy=member.taxonomy, to=to, rules=rules)
 
 
 def _labels(
