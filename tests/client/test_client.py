@@ -86,7 +86,7 @@ def test_a_space_is_fitted_added_to_and_fitted_again(client, site, gauges, tmp_p
     assert [rule.label for rule in summary.rules] == ["two"]
     assert json.loads((tmp_path / "merged.csv.manifest.json").read_text())["version"] == 2
 
-    again.export(tmp_path / "space.zip")
+    again.export(tmp_path / "space.zip", whole=True)
     copy = client.import_space(tmp_path / "space.zip", "copy")
     assert (copy.revision, copy.taxonomies) == (again.revision, again.taxonomies)
     assert "copy@1" in client.spaces()

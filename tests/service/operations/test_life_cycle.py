@@ -148,7 +148,8 @@ def test_a_fitted_taxonomy_is_renamed_or_left_out_by_a_new_fit(gauged):
 def test_a_version_with_no_stored_project_is_fitted_again_from_its_manifest(gauged, gauges):
     gauged.cli("calibrate", "gauges", gauges / "halves.csv", *RATED)
     with closing(sqlite3.connect(gauged.home / "store.db")) as database, database:
-        database.execute("UPDATE spaces SET project = NULL")  # as the migration leaves them
+        database.execute("UPDATE spaces SET project = NULL")  # as release 0.1 stored them
+        database.execute("UPDATE alembic_version SET version_num = '0002'")
         database.execute("UPDATE additions SET dataset = NULL, options = NULL")
     fitted = gauged.cli("space", "refit", "gauges")
     assert fitted["not_carried_over"] == ["calibration of level"]

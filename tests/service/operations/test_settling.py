@@ -63,9 +63,7 @@ def test_an_sssom_file_is_edited_and_given_back(site):
     for _ in range(2):
         table = site.cli("crosswalk", "gauges", "fifths", "thirds", "-o", path)
     assert table["attributes"]["level"]["one"]["relations"] == {"low": "narrower"}
-    path.write_text(
-        path.read_text().replace("broadMatch\ttarget:level/low", "broadMatch\ttarget:level/high")
-    )
+    path.write_text(path.read_text().replace("thirds:level/low", "thirds:level/high"))
     assert given_to(merged(site, "gauges", "thirds", "--rules", path), "one") == {("high", "rule")}
     assert site.run("crosswalk", "gauges", "fifths", "thirds", "-o", path).exit_code == 1
 
