@@ -173,7 +173,10 @@ def _read(
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
     tally = Counter({"train": 0, "dev": 0, "test": 0})
     seen, rejected, truncated, first, total = 0, 0, 0, "", dataset.count()
-    for batch in map(read.held_out.dealt, dataset.batches(_BATCH_ROWS)):
+    progress(f"Reading {spec.name}", 0, total)
+    # A backbone takes minutes over a whole batch of images or sounds, and progress must show.
+    size = min(max(total // 50, 16), _BATCH_ROWS) if dataset.has_files else _BATCH_ROWS
+    for batch in map(read.held_out.dealt, dataset.batches(size)):
         read.repeats.add(spec.name, batch)
         used = _fitted_on(batch, leaks := set(read.held_out.leaks(batch)))
         tally["leaked"] += len(leaks)
