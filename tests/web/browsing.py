@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -65,9 +66,12 @@ def press(page, name):
 
 
 def fetched(page, name):
+    """The newest job's file whose name holds `name`, in which `*` stands for anything."""
+    pattern = re.escape(name).replace(r"\*", ".*")
+    control = page.get_by_role("button", name=re.compile(f"^Download .*{pattern}$")).first
     with page.expect_download() as download:
-        press(page, f"Download {name}")
-    assert download.value.suggested_filename == name
+        control.click()
+    assert f"Download {download.value.suggested_filename}" == control.inner_text()
     return list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
 
 

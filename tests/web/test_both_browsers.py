@@ -81,7 +81,7 @@ def test_the_download_obeys_a_correction_and_is_the_command_lines(site, page, wr
     page.click("//a[.='Data']")
     page.select("//select[@aria-label='Translate all to']", "coarse")
     page.click(button("Merge"))
-    downloaded = page.download(button("Download merged.csv"))
+    downloaded = page.download("//button[starts-with(., 'Download mine-')][contains(., 'merged')]")
 
     site.cli("merge", "mine", "--to", "coarse", "-o", tmp_path / "merged.csv")
     assert downloaded == (tmp_path / "merged.csv").read_bytes()

@@ -44,13 +44,13 @@ def test_a_dataset_goes_from_upload_to_download_behind_a_key(store, sprites, vis
     choose(page, Translate_to="ap")
     press(page, "Relabel")
 
-    rows = fetched(page, "relabelled.csv")
+    rows = fetched(page, "relabelled-to-ap-*.csv")
     assert [(row["file"], row["side"]) for row in rows] == sides
     assert {row["x_source"] for row in rows} == {"both"}
     truth = np.array([float(row["true_x"]) for row in hearts])
     assert abs(np.corrcoef(truth, [float(row["x_0"]) for row in rows])[0, 1]) > 0.9
     assert rows[truth.argmin()]["x_label"] == "left-ap"
-    (rejected,) = fetched(page, "relabelled.csv.rejected.csv")
+    (rejected,) = fetched(page, "relabelled-to-ap-*.csv.rejected.csv")
     assert "gone.png" in rejected["reason"]
 
     go_to(page, "Map").locator("[type=file]").set_input_files(
@@ -82,7 +82,7 @@ def test_jobs_wait_for_a_worker_and_can_be_cancelled(store, sprites, visit):
     expect(page.get_by_label("Its own taxonomy")).to_have_value("again")
     choose(page, Translate_all_to="again")
     press(page, "Merge")
-    rows = fetched(page, "merged.csv")
+    rows = fetched(page, "merged-to-again-*.csv")
     assert [row["dataset"] for row in rows[::400]] == ["ellipses", "squares", "again"]
 
 

@@ -54,9 +54,15 @@ def test_the_verdict_tells_harmful_from_harmless_and_names_labels_to_distrust(si
 
     page = settled(visit(site.server, "space=gauges&view=verdict", **PHONE))
     expect(page.locator(".distrusted")).to_contain_text("None stands out")
-    expect(page.locator(".findings strong")).to_have_text(["Harmless"] * 4)
+    reasons = len(manifest(site)["verdict"]["reasons"])
+    expect(page.locator(".findings strong")).to_have_text(["Harmless"] * reasons)
     alter(page, "**/v1/spaces/gauges%401", worsen)
-    expect(page.locator(".findings strong")).to_have_text(["Harmful"] * 3 + ["Harmless"] * 4)
+    if graded:
+        grades = ["Harmful"] * 3 + ["Harmless"] * reasons
+        expect(page.locator(".findings strong")).to_have_text(grades)
+    else:  # and none is made up
+        expect(page.get_by_text("b: no row. Add.", exact=True)).not_to_have_class("weak")
+    expect(page.locator(".findings li")).to_have_count(3 + reasons)
     expect(page.locator(".findings .weak").first).to_contain_text(f"review {MARKUP} rows.")
     expect(page.locator(".distrusted")).to_contain_text("high of thirds: hard to tell")
     assert "`" not in page.locator("main").inner_text() and overflow(page) == 0

@@ -79,7 +79,7 @@ def test_two_tables_become_a_merge_that_obeys_a_correction(site, page, tmp_path)
 
     choose(go_to(page, "Data"), Translate_all_to="coarse")
     press(page, "Merge")
-    rows = fetched(page, "merged.csv")
+    rows = fetched(page, "levels-1-merged-to-coarse-*.csv")
     assert len(rows) == 2 * ROWS - 1 and rows == sensors.merged(site, "levels", "coarse")
     assert given_to(rows, "two") == {("high", "rule")}
     assert "high" not in dict(given_to(rows, "four"))
@@ -135,6 +135,7 @@ def test_the_store_is_kept_from_the_page(site, page, gauges, tmp_path):
 
     page.goto(f"{site.server.url}/#space=gauges@2&view=manage")
     settled(page.reload() and page)
+    choose(page, Compare_merges_into="thirds")
     press(line(page, "Versions", "gauges@1"), "Compare")
     expect(page.locator(".jobs")).to_contain_text("thirds: 0 of 175 rows changed label")
     exported = saved(page, line(page, "Versions", "gauges@2").get_by_role("button", name="Export"))

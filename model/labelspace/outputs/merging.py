@@ -179,8 +179,7 @@ class Merge:
         if self._dealt and not self._stated and self._labellings[0].to:
             found.append(
                 f"{self._dealt:,} rows were dealt to test after the fit, which had learned from "
-                "them, so a score on them may flatter. State `split` in the project file, and fit "
-                "again."
+                "them, so a score on them may flatter. Fit a project that has a `split` instead."
             )
         return found
 

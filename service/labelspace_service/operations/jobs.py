@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import sqlalchemy as sa
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from labelspace.errors import ConflictError, InputError, LabelspaceError, NotFoundError
 from labelspace_service.errors import BusyError, JobEndedError, UnavailableError
@@ -45,6 +45,17 @@ class Job(BaseModel):
     """The name of its class in the library, such as `InputError`."""
     created_at: Time
     finished_at: Time | None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def downloads(self) -> dict[str, str]:
+        """By route, its file's name, such as `moods-2-merged-to-stars-1f0c.csv`."""
+        into, named = f"-to-{to}" if (to := self.request.get("to")) else "", {}
+        for route, key in {"result": "output", "rejected": "rejected_file"}.items():
+            if file := (self.result or {}).get(key):
+                kind, _, ending = file.partition(".")
+                named[route] = f"{self.space}-{self.version}-{kind}{into}-{self.id[:4]}.{ending}"
+        return named
 
 
 class Order(BaseModel):
@@ -202,6 +213,7 @@ def watch_job(store: Store, key: str, start: float = 0.0) -> Watcher:
     def progress(stage: str, done: int, total: int | None) -> None:
         nonlocal reported
         if stage not in spans:
+            reported = 0.0
             # Stages are not announced beforehand, so each takes a part of what is left.
             begin = max((end for _, end in spans.values()), default=start)
             spans[stage] = (

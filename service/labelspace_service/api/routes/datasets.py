@@ -22,7 +22,7 @@ from labelspace_service.operations.data import (
 )
 from labelspace_service.operations.data.dataset_names import ListedDataset
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.upkeep import dependents
+from labelspace_service.operations.upkeep import dependents, succession
 
 router = new_router("datasets")
 
@@ -58,6 +58,8 @@ async def upload_dataset(
     def keep(path: Path) -> str:
         if old := query.replaces or query.extends:
             rows = dataset_changes.NewRows(path, options, is_upload=True)
+            if query.extends:
+                succession.require_new_rows(store, old, rows)
             return dataset_changes.replace_dataset(
                 store, old, rows, keep_rows=not query.replaces
             ).id
@@ -122,4 +124,4 @@ def list_dataset_dependents(store: TheStore, id: str) -> dependents.Dependents:
 @router.delete("/datasets/{id}", status_code=204)
 def delete_dataset(store: TheStore, id: str, mappings: bool = False) -> None:
     """Refused while anything depends on it. `mappings=true` also deletes its relabellings'."""
-    datasets.delete_dataset(store, id, with_mappings=mappings)
+    succession.delete_dataset(store, id, with_mappings=mappings)

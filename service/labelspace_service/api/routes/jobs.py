@@ -52,7 +52,7 @@ def get_result(store: TheStore, id: str) -> Response:
     job = jobs.succeeded_job(store, id)
     if job.kind in ("fit", "registration"):
         return JSONResponse(job.result)
-    return _download(job, jobs.result_file(store, job))
+    return _download(jobs.result_file(store, job), job.downloads["result"])
 
 
 @router.get(
@@ -61,12 +61,8 @@ def get_result(store: TheStore, id: str) -> Response:
 def get_rejected(store: TheStore, id: str) -> Response:
     """The rows that a relabelling or a merge rejected, each with its line and the reason."""
     job = jobs.succeeded_job(store, id)
-    return _download(job, jobs.result_file(store, job, rejected=True))
+    return _download(jobs.result_file(store, job, rejected=True), job.downloads["rejected"])
 
 
-def _download(job: jobs.Job, file: Path) -> Response:
-    """Under a name that tells it from another job's: `moods-2-merged-to-stars-1f0c.csv`."""
-    kind, _, ending = file.name.partition(".")
-    into = f"-to-{to}" if (to := job.request.get("to")) else ""
-    name = f"{job.space}-{job.version}-{kind}{into}-{job.id[:4]}.{ending}"
+def _download(file: Path, name: str) -> Response:
     return FileResponse(file, media_type=_MEDIA_TYPES[file.suffix], filename=name)

@@ -211,6 +211,22 @@ def get_sssom(
 
 
 @router.post(
+    "/spaces/{space}/preview",
+    response_class=Response,
+    responses={200: binary("The sample, small", "image/png", "audio/wav")},
+    openapi_extra={"requestBody": binary("An image or a sound", "application/octet-stream")},
+)
+async def preview(request: Request, space: SpaceName) -> Response:
+    """A file that the space can read, in a format that every browser can show."""
+    projector: Projector = request.app.state.projector
+    opened = await projector.space(space)
+    (sample,) = check_files(opened, [await request.body()])
+    modality = modality_named(opened.modality)
+    content, media_type = await projector.in_thread(lambda: modality.preview(sample))
+    return Response(content, media_type=media_type)
+
+
+@router.post(
     "/spaces/{space}/decode",
     response_class=Response,
     responses={200: binary("The picture", "image/png")},

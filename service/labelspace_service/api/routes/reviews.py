@@ -24,7 +24,7 @@ def get_review(store: TheStore, space: SpaceName, asking: _Asking) -> reviews.Sh
 @router.post("/spaces/{space}/review", status_code=201)
 def answer_review(store: TheStore, space: SpaceName, body: reviews.Answering) -> reviews.Reviewed:
     """Correct these rows, revise the translation for all others, and measure its accuracy."""
-    return reviews.apply(store, space, body.to, body.rows)
+    return reviews.apply_request(store, space, body)
 
 
 @router.get(

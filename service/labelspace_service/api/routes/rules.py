@@ -46,5 +46,8 @@ def delete_rule(
 def count_merge(
     store: TheStore, space: SpaceName, source: _From, to: str
 ) -> merge_counts.MergeCounts:
-    """How many rows of each label a merge gives each other label, under the stored rules."""
+    """How many rows of each label a merge gives each other label, under the stored rules.
+
+    Past 20,000 rows it counts an evenly spread part.
+    """
     return merge_counts.count_merge(store, space, source, to)

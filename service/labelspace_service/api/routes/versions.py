@@ -17,6 +17,8 @@ from labelspace_service.operations.versions import comparison, refitting, spaces
 
 router = new_router("spaces")
 
+_Whole = Annotated[bool, Query(description="With the samples that it quotes, for a backup")]
+
 
 @router.post("/spaces/{space}/fits", status_code=202)
 def refit_space(
@@ -54,15 +56,17 @@ def get_report(store: TheStore, space: SpaceName) -> Response:
     response_class=Response,
     responses={200: binary("The space, without its datasets", "application/zip")},
 )
-def export_space(
-    store: TheStore,
-    space: SpaceName,
-    whole: Annotated[bool, Query(description="With the samples it quotes, for a backup")] = False,
-) -> Response:
+def export_space(store: TheStore, space: SpaceName, whole: _Whole = False) -> Response:
     """The newest revision as a zip. Its CONTENTS.txt says what it holds of the data."""
     opened = spaces.open_space(store, space).space
     write = partial(export.export_space, opened, whole=whole)
     return written(store, f"{opened.name}-{opened.version}.zip", write)
+
+
+@router.get("/spaces/{space}/export/contents")
+def describe_export(store: TheStore, space: SpaceName, whole: _Whole = False) -> list[str]:
+    """Sentences that say what an export holds of the data."""
+    return export.describe_contents(spaces.open_space(store, space).space, whole=whole)
 
 
 @router.post("/imports", status_code=201, openapi_extra=takes_file("An exported space"))

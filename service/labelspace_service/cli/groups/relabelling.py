@@ -91,7 +91,10 @@ def relabel(
         typer.Option(metavar="ADDRESS", help="Run on a Ray cluster: HOST:PORT, auto or local."),
     ] = None,
 ) -> Reply:
-    """Add coordinates to every row of a dataset: from its samples, its labels, or both."""
+    """Add coordinates to every row of a dataset: from its samples, its labels, or both.
+
+    The store keeps the coordinates, for the explorer's map, but no copy of the file.
+    """
 
     check_output(output)
     store = open_store()

@@ -15,7 +15,7 @@ from labelspace_service.cli.terminal import say, show_fields, show_table
 from labelspace_service.operations import jobs
 from labelspace_service.operations.data import dataset_names, datasets
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.upkeep import dependents
+from labelspace_service.operations.upkeep import dependents, succession
 from labelspace_service.operations.versions import details, spaces, transfer
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="Its id, or its name.")]
@@ -126,7 +126,7 @@ def delete_dataset(
     store = open_store()
     key = datasets.id_for(store, dataset)  # not `resolve`: a name that several have is too unsure
     consent.require(f"the dataset {dataset}", lambda: dependents.of_dataset(store, key).dependents)
-    datasets.delete_dataset(store, key, with_mappings=mappings)
+    succession.delete_dataset(store, key, with_mappings=mappings)
     return Reply({"deleted": [key]}, lambda: say(f"Deleted dataset {key}."))
 
 

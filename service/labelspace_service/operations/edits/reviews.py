@@ -11,7 +11,7 @@ from labelspace.data.formats.writing import RowWriter, check_output
 from labelspace.errors import ConflictError
 from labelspace.overwriting import with_companions
 from labelspace.progress import Progress, silent
-from labelspace.space.review.applying import apply_answers
+from labelspace.space.review.applying import apply_answers, as_replies
 from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import SCHEMA, Reply
 from labelspace_service.operations.rows.merging import open_members
@@ -31,6 +31,9 @@ class Asking(Document):
 class Answering(Document):
     to: Text
     rows: list[Reply] = Field(description="Rows of the review, each with its `answer`")
+    asked_by: Text | None = Field(
+        default=None, description="The version that chose the rows, as `name@1`, if it is another"
+    )
 
 
 class _Pinned(BaseModel):
@@ -85,6 +88,16 @@ def write_sheet(
     with RowWriter(output) as writer:
         writer.write(pa.Table.from_pylist([row.model_dump() for row in sheet.rows], SCHEMA))
     return sheet
+
+
+def apply_request(store: Store, reference: str, request: Answering) -> Reviewed:
+    """Another version's rows are found there, and then carried over as a new fit carries them."""
+    replies = request.rows
+    if request.asked_by:
+        old = spaces.open_space(store, request.asked_by)
+        given = apply_answers(old.space, open_members(store, old), request.to, replies, silent)
+        replies = as_replies(given.answers)
+    return apply(store, reference, request.to, replies)
 
 
 def apply(

@@ -1,5 +1,6 @@
 // For a space that cannot draw pictures: the labels and typical rows along an axis.
 
+import { asked, remember } from "./address.js";
 import { decimal, field, fill, h, note, percent, select, table } from "./dom.js";
 import { alongAxis, badge } from "./space.js";
 
@@ -8,7 +9,6 @@ const AT_EACH_END = 6;
 export function axesView(space) {
   const body = h("div", { class: "column" });
   const show = (name) => {
-    space.kept.axis = name;
     fill(
       body,
       describe(
@@ -17,9 +17,14 @@ export function axesView(space) {
       ),
     );
   };
-  show(space.kept.axis ?? space.axes[0].name);
   const names = space.axes.map((axis) => axis.name);
-  return h("div", { class: "column" }, field("Axis", select(names, space.kept.axis, show)), body);
+  const first = names.includes(asked("axis")) ? asked("axis") : names[0];
+  const picker = select(names, first, (axis) => {
+    remember({ axis });
+    show(axis);
+  });
+  show(first);
+  return h("div", { class: "column" }, field("Axis", picker), body);
 }
 
 function describe(space, { attribute, index, name }) {
@@ -56,9 +61,11 @@ function describe(space, { attribute, index, name }) {
       "section",
       {},
       h("h2", {}, `Typical samples along ${name}`),
-      typical
+      typical?.examples.length
         ? table(["at", "sample", "dataset"], typical.examples.map(row))
-        : note("They are kept for the leading axes only. Hover over the map to read this one."),
+        : note(
+            "They are kept for the leading axes only, and not in an export. Hover over the map.",
+          ),
     ),
   ];
 }

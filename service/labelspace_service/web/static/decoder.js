@@ -1,5 +1,6 @@
 // Sliders for every axis, and what the decoder draws there.
 
+import { asked, remember } from "./address.js";
 import { request } from "./api.js";
 import {
   button,
@@ -14,16 +15,20 @@ import {
   showBlob,
   warnings,
 } from "./dom.js";
-import { picture } from "./modalities.js";
+import { picture, preview } from "./modalities.js";
 import { alongAxis } from "./space.js";
 
 const REACH = 2.5; // coordinates have unit variance, and the decoder has seen little beyond this
 
-export function decoderView(space) {
-  const state = (space.kept.decoder ??= start(space));
+export function decoderView(space, signal) {
+  const state = Object.assign((space.kept.decoder ??= { like: null }), fromAddress(space));
   const { gallery } = space.manifest;
-  const image = h("img", { class: "decoded", alt: gallery ? "The nearest image" : "The decoded image" });
+  const image = h("img", {
+    class: "decoded",
+    alt: gallery ? "The nearest image" : "The decoded image",
+  });
   const [problem, own] = [h("div"), h("div", { class: "own" })];
+  const busy = h("div", { class: "drawing" });
   const sliders = [];
   let [drawing, stale] = [false, false];
 
@@ -33,6 +38,8 @@ export function decoderView(space) {
     stale = true;
     if (drawing) return;
     drawing = true;
+    image.ariaBusy = "true";
+    fill(busy, h("p", { class: "loading", role: "status" }, "Drawing…"));
     try {
       while (stale) {
         stale = false;
@@ -43,13 +50,19 @@ export function decoderView(space) {
       fill(problem, failure(error, draw));
     }
     drawing = false;
+    image.ariaBusy = "false";
+    fill(busy);
+    const at = space.axes.map(
+      ({ attribute, index }) => +state.coordinates[attribute][index].toFixed(3),
+    );
+    if (!signal.aborted) remember({ at: at.some(Boolean) ? at.join() : null }, { inPlace: true });
   }
 
   async function startFrom(file) {
     try {
       const { results } = await request(`${space.path}/project`, { body: file });
       Object.assign(state, { coordinates: results[0].coordinates, like: await base64(file) });
-      showOwn({ file, outlier: results[0].outlier });
+      showOwn({ file: await preview(space, file), outlier: results[0].outlier });
       draw();
     } catch (error) {
       fill(problem, failure(error));
@@ -100,7 +113,7 @@ export function decoderView(space) {
   }
 
   const reset = () => {
-    Object.assign(state, start(space));
+    Object.assign(state, { coordinates: coordinatesOf(space, []), like: null });
     showOwn(null);
     draw();
   };
@@ -111,6 +124,7 @@ export function decoderView(space) {
       "section",
       {},
       h("div", { class: "beside" }, own, image),
+      busy,
       problem,
       note(
         gallery
@@ -131,9 +145,18 @@ export function decoderView(space) {
   return view;
 }
 
-function start({ manifest }) {
-  const zeros = manifest.attributes.map(({ name, axes }) => [name, Array(axes).fill(0)]);
-  return { coordinates: Object.fromEntries(zeros), like: null };
+const fromAddress = (space) => ({
+  coordinates: coordinatesOf(space, asked("at")?.split(",").map(Number) ?? []),
+});
+
+/** `numbers` has one for each axis. Any that it lacks is 0. */
+function coordinatesOf({ axes }, numbers) {
+  const all = axes.map((axis, at) => [
+    axis.attribute,
+    Number.isFinite(numbers[at]) ? numbers[at] : 0,
+  ]);
+  const numbersOf = (own) => own.map(([, number]) => number);
+  return Object.fromEntries(d3.rollup(all, numbersOf, ([attribute]) => attribute));
 }
 
 function base64(file) {

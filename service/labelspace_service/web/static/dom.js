@@ -41,24 +41,37 @@ export const warnings = (list) => listOf(list.map(prose), { class: "warnings" })
 
 // What the page calls the things that the server's messages name for a terminal.
 const CONTROLS = new Map([
-  ["--label", "the “Labels for” list"],
-  ["--sample", "the choice of sample"],
+  ["label", "the “Labels for” list"],
+  ["labels", "the “Labels for” list"],
   ["sample", "the choice of sample"],
-  ["--prefix", "“Prefix for new columns”"],
-  ["--to", "“Translate to”"],
-  ["--columns", "“Column names”"],
+  ["prefix", "“Prefix for new columns”"],
+  ["to", "“Translate to”"],
   ["columns", "“Column names”"],
+  ["encoding", "“Encoding”"],
+  ["sheet", "“Sheet”"],
   ["label_separator", "“Between a cell's labels”"],
+  ["label_names", "“Names for codes”"],
+  ["label_layout", "“Several label columns are”"],
+  ["unlabelled", "“Means no label”"],
+  ["keep_leaks", "“Keep rows that are also in a test split”"],
+  ["force", "“Go ahead although it is do-not-use”"],
   ["labelspace space refit", "“Fit again” under Manage"],
 ]);
 
-/** A message of the server's, with its code set as code, and its flags as the page's controls. */
+/** A message of the server's, with its code set as code, and its options as the page's controls. */
 export function prose(message) {
-  return message.split(/(`[^`]+`|(?<= )--[a-z-]+)/).map((part, at) => {
+  const once = message.replace(/--[a-z-]+, or (?=`)/g, ""); // a flag, and the same as an option
+  return once.split(/(`[^`]+`|(?<= )--[a-z-]+|\blabel_names\b)/).map((part, at) => {
     if (at % 2 === 0) return part;
     const code = part.replaceAll("`", "");
-    return CONTROLS.get(code.startsWith("--") ? code.split(" ")[0] : code) ?? h("code", {}, code);
+    return CONTROLS.get(code.replace(/^--(\S+).*/, "$1").split(":")[0]) ?? h("code", {}, code);
   });
+}
+
+/** A box to tick with its text, and the box alone. */
+export function checkbox(text, checked = false) {
+  const box = h("input", { type: "checkbox", checked });
+  return [h("label", { class: "check" }, box, h("bdi", {}, text)), box];
 }
 
 /** Each option is a value, or [value, text]. */

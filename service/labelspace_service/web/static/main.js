@@ -1,6 +1,6 @@
 // The frame around the views: the API key, the choice of a space, and the address bar.
 
-import { address, asked, changed } from "./address.js";
+import { address, asked, changed, remember } from "./address.js";
 import { key, list } from "./api.js";
 import { axesView } from "./axes.js";
 import { createView } from "./create/view.js";
@@ -13,11 +13,14 @@ import { mapView } from "./map/view.js";
 import { reviewView } from "./review/view.js";
 import { Space } from "./space.js";
 import { verdictView } from "./verdict.js";
+import { watchStore } from "./watch.js";
 
 const [picker, tabs, main] = ["picker", "views", "main"].map((id) => document.getElementById(id));
 let spaces = null; // until they have been listed
 let space = null;
 let leaving = new AbortController();
+let isBehind = false; // whether the last look found the space changed from elsewhere
+const WITHOUT_FORMS = ["crosswalk", "verdict", "manage"]; // nothing is lost by drawing them anew
 
 const reference = (summary) => `${summary.name}@${summary.version}`;
 
@@ -57,14 +60,36 @@ function start() {
   leaving.abort();
   space = null;
   load(main, "Loading the spaces", async (isLatest) => {
-    spaces = await list("spaces");
-    const options = spaces.map((each) => [reference(each), `${reference(each)} (${each.verdict})`]);
-    const go = (chosen) =>
-      (location.hash = address(chosen, asked("view")?.replace("new", "map") ?? "map"));
-    const another = h("a", { href: "#view=new" }, "New space");
-    fill(picker, spaces.length > 0 && [field("Space", select(options, null, go)), another]);
+    showSpaces(await list("spaces"));
     if (isLatest()) show();
   });
+}
+
+function showSpaces(listed) {
+  const optionsOf = (all) =>
+    all.map((each) => [reference(each), `${reference(each)} (${each.verdict})`]);
+  const isSame = spaces && String(optionsOf(spaces)) === String(optionsOf(listed));
+  spaces = listed;
+  if (isSame) return;
+  const go = (chosen) =>
+    (location.hash = address(chosen, asked("view")?.replace("new", "map") ?? "map"));
+  const choice = select(optionsOf(spaces), null, go);
+  choice.value = tabs.children.length ? space?.reference : "";
+  const another = h("a", { href: "#view=new" }, "New space");
+  fill(picker, spaces.length > 0 && [field("Space", choice), another]);
+}
+
+/** It takes two looks, since at the first this tab may be about to hear of its own change. */
+async function catchUp(listed) {
+  if (!spaces) return;
+  showSpaces(listed);
+  const wasBehind = isBehind;
+  isBehind = listed.some(
+    (each) => reference(each) === space?.reference && each.revision > space.summary.revision,
+  );
+  if (!wasBehind || !isBehind || document.querySelector("dialog")) return;
+  await space.refresh();
+  if (WITHOUT_FORMS.includes(asked("view"))) show();
 }
 
 /** As on the command line, a bare name is its newest usable version. */
@@ -92,6 +117,7 @@ function show() {
     const opened = space?.reference === wanted ? space : await Space.open(wanted);
     if (signal.aborted) return;
     space = opened;
+    remember({ space: wanted }, { inPlace: true }); // a bare name may mean another one tomorrow
     const views = viewsOf(space);
     const view = views.find((each) => each.id === asked("view")) ?? views[0];
     if (!tabs.children.length) {
@@ -128,7 +154,7 @@ function caution({ reference, manifest: { verdict } }) {
 addEventListener("hashchange", show);
 addEventListener("remembered", linkTabs);
 addEventListener("storechanged", start);
-addEventListener("keyrefused", () => askForKey(true));
+addEventListener("keyneeded", ({ detail: wasGiven }) => askForKey(wasGiven));
 // A file that misses its drop zone would replace the page.
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => {
@@ -139,3 +165,4 @@ for (const type of ["dragover", "drop"]) {
 if (!document.body.hasAttribute("data-needs-key")) key.forget();
 if (document.body.hasAttribute("data-needs-key") && !key.get()) askForKey(false);
 else start();
+watchStore(document.getElementById("fitting"), () => spaces, catchUp);

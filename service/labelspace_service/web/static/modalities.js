@@ -1,14 +1,16 @@
 // All that differs between kinds of sample in the page. No other module tests a modality's name.
 
-import { refusal } from "./api.js";
+import { refusal, request } from "./api.js";
 import { h } from "./dom.js";
 
 export function picture(blob, alt) {
   const src = URL.createObjectURL(blob);
-  const image = h("img", { src, alt, class: "picture", onload: () => URL.revokeObjectURL(src) });
-  image.addEventListener("error", () => image.remove()); // browsers cannot show a TIFF
-  return image;
+  return h("img", { src, alt, class: "picture", onload: () => URL.revokeObjectURL(src) });
 }
+
+/** A user's own file as the server reads it, since browsers cannot show a TIFF, for one. */
+export const preview = (space, file) =>
+  request(`${space.path}/preview`, { body: file, as: "blob" });
 
 /** Its address is a copy of the sound, so nothing is left to release once the player is gone. */
 function player(blob, name) {

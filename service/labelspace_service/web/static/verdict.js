@@ -16,10 +16,6 @@ const LOW_F1 = 0.5;
 const FEW_ROWS = 10;
 const MAYBE_MISSING = 0.25;
 const SHOWN_LABELS = 8;
-// The form of a reason that the expected shares already show.
-const EXPECTATION = /: expect \d+% of rows right from .* the other way\.$/s;
-// Release 0.1 stored no grade for each reason. These are the forms of its harmless ones.
-const HARMLESS = /(?<!labels|judge|better|state): macro-F1 \d|: the datasets overlap: /;
 
 export function verdictView(space) {
   const { manifest, summary, taxonomies } = space;
@@ -55,7 +51,7 @@ export function verdictView(space) {
       "section",
       {},
       h("h2", {}, "Taxonomies"),
-      heldOut(taxonomies),
+      heldOut(space),
       note(
         `Revision ${summary.revision}, method ${manifest.method}, seed ${manifest.seed}. `,
         "The report lists likely wrong labels and leakage.",
@@ -98,7 +94,7 @@ function outcomes(space, translations) {
     measured,
     note(
       space.reviews.size
-        ? "These figures follow your review. The grade is the fit's."
+        ? "These figures follow your review. The findings below are the fit's."
         : "These shares are the fit's own estimate. A review measures them.",
     ),
   ];
@@ -166,30 +162,35 @@ function findings(space) {
   const { verdict, taxonomies } = space.manifest;
   const atTheFit = taxonomies.flatMap((each) => each.translations.flatMap((t) => t.score.doubts));
   const others = verdict.reasons
-    .map((text, at) => {
-      if (verdict.grades?.length) return [text, verdict.grades[at]];
-      if (at === 0 || verdict.grade === "good") return [text, verdict.grade];
-      return [text, HARMLESS.test(text) ? "good" : "weak"];
-    })
-    .filter(([text]) => !EXPECTATION.test(text) && !atTheFit.some((d) => text.endsWith(d.text)));
+    .map((text, at) => [text, verdict.grades[at]])
+    .filter(([text]) => !atTheFit.some((doubt) => text.endsWith(doubt.text)));
   return d3.sort([...doubts, ...others], ([, grade]) => Object.keys(GRADES).indexOf(grade));
 }
 
+/** A space of the first release has no grade for each reason. */
 const finding = ([text, grade]) =>
-  h("li", { class: grade }, h("strong", {}, GRADES[grade].finding), " ", prose(text));
+  h("li", { class: grade }, grade && [h("strong", {}, GRADES[grade].finding), " "], prose(text));
 
-function heldOut(taxonomies) {
-  const layers = taxonomies.flatMap((taxonomy) =>
-    taxonomy.layers.map(({ attribute, labels, scores }) => [
-      badge(taxonomy),
-      attribute,
-      whole(labels.length),
-      placedBy(taxonomy),
-      ...(scores
-        ? [whole(scores.rows), ...[scores.accuracy, scores.macro_f1].map(decimal)]
-        : ["none", "", ""]),
-    ]),
+/** A fitted taxonomy has its datasets' scores, which the findings quote. */
+function heldOut({ taxonomies, manifest }) {
+  const lines = taxonomies.flatMap((taxonomy) =>
+    taxonomy.layers.flatMap(({ attribute, labels, scores }) => {
+      const fitted = manifest.datasets
+        .filter((dataset) => dataset.taxonomy === taxonomy.name)
+        .flatMap(({ name, scores }) => scores.map((each) => ({ name, ...each })))
+        .filter((each) => each.attribute === attribute);
+      const scored = fitted.length ? fitted : [{ space: taxonomy.origin !== "fit" && scores }];
+      return scored.map(({ name, space }) => [
+        [badge(taxonomy), fitted.length > 1 && [" in ", h("bdi", {}, name)]],
+        attribute,
+        whole(labels.length),
+        placedBy(taxonomy),
+        ...(space
+          ? [whole(space.rows), ...[space.accuracy, space.macro_f1].map(decimal)]
+          : ["none", "", ""]),
+      ]);
+    }),
   );
   const headings = ["taxonomy", "attribute", "labels", "placed by"];
-  return table([...headings, "held-out rows", "accuracy", "macro-F1"], layers);
+  return table([...headings, "held-out rows", "accuracy", "macro-F1"], lines);
 }

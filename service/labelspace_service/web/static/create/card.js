@@ -3,12 +3,18 @@
 import { refusal, request } from "../api.js";
 import { button, counted, field, fill, h, load, note, select, table, whole } from "../dom.js";
 import { warnings } from "../dom.js";
+import { namesForCodes } from "../data/uploading.js";
 import { nounOf } from "../modalities.js";
 import { declarations } from "./declared.js";
 
 const SHOWN_LABELS = 60;
 const SHOWN_REJECTS = 10;
 const SHOWN_COLUMNS = 6;
+const LAYOUTS = [
+  ["", "As detected"],
+  ["votes", "Annotators' votes"],
+  ["counts", "Counts of each label"],
+];
 
 /** `draft` is {dataset, name, reading, modality, guesses, declared}, and is changed in place. */
 export async function firstDraft(dataset, name) {
@@ -84,15 +90,24 @@ export function card(draft, attributes, { onread, onremove }) {
     return h("label", { class: "check" }, box, h("bdi", {}, column));
   }
 
-  function option(text, key, parse) {
+  function option(text, key, parse, placeholder = "none") {
     const onchange = ({ target }) => {
       reading[key] = parse(target.value);
       inspect();
     };
-    const value = [reading[key] ?? []].flat().join(", ");
-    return field(text, h("input", { value, size: 10, placeholder: "none", onchange }));
+    const given = reading[key] ?? [];
+    const pairs = () => Object.entries(given).map((pair) => pair.join("="));
+    const value = (given.constructor === Object ? pairs() : [given].flat()).join(", ");
+    return field(text, h("input", { value, size: 10, placeholder, onchange }));
   }
 
+  const layout = field(
+    "Several label columns are",
+    select(LAYOUTS, reading.label_layout ?? "", (chosen) => {
+      reading.label_layout = chosen || null;
+      inspect();
+    }),
+  );
   const oninput = ({ target }) => (draft.name = target.value);
   inspect();
   return h(
@@ -106,6 +121,8 @@ export function card(draft, attributes, { onread, onremove }) {
       attributes.map(labelPicker),
       option("Between a cell's labels", "label_separator", String),
       option("Means no label", "unlabelled", (text) => (text ? text.split(/\s*,\s*/) : null)),
+      option("Names for codes", "label_names", namesForCodes, "1=joy, 2=fear"),
+      attributes.some((name) => Array.isArray(columnOf(draft, name, attributes))) && layout,
     ),
     h("details", {}, chosen, h("div", { class: "labels" }, dataset.columns.map(sampleBox))),
     findings,
@@ -128,7 +145,11 @@ function describe({ rows, rejected, rejected_rows: rejects, modality, labels, ..
   };
   const reasons = rejects.slice(0, SHOWN_REJECTS).map((row) => [row.file, row.line, row.reason]);
   return [
-    h("p", {}, `${counted(rows, "row")} of ${nounOf(modality)}s read, ${whole(rejected)} rejected.`),
+    h(
+      "p",
+      {},
+      `${counted(rows, "row")} of ${nounOf(modality)}s read, ${whole(rejected)} rejected.`,
+    ),
     Object.entries(labels).map(chips),
     rejected > 0 && table(["rejected in", "line", "because"], reasons),
     warnings(found.warnings),

@@ -1,9 +1,21 @@
 // Making a space: upload datasets, check how they were read, and fit.
 
 import { address, reopen } from "../address.js";
-import { list, refusal, request, upload } from "../api.js";
+import { list, order, refusal, request, upload } from "../api.js";
 import { jobList } from "../data/jobs.js";
-import { button, counted, dropZone, field, fileButton, fill, form, h, load } from "../dom.js";
+import { fileOptions } from "../data/uploading.js";
+import {
+  button,
+  checkbox,
+  counted,
+  dropZone,
+  field,
+  fileButton,
+  fill,
+  form,
+  h,
+  load,
+} from "../dom.js";
 import { note, select, setOptions } from "../dom.js";
 import { modalityNamed, nounOf } from "../modalities.js";
 import { card, firstDraft, readingOf } from "./card.js";
@@ -19,11 +31,18 @@ const BACKBONES = [
 const arePixels = (modality) => modalityNamed(modality).pixels;
 const drafts = []; // kept while another view is shown
 let stated = null; // the attributes, once the user has typed them
+let fitted = {}; // the last job that was ordered here, and the drafts as they were then
+const drafted = () =>
+  JSON.stringify([stated, drafts], (_, it) => (it instanceof Map ? [...it] : it));
 
 export async function createView(signal, isFirst) {
   const stored = (await list("datasets")).filter((each) => !each.replaced_by);
   const [cards, adding, outcome] = [h("div", { class: "column" }), h("div"), h("div")];
-  const header = h("input", { placeholder: "text,label" });
+  const uploads = fileOptions(send);
+  const [splitLabel, split] = checkbox(
+    "Split 80/10/10 where there is no split, and learn nothing from the test rows",
+  );
+  const [leaksLabel, leaks] = checkbox("Keep rows that are also in a test split");
   const name = h("input", { required: true, maxlength: 100 });
   const backbone = select(BACKBONES, "");
   const images = field("The images are", backbone);
@@ -53,16 +72,15 @@ export async function createView(signal, isFirst) {
     showCards();
   }
 
-  function send(file) {
+  function send(file, query) {
     const [status, bar] = [h("div"), h("progress", { value: 0, "aria-label": file.name })];
-    const columns = header.value.trim().replace(/\s*,\s*/g, ",");
     const before = send.last;
     for (const failed of adding.querySelectorAll(".error")) failed.remove();
     adding.append(status, bar);
     // One at a time, so that the datasets keep the order in which they were given.
     send.last = load(status, `Uploading and reading ${file.name}`, async () => {
       await before;
-      await add(await upload(file, columns ? { columns } : {}, (share) => (bar.value = share)));
+      await add(await upload(file, query, (share) => (bar.value = share)));
     }).then(() => bar.remove());
   }
 
@@ -74,8 +92,9 @@ export async function createView(signal, isFirst) {
   setOptions(picker, [["", stored.length ? "Choose…" : "None yet"], ...options], "");
 
   const isOwn = (job) => job.kind === "fit" && !job.finished_at;
-  const jobs = jobList(isOwn, signal, ({ result }) => {
-    if (signal.aborted) return;
+  const jobs = jobList(isOwn, signal, ({ id, result }) => {
+    const isDrafting = drafts.length > 0 && (id !== fitted.id || drafted() !== fitted.drafts);
+    if (signal.aborted || isDrafting) return;
     [drafts.length, stated] = [0, null];
     reopen(address(`${result.space}@${result.version}`, "verdict"));
   });
@@ -93,7 +112,10 @@ export async function createView(signal, isFirst) {
     const labelsOf = (draft) => Object.keys(readingOf(draft, attributes()).labels);
     const taxonomies = declaredIn(drafts, labelsOf);
     const body = { name: name.value, modality, backbone: chosen || null, datasets, taxonomies };
-    jobs.follow(await request("spaces", { body }));
+    if (split.checked) body.split = [80, 10, 10];
+    const job = await order("spaces", body, leaks.checked ? { keep_leaks: true } : undefined);
+    fitted = { id: job.id, drafts: drafted() };
+    jobs.follow(job);
     return note("The fit has started. Its verdict opens when it ends.");
   }
 
@@ -104,16 +126,18 @@ export async function createView(signal, isFirst) {
       {},
       h("h2", {}, isFirst ? "There is no space yet. Make one" : "A new space"),
       h("p", {}, "Add the datasets whose labels you want to merge, and check how each was read."),
-      dropZone("Drop tables or zips of images or sounds here, or choose them", null, send, {
+      dropZone("Drop tables or zips of images or sounds here, or choose them", null, uploads.take, {
         multiple: true,
       }),
       h(
         "div",
         { class: "row" },
-        fileButton("Choose a folder", (files) => send(tarOf(files)), { webkitdirectory: true }),
+        fileButton("Choose a folder", (files) => uploads.take(tarOf(files)), {
+          webkitdirectory: true,
+        }),
         field("Or use a stored one", picker),
-        field("Column names, if an upload has no header", header),
       ),
+      uploads.element,
       adding,
     ),
     cards,
@@ -123,6 +147,8 @@ export async function createView(signal, isFirst) {
       h("h2", {}, "Fit"),
       note("Datasets that label the same thing share an attribute. Put commas between several."),
       h("div", { class: "row" }, field("Attributes", labelled), images),
+      splitLabel,
+      leaksLabel,
       form(
         () => load(outcome, "Checking", fit),
         h("div", { class: "row" }, field("Name of the space", name), h("button", {}, "Fit")),

@@ -37,6 +37,7 @@ export function corrections(space, row, column, onchange) {
     button(text, () =>
       load(outcome, "Storing", async () => {
         await request(`${space.path}/rules`, options);
+        space.summary.revision += 1;
         await space.refreshRules();
         onchange();
       }),

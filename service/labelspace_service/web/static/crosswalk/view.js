@@ -112,6 +112,9 @@ export function crosswalkView(space) {
       drawAll();
       const finders = h("div", { class: "row finders" }, [from, to].map(finder));
       return [layers.some(isCut) && finders, map];
+    }).then(() => {
+      const cell = grid.querySelector("[aria-selected=true]"); // as a shared address chose it
+      cell?.scrollIntoView({ block: "center", inline: "center" });
     });
   }
 

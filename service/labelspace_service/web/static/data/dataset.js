@@ -2,6 +2,7 @@
 
 import { list, refusal, request, upload } from "../api.js";
 import { counted, dropZone, field, h, load, note, select, setOptions, warnings } from "../dom.js";
+import { fileOptions, namesForCodes } from "./uploading.js";
 
 const SHOWN_REJECTS = 3;
 const ABOUT = "A table (CSV, Excel, JSON, Parquet and more), or a zip of images or sounds.";
@@ -10,7 +11,9 @@ const ABOUT = "A table (CSV, Excel, JSON, Parquet and more), or a zip of images 
 export async function datasetPicker(space, onchoose) {
   const datasets = (await list("datasets")).filter((each) => !each.replaced_by);
   const [details, progress] = [h("div"), h("progress", { hidden: true, "aria-label": "Upload" })];
-  const header = h("input", { placeholder: "text,label" });
+  const uploads = fileOptions((file, query) =>
+    open(() => send(file, query), `Uploading and reading ${file.name}`),
+  );
   const stored = select([], "", (id) => open(() => datasets.find((each) => each.id === id)));
   let reading = null;
 
@@ -39,11 +42,8 @@ export async function datasetPicker(space, onchoose) {
     });
   }
 
-  async function send(file) {
+  async function send(file, query) {
     Object.assign(progress, { hidden: false, value: 0 });
-    const query = header.value.trim()
-      ? { columns: header.value.trim().replace(/\s*,\s*/g, ",") }
-      : {};
     try {
       datasets.unshift(await upload(file, query, (share) => (progress.value = share)));
       return datasets[0];
@@ -59,15 +59,9 @@ export async function datasetPicker(space, onchoose) {
     {},
     h("h2", {}, "Another dataset"),
     note(ABOUT),
-    dropZone("Drop a dataset here, or choose a file", null, (file) =>
-      open(() => send(file), `Uploading and reading ${file.name}`),
-    ),
-    h(
-      "div",
-      { class: "row" },
-      field("Or use a stored one", stored),
-      field("Column names, if an upload has no header", header),
-    ),
+    dropZone("Drop a dataset here, or choose a file", null, uploads.take),
+    h("div", { class: "row" }, field("Or use a stored one", stored)),
+    uploads.element,
     progress,
     details,
   );
@@ -99,6 +93,9 @@ function columnPicker(space, dataset, { sample = [], label_columns: guessed = {}
     return select([["", "None"], ...dataset.columns], guess);
   });
   const separator = h("input", { value: options.label_separator, size: 6, placeholder: "none" });
+  const [none, codes] = ["none", "1=joy, 2=fear"].map((placeholder) =>
+    h("input", { placeholder, size: 10 }),
+  );
 
   function reading({ withLabels }) {
     const body = { dataset: dataset.id, sample: samples.value || null };
@@ -107,7 +104,13 @@ function columnPicker(space, dataset, { sample = [], label_columns: guessed = {}
     if (!labels.length) throw refusal("No column holds the labels yet. Choose one above.");
     // "" says that no cell holds several labels, which is known only if a guess was cleared.
     const between = separator.value || (options.label_separator ? "" : null);
-    return { ...body, labels: Object.fromEntries(labels), label_separator: between };
+    return {
+      ...body,
+      labels: Object.fromEntries(labels),
+      label_separator: between,
+      unlabelled: none.value ? none.value.split(/\s*,\s*/) : null,
+      label_names: namesForCodes(codes.value),
+    };
   }
 
   const element = h(
@@ -116,6 +119,8 @@ function columnPicker(space, dataset, { sample = [], label_columns: guessed = {}
     field("Sample column", samples),
     attributes.map((name, at) => field(`Labels for ${name}`, pickers[at])),
     field("Between a cell's labels", separator),
+    field("Means no label", none),
+    field("Names for codes", codes),
   );
   return { element, reading };
 }

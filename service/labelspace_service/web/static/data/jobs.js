@@ -1,15 +1,20 @@
 // Jobs: their progress, cancelling, and their files.
 
-import { download, request } from "../api.js";
+import { address } from "../address.js";
+import { download, isUnfinished, request } from "../api.js";
 import { button, counted, failure, fill, h, load, note, percent } from "../dom.js";
-import { prose, warnings, when } from "../dom.js";
+import { prose, warnings, when, whole } from "../dom.js";
 import { comparisonSummary } from "../manage/comparison.js";
 
 const POLL = 500; // milliseconds
 const SEARCHED = 500; // of the server's newest jobs
 const SHOWN = 10;
-
-const isUnfinished = (job) => job.state === "queued" || job.state === "running";
+const ABSTAINED = {
+  unsure: "had no label that was probable enough",
+  outlier: "are unlike the rows of the fit",
+  "no counterpart": "have a label with no counterpart",
+  rule: "fall under one of your rules",
+};
 
 /** Lists the jobs that `isOwn`. `onsuccess` is awaited for each that succeeds while it is watched. */
 export function jobList(isOwn, signal, onsuccess) {
@@ -26,7 +31,7 @@ export function jobList(isOwn, signal, onsuccess) {
       stage.textContent =
         job.state === "queued"
           ? "Waiting for a worker."
-          : `${job.stage ?? "Starting"}: ${percent(job.progress)}`;
+          : `${job.stage ?? "Starting"}. In all ${percent(job.progress)}, after ${since(job)}.`;
       if (job.state !== state) {
         const cancel = () => request(`jobs/${job.id}/cancel`, { body: {} }).then(() => null);
         fill(
@@ -37,6 +42,7 @@ export function jobList(isOwn, signal, onsuccess) {
             h("strong", {}, `${job.kind}: ${job.state}`),
             h("span", { class: "note" }, when(job.created_at)),
           ),
+          note(h("bdi", {}, whatWasAsked(job))),
           isUnfinished(job)
             ? [
                 bar,
@@ -79,31 +85,65 @@ export function jobList(isOwn, signal, onsuccess) {
     return !items.children.length && note("None yet. A job goes on if you close this page.");
   });
   const element = h("section", { class: "jobs" }, h("h2", {}, "Jobs"), status, items);
-  return { element, follow: (job) => follow(job).scrollIntoView({ block: "nearest" }) };
+  const listed = (job) => [...items.children].find((item) => item.dataset.job === job.id);
+  const show = (job) => (listed(job) ?? follow(job)).scrollIntoView({ block: "nearest" });
+  return { element, follow: show };
 }
 
-function outcome({ id, kind, state, error, result }, problem) {
+function since({ created_at }) {
+  const seconds = Math.max(0, Math.round((Date.now() - new Date(created_at)) / 1000));
+  return seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`;
+}
+
+/** What tells a job from the others of its kind. */
+function whatWasAsked({ kind, space, revision, request: asked }) {
+  const writesRows = kind === "merge" || kind === "relabelling";
+  const parts = [
+    kind === "fit" && space,
+    kind === "registration" && asked.name,
+    asked.before && `with ${asked.before}`,
+    asked.to ? `into ${asked.to}` : writesRows && "coordinates only",
+    asked.taxonomy && `from ${asked.taxonomy}`,
+    asked.samples ? "to train on" : writesRows && (asked.format ?? "csv"),
+    asked.without?.length > 0 && `without ${[asked.without].flat().join(" and ")}`,
+    asked.split?.join && `split ${asked.split.join("/")}`,
+    asked.abstain_below != null && `at least ${percent(asked.abstain_below)} probable`,
+    asked.keep_leaks && "with leaks",
+    writesRows && `revision ${revision}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+function outcome({ id, kind, state, error, result, downloads }, problem) {
   if (state !== "succeeded") return error && h("p", { class: "error" }, prose(error));
   const remarks = warnings(result.warnings ?? []);
-  if (kind === "fit") return [note(`Made ${result.space}@${result.version}.`), remarks];
+  if (kind === "fit") {
+    const made = `${result.space}@${result.version}`;
+    return [note("Made ", h("a", { href: address(made, "verdict") }, made), "."), remarks];
+  }
   if (kind === "registration") return [note(`Registered ${result.name}.`), remarks];
-  const file = (route, name) =>
+  const files = Object.entries(downloads).map(([route, name]) =>
     button(`Download ${name}`, () =>
       load(problem, "Fetching", () => download(`jobs/${id}/${route}`, name)),
-    );
-  if (kind === "comparison") return [comparisonSummary(result), file("result", result.output)];
+    ),
+  );
+  if (kind === "comparison") return [comparisonSummary(result), files];
+  const abstained = Object.entries(result.abstained ?? {});
+  const reasons = abstained.map(([why, count]) => `${whole(count)} ${ABSTAINED[why] ?? why}`);
   return [
     note(
       `${counted(result.written, "row")} written, ${result.rejected} rejected.`,
       result.escaped > 0 &&
         ` ${counted(result.escaped, "cell")} got an apostrophe, for spreadsheets.`,
     ),
+    abstained.length > 0 &&
+      note(
+        `${counted(
+          d3.sum(abstained, ([, count]) => count),
+          "row",
+        )} got no label: ${reasons.join("; ")}.`,
+      ),
     remarks,
-    h(
-      "div",
-      { class: "row" },
-      file("result", result.output),
-      result.rejected_file && file("rejected", result.rejected_file),
-    ),
+    h("div", { class: "row" }, files),
   ];
 }

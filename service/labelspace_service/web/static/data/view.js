@@ -1,12 +1,12 @@
 // Bringing a dataset to a space: upload it, register its labels, relabel or merge, and download.
 
 import { asked } from "../address.js";
-import { request } from "../api.js";
+import { order, request } from "../api.js";
 import { field, form, h, load, note, select, setOptions, warnings } from "../dom.js";
 import { titled } from "../space.js";
 import { datasetPicker } from "./dataset.js";
 import { jobList } from "./jobs.js";
-import { mergeChoices } from "./merge.js";
+import { labelChoices, mergeChoices } from "./merge.js";
 
 const FORMATS = [
   ["csv", "CSV"],
@@ -69,16 +69,19 @@ export async function dataView(space, signal) {
     const kind = format.value === TO_TRAIN_ON[0] ? { samples: true } : { format: format.value };
     const target = to.value === UNION[0] ? { union: true } : { to: to.value || null };
     const body = { ...more, ...target, ...kind };
-    return request(`${space.path}/${route}`, { body }).then(started);
+    return order(`${space.path}/${route}`, body).then(started);
   };
   const [relabelAs, mergeAs] = [select(FORMATS), select([...FORMATS, TO_TRAIN_ON])];
   const [moreOptions, mergeOptions] = mergeChoices(space);
+  const [mergeLeast, mergeLabels] = labelChoices(space, "Least probability in the merge");
+  const [relabelLeast, relabelLabels] = labelChoices(space, "Least probability of a label");
   const prefix = h("input", { maxlength: 100, size: 10, placeholder: "none" });
   const relabel = () =>
     submit("relabellings", relabelTo, relabelAs, {
       ...dataset.reading({ withLabels: Boolean(own.value) }),
       taxonomy: own.value || null,
       prefix: prefix.value,
+      ...relabelLabels(),
     });
 
   listTaxonomies();
@@ -89,8 +92,13 @@ export async function dataView(space, signal) {
     step(
       "Merge",
       "Write every dataset that was fitted or registered into one file. Your rules apply.",
-      () => submit("merges", mergeTo, mergeAs, mergeOptions()),
-      [field("Translate all to", mergeTo), field("Format of the merge", mergeAs), moreOptions],
+      () => submit("merges", mergeTo, mergeAs, { ...mergeOptions(), ...mergeLabels() }),
+      [
+        field("Translate all to", mergeTo),
+        field("Format of the merge", mergeAs),
+        mergeLeast,
+        moreOptions,
+      ],
     ),
     dataset.element,
     step(
@@ -111,6 +119,7 @@ export async function dataView(space, signal) {
         field("Translate to", relabelTo),
         field("Format", relabelAs),
         field("Prefix for new columns", prefix),
+        relabelLeast,
       ],
     ),
   ];

@@ -1,31 +1,33 @@
-// The result of comparing two versions, in a few lines.
+// The result of comparing two versions.
 
-import { counted, listOf, note, whole } from "../dom.js";
+import { counted, h, listOf, note, whole } from "../dom.js";
 
-const SHOWN = 8;
+const OPEN_UP_TO = 8; // changed counterparts
 
 export function comparisonSummary({ before, after, to, labels, counterparts, rows }) {
-  const changes = [
-    ...rows.map(
-      ({ dataset, changed, compared, new: added }) =>
-        `${dataset}: ${whole(changed)} of ${counted(compared, "row")} changed label in ${to}` +
-        (added ? `, and ${whole(added)} have a new label.` : "."),
-    ),
-    ...labels.flatMap(({ taxonomy, added, removed }) => [
-      ...(added.length ? [`${taxonomy} gained ${added.slice(0, SHOWN).join(", ")}.`] : []),
-      ...(removed.length ? [`${taxonomy} lost ${removed.slice(0, SHOWN).join(", ")}.`] : []),
-    ]),
-    ...counterparts
-      .slice(0, SHOWN)
-      .map(
-        (each) =>
-          `${each.label} of ${each.taxonomy} was closest to ${each.before ?? "nothing"} in ` +
-          `${each.target}, and is now to ${each.after ?? "nothing"}.`,
-      ),
+  const ofDataset = (each) =>
+    `${each.dataset}: ${whole(each.changed)} of ${counted(each.compared, "row")} changed label in ` +
+    `${each.to ?? to}${each.new ? `, and ${whole(each.new)} have a new label` : ""}.` +
+    (each.added
+      ? ` It has ${whole(Math.abs(each.added))} ${each.added > 0 ? "more" : "fewer"} rows than before.`
+      : "");
+  const ofTaxonomy = ({ taxonomy, added, removed }) => [
+    ...(added.length ? [`${taxonomy} gained ${added.join(", ")}.`] : []),
+    ...(removed.length ? [`${taxonomy} lost ${removed.join(", ")}.`] : []),
   ];
-  const count = counterparts.length;
+  const ofLabel = (each) =>
+    `${each.label} of ${each.taxonomy} was closest to ${each.before ?? "nothing"} in ` +
+    `${each.target}, and is now to ${each.after ?? "nothing"}.`;
   return [
-    note(`From ${before} to ${after}, ${counted(count, "counterpart")} changed.`),
-    listOf(changes),
+    note(`From ${before} to ${after}:`),
+    listOf([...rows.map(ofDataset), ...labels.flatMap(ofTaxonomy)]),
+    counterparts.length
+      ? h(
+          "details",
+          { open: counterparts.length <= OPEN_UP_TO },
+          h("summary", {}, `${counted(counterparts.length, "counterpart")} changed`),
+          listOf(counterparts.map(ofLabel)),
+        )
+      : note("No counterpart changed."),
   ];
 }

@@ -1,12 +1,14 @@
 // Keeping a store: a space's taxonomies, rules and versions, and the datasets.
 
 import { address, changed, reopen } from "../address.js";
-import { download, list, request, upload } from "../api.js";
+import { download, list, order, request, upload } from "../api.js";
 import { inWords } from "../crosswalk/rules.js";
 import { jobList } from "../data/jobs.js";
+import { fileOptions } from "../data/uploading.js";
 import { askDeletion, askToDelete, askToRename } from "../dialog.js";
-import { button, counted, fileButton, h, load, note, table, when, whole } from "../dom.js";
-import { badge, placedBy } from "../space.js";
+import { button, counted, field, fileButton, h, listOf, load, note, select } from "../dom.js";
+import { table, when, whole } from "../dom.js";
+import { badge, placedBy, titled } from "../space.js";
 
 export async function manageView(space, signal) {
   const [spaces, datasets] = await Promise.all([list("spaces"), list("datasets")]);
@@ -17,7 +19,7 @@ export async function manageView(space, signal) {
     reopen(address(`${result.space}@${result.version}`, "verdict"));
   });
   const start = async (route, body) => {
-    jobs.follow(await request(`${space.path}/${route}`, { body }));
+    jobs.follow(await order(`${space.path}/${route}`, body));
     return note("The job has started. Follow it under Jobs.");
   };
   const versions = spaces.filter((each) => each.name === name);
@@ -101,10 +103,18 @@ function rules(space, act) {
 
 function versionTable(space, versions, act, start) {
   const canRefit = space.mappings.some((each) => each.origin === "fit");
+  const into = select([
+    ["", "Each dataset into another's labels"],
+    ...space.taxonomies.map(titled),
+  ]);
   const line = ({ name, version, verdict, created_at }) => {
     const reference = `${name}@${version}`;
     const path = `spaces/${encodeURIComponent(reference)}`;
     const isShown = reference === space.reference;
+    const save = async (query) => {
+      await download(`${path}/export`, `${name}-${version}.zip`, query);
+      return listOf(await request(`${path}/export/contents`, { query }), { class: "note" });
+    };
     const remove = async () => {
       const done = await askToDelete(`the space ${reference}`, path);
       return done && isShown ? reopen(versions.length > 1 ? address(name, "manage") : "") : done;
@@ -120,11 +130,15 @@ function versionTable(space, versions, act, start) {
           canRefit &&
           button(
             "Compare",
-            act(() => start("comparisons", { before: reference })),
+            act(() => start("comparisons", { before: reference, to: into.value || null })),
           ),
         button(
           "Export",
-          act(() => download(`${path}/export`, `${name}-${version}.zip`)),
+          act(() => save()),
+        ),
+        button(
+          "Back up",
+          act(() => save({ whole: true })),
         ),
         button("Delete", act(remove)),
       ),
@@ -133,8 +147,9 @@ function versionTable(space, versions, act, start) {
   return [
     table(["version", "verdict", "made", ""], versions.map(line)),
     canRefit && [
+      versions.length > 1 && h("p", {}, field("Compare merges into", into)),
       note(
-        "A new fit takes each dataset's newest rows, and carries over taxonomies, calibrations and rules. This version stays as it is.",
+        "A new fit takes each dataset's newest rows, and carries over taxonomies, calibrations, rules and answers. This version stays as it is.",
       ),
       button(
         "Fit again",
@@ -146,21 +161,29 @@ function versionTable(space, versions, act, start) {
 
 function datasetTable(space, datasets, act) {
   const used = new Set(space.mappings.map((each) => each.dataset));
+  let changing; // which dataset an upload is for, and how
+  const uploads = fileOptions((file, query) =>
+    act(() => upload(file, { ...query, ...changing }, () => {}).then(() => true))(),
+  );
   const line = ({ id, name, rows, replaced_by: newer }) => {
-    const [what, path] = [`the dataset ${name}`, `datasets/${id}`];
+    const [what, path] = [`the dataset ${name} of ${counted(rows, "row")}`, `datasets/${id}`];
     const change = (text, key) =>
-      fileButton(
-        text,
-        act(([file]) => upload(file, { [key]: id }, () => {}).then(() => true)),
-      );
+      fileButton(text, ([file]) => {
+        changing = { [key]: id };
+        uploads.take(file);
+      });
     const waits = datasets.some((old) => old.replaced_by === id && used.has(old.id));
+    const family = datasets
+      .filter((each) => (each.replaced_by ?? each.id) === (newer ?? id))
+      .map((each) => each.id)
+      .reverse();
     const state = [
       used.has(id) && "in this version",
       newer && "replaced",
       waits && "joins the next fit",
     ];
     return [
-      h("bdi", {}, name),
+      [h("bdi", {}, name), family.length > 1 && ` (${family.indexOf(id) + 1} of ${family.length})`],
       whole(rows),
       state.filter(Boolean).join(", "),
       actions(
@@ -186,6 +209,7 @@ function datasetTable(space, datasets, act) {
   };
   return [
     datasets.length > 0 && table(["dataset", "rows", "state", ""], datasets.map(line)),
+    h("details", {}, h("summary", {}, "How an added file is written"), uploads.element),
     h("p", {}, button("Clear away what no version uses", act(clearUnused))),
   ];
 }

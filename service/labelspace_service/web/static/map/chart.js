@@ -28,14 +28,22 @@ export class Chart {
   #view; // what was last drawn: {scene, size, frame, scales, layout}
   #pointed = null; // a label's shape, or a point
   #request;
+  #firstZoom; // until there is a frame to set it in
+  #noted;
   #pause;
 
   /**
    * `ondrawn` is told how many labels went unnamed, and how many filtered rows lie out of view.
-   * `onchoose` is told of a label that was clicked.
+   * `onchoose` is told of a label that was clicked. `zoom`, and what `onzoom` is told, is its
+   * factor and its centre as shares of the frame, so that it holds on a screen of any size.
    */
-  constructor(space, { ondrawn, onchoose, signal }) {
+  constructor(space, { ondrawn, onchoose, zoom, onzoom, signal }) {
     Object.assign(this, { space, ondrawn });
+    if (zoom?.length === 3 && zoom.every(Number.isFinite) && zoom[0] > 0) this.#firstZoom = zoom;
+    this.#zoom.on("end", () => {
+      clearTimeout(this.#noted); // browsers limit how often an address may change
+      this.#noted = setTimeout(() => signal.aborted || onzoom(this.#place()), 200);
+    });
     const surface = this.#surface;
     surface.append(this.#canvas, this.#plot, this.#ring);
     this.element = h("div", { class: "chart" }, surface, this.#tip);
@@ -84,6 +92,21 @@ export class Chart {
     else this.#zoom.transform(surface, d3.zoomIdentity);
   }
 
+  #place() {
+    const zoom = d3.zoomTransform(this.#surface);
+    if (!this.#view || String(zoom) === String(d3.zoomIdentity)) return null;
+    const { left, right, top, bottom } = this.#view.frame;
+    const [x, y] = zoom.invert([(left + right) / 2, (top + bottom) / 2]);
+    const place = [zoom.k, (x - left) / (right - left), (y - top) / (bottom - top)];
+    return place.map((number) => +number.toFixed(4));
+  }
+
+  #goTo([factor, across, down], { left, right, top, bottom }) {
+    const surface = d3.select(this.#surface);
+    this.#zoom.scaleTo(surface, factor);
+    this.#zoom.translateTo(surface, left + across * (right - left), top + down * (bottom - top));
+  }
+
   #redraw() {
     cancelAnimationFrame(this.#request);
     this.#request = requestAnimationFrame(() => this.#draw());
@@ -99,11 +122,11 @@ export class Chart {
       [frame.right, frame.bottom],
     ];
     this.#zoom.extent(corners);
+    if (this.#firstZoom) this.#goTo(this.#firstZoom, frame);
+    this.#firstZoom = null;
     const zoom = d3.zoomTransform(this.#surface);
     // A fit turns an image's axes rightwards and downwards, as pixels count.
-    const vertical = d3.sort([frame.top, frame.bottom], (y) =>
-      this.space.kind.pixels ? y : -y,
-    );
+    const vertical = d3.sort([frame.top, frame.bottom], (y) => (this.space.kind.pixels ? y : -y));
     const scales = {
       x: zoom.rescaleX(d3.scaleLinear(scene.domains.x, [frame.left, frame.right])),
       y: zoom.rescaleY(d3.scaleLinear(scene.domains.y, vertical)),

@@ -3,6 +3,7 @@
 import { request } from "../api.js";
 import { button, decimal, dropZone, field, fill, form, h, load, note, percent } from "../dom.js";
 import { reveal, warnings } from "../dom.js";
+import { preview } from "../modalities.js";
 import { badge } from "../space.js";
 
 const RUNNERS_UP = 2;
@@ -29,7 +30,7 @@ export function probe(space, state, onland) {
       });
       const answers = [answer, ...(await Promise.all(others.map(ask)))];
       if (isLatest()) onland(answer.coordinates);
-      const shown = file && show(sample, yours);
+      const shown = file && show(await preview(space, sample), yours);
       return [shown, describe(space, answers), button("Clear the marker", clear)];
     }).then(() => isNew && reveal(result));
   }

@@ -13,7 +13,7 @@ const MOST_POINTS = 100_000;
 const AXES_AT_ONCE = 3; // fetched together, so that the usual changes of axis need no request
 
 export function mapView(space, signal) {
-  const state = Object.assign((space.kept.map ??= { shown: new Map() }), fromAddress(space));
+  const state = Object.assign((space.kept.map ??= {}), fromAddress(space));
   state.alone = space.mappings.every((mapping) => mapping.origin === "relabelling");
   const [status, crowding, listed] = [h("div", { class: "status" }), h("span"), h("div")];
   const axis = (name) => space.axes.find((each) => each.name === name);
@@ -21,6 +21,8 @@ export function mapView(space, signal) {
 
   const chart = new Chart(space, {
     signal,
+    zoom: asked("zoom")?.split(",").map(Number),
+    onzoom: (zoom) => remember({ zoom: zoom?.join() }, { inPlace: true }),
     onchoose: (label) => boxes.toggle(label),
     ondrawn: (scene, unnamed, outside) => {
       fill(
@@ -35,7 +37,10 @@ export function mapView(space, signal) {
   });
 
   function change() {
-    remember({ x: state.x, y: state.y, label: [...state.chosen] });
+    const ticked = (wanted) =>
+      [...state.shown.keys()].filter((id) => state.shown.get(id) === wanted);
+    const { x, y, chosen } = state;
+    remember({ x, y, label: [...chosen], show: ticked(true), hide: ticked(false) });
     update();
   }
 
@@ -111,7 +116,9 @@ function fromAddress(space) {
     askedAll("label"),
     known.map((label) => label.id),
   );
-  return { ...(x && y && x !== y ? { x, y } : firstAxes(space)), chosen: new Set(chosen) };
+  const ticked = (key) => askedAll(key).map((id) => [id, key === "show"]);
+  const shown = new Map([...ticked("show"), ...ticked("hide")]);
+  return { ...(x && y && x !== y ? { x, y } : firstAxes(space)), chosen: new Set(chosen), shown };
 }
 
 /** One attribute's plane if there is one; otherwise the first two attributes, or a single axis. */

@@ -8,7 +8,7 @@ import { warnings } from "../dom.js";
 import { titled } from "../space.js";
 import { accuracy } from "./accuracy.js";
 import { candidates, sampleOf } from "./question.js";
-import { rowKey, Unsent } from "./unsent.js";
+import { ifAllowed, rowKey, Unsent } from "./unsent.js";
 
 const ROUND = 20; // rows
 const NO_LABEL = "(none)";
@@ -17,22 +17,34 @@ export function reviewView(space, signal) {
   const targets = space.reviewable.map((each) => each.name);
   if (!targets.length) {
     const remedy = "A review needs a stored dataset, and another taxonomy to translate it into.";
-    return empty("There is nothing to review yet", h("p", {}, `${remedy} Register one under Data.`));
+    return empty(
+      "There is nothing to review yet",
+      h("p", {}, `${remedy} Register one under Data.`),
+    );
   }
-  const waiting = (name) => new Unsent(space, name).replies.length;
+  const unsent = new Unsent(space);
+  const waiting = (name) => unsent.into(name).length;
   const to = [asked("to"), targets.find(waiting), targets[0]].find((e) => targets.includes(e));
   remember({ to }, { inPlace: true });
-  const unsent = new Unsent(space, to);
   const card = h("div", { class: "question", tabindex: -1 });
   const [pending, outcome] = [h("div"), h("div", { "aria-live": "polite" })];
   const measured = h("div", {}, accuracy(space, to));
-  const given = new Map(unsent.replies.map((each) => [rowKey(each), each.answer]));
-  let [rows, at, seed, sending] = [[], 0, 0, null];
+  // The tab keeps its round, so that a reload comes back to the same rows.
+  const roundName = `labelspace-round ${JSON.stringify([space.reference, space.summary.created_at, to])}`;
+  const round = ifAllowed(() => JSON.parse(sessionStorage[roundName])) ?? {};
+  const own = unsent.into(to).filter((each) => !each.askedBy);
+  const given = new Map(own.map(({ reply }) => [rowKey(reply), reply.answer]));
+  const isMember = (row) => space.members.some(({ name }) => name === row.dataset);
+  let { rows = [], at = 0, seed = 0 } = round;
+  let sending = null;
+  const keepRound = () =>
+    ifAllowed(() => sessionStorage.setItem(roundName, JSON.stringify({ rows, at, seed })));
 
   async function nextRound() {
     await load(card, "Choosing rows", async () => {
       ({ rows } = await request(`${space.path}/review`, { query: { to, rows: ROUND, seed } }));
       at = rows.findLastIndex((each) => given.has(rowKey(each))) + 1;
+      keepRound();
       return content();
     });
     focus();
@@ -42,12 +54,13 @@ export function reviewView(space, signal) {
 
   function move(step) {
     at += step;
+    keepRound();
     fill(card, content());
     focus();
   }
 
   function answer(label) {
-    unsent.add(rows[at], label);
+    unsent.add(to, rows[at], label);
     given.set(rowKey(rows[at]), label);
     showPending();
     move(1);
@@ -89,18 +102,27 @@ export function reviewView(space, signal) {
 
   /** Resolves to whether the server has them all. They are kept until it does. */
   async function send() {
-    const replies = unsent.replies;
-    if (!replies.length) return true;
+    if (!waiting(to)) return true;
     let isSent = false;
-    await load(outcome, `Sending ${counted(replies.length, "answer")}`, async () => {
-      const rows = unsent.replies;
-      const reply = await request(`${space.path}/review`, { body: { to, rows } });
-      unsent.remove(rows);
-      isSent = true;
-      showPending();
+    await load(outcome, `Sending ${counted(waiting(to), "answer")}`, async () => {
+      const replies = [];
+      try {
+        for (const [asked_by, answers] of d3.group(unsent.into(to), (each) => each.askedBy)) {
+          const body = { to, asked_by, rows: answers.map((each) => each.reply) };
+          replies.push(await request(`${space.path}/review`, { body }));
+          unsent.remove(answers);
+        }
+        isSent = true;
+      } finally {
+        showPending();
+      }
       await space.refresh();
       fill(measured, accuracy(space, to));
-      return [note(`Stored ${counted(reply.answers, "answer")}.`), warnings(reply.warnings)];
+      const stored = counted(
+        d3.sum(replies, (each) => each.answers),
+        "answer",
+      );
+      return [note(`Stored ${stored}.`), warnings(replies.flatMap((each) => each.warnings))];
     });
     return isSent;
   }
@@ -114,24 +136,35 @@ export function reviewView(space, signal) {
     await nextRound();
   }
 
-  async function discard() {
-    const { replies } = unsent;
-    const forget = async () => unsent.remove(replies);
-    if (!(await askDeletion(counted(replies.length, "unsent answer"), [], forget))) return;
-    for (const each of replies) given.delete(rowKey(each));
+  async function discard(answers) {
+    const forget = async () => unsent.remove(answers);
+    if (!(await askDeletion(counted(answers.length, "unsent answer"), [], forget))) return;
+    for (const { reply } of answers) given.delete(rowKey(reply));
     showPending();
     fill(outcome);
-    if (rows.length) move(-at);
+    if (rows.length && answers[0].to) move(-at);
   }
 
   function showPending() {
-    const { length } = unsent.replies;
+    const [{ length }, stranded] = [unsent.into(to), unsent.into(undefined)];
     const now = () => sendOnce().then(focus);
     fill(
       pending,
       length > 0 && [
         note(`${counted(length, "answer")} not sent yet, and kept in this browser.`),
-        h("div", { class: "row" }, button("Send now", now), button("Discard", discard)),
+        h(
+          "div",
+          { class: "row" },
+          button("Send now", now),
+          button("Discard", () => discard(unsent.into(to))),
+        ),
+      ],
+      stranded.length > 0 && [
+        note(
+          `${counted(stranded.length, "unsent answer")} cannot go to this version, which lacks `,
+          "their dataset or their taxonomy.",
+        ),
+        button("Discard those", () => discard(stranded)),
       ],
       targets
         .filter((name) => name !== to && waiting(name))
@@ -152,7 +185,8 @@ export function reviewView(space, signal) {
 
   document.addEventListener("keydown", onkey, { signal });
   showPending();
-  nextRound();
+  if (rows.length && rows.every(isMember)) load(card, "Loading", content).then(focus);
+  else nextRound();
   const target = select(space.reviewable.map(titled), to, (name) => {
     location.hash = changed({ to: name });
   });
