@@ -26,6 +26,11 @@ ROOT = Path(__file__).parents[2]
 SECRETS = {"LABELSPACE_API_KEY": "key", "POSTGRES_PASSWORD": "password"}
 
 
+@pytest.fixture(autouse=True)
+def no_checkout_on_the_path(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -1,4 +1,8 @@
-"""What every command shares: groups of flags, `--json`, and errors without a traceback."""
+"""What every command shares: groups of flags, `--json`, and errors without a traceback.
+
+The library and the store load only when a command needs them: a worker must lower its priority
+before NumPy starts its threads.
+"""
 
 import dataclasses
 import functools
@@ -8,16 +12,16 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from typing import Annotated, Any, is_typeddict
+from typing import TYPE_CHECKING, Annotated, Any, is_typeddict
 
 import typer
 
-from labelspace.outputs.options import checked
-from labelspace.space.loaded import FrozenSpace
-from labelspace_service.cli.option_flags import flags_of
 from labelspace_service.cli.remedies import with_flags
 from labelspace_service.errors import explain
-from labelspace_service.store.store import Store
+
+if TYPE_CHECKING:
+    from labelspace.space.loaded import FrozenSpace
+    from labelspace_service.store.store import Store
 
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
@@ -31,6 +35,7 @@ class Reply:
 
 
 def open_store() -> "Store":
+    from labelspace_service.store.store import Store
 
     return Store()
 
@@ -42,7 +47,7 @@ def pins(space: "FrozenSpace") -> dict[str, object]:
 def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
     """Make `function` fit for Typer. Each field of a dataclass or a TypedDict becomes a flag."""
     parameters: list[inspect.Parameter] = []
-    groups, options, own = {}, {}, dict(inspect.signature(function).parameters)
+    groups, own = {}, dict(inspect.signature(function).parameters)
     prints_itself = own.pop("as_json", None) is not None
     for parameter in own.values():
         if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(
@@ -51,7 +56,9 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
             groups[parameter.name] = parameter.annotation
             parameters += inspect.signature(parameter.annotation).parameters.values()
         elif is_typeddict(parameter.annotation):
-            options[parameter.name] = parameter.annotation
+            from labelspace_service.cli.option_flags import flags_of
+
+            groups[parameter.name] = parameter.annotation
             parameters += flags_of(parameter.annotation)
         else:
             parameters.append(parameter)
@@ -61,12 +68,10 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(*, as_json: bool, **values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
+            values[name] = group(**{key: values.pop(key) for key in group.__annotations__})
         if prints_itself:
             values["as_json"] = as_json
         try:
-            for name, kind in options.items():
-                values[name] = checked(kind, {key: values.pop(key) for key in kind.__annotations__})
             with redirect_stdout(sys.stderr):  # whatever a dependency prints is no part of a reply
                 reply = function(**values)
         except Exception as error:

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import labelspace
 from labelspace_service.operations.rows import local_runner
+from labelspace_service.operations.rows.merging import MergeRequest
 from tests.service.harness import COMMAND, Site
 
 
@@ -29,6 +31,17 @@ def test_help_loads_no_heavy_library():
     heavy = "{'numpy', 'sqlalchemy', 'fastapi', 'pyarrow', 'torch'} & set(sys.modules)"
     script = f"import sys; from labelspace_service.cli.main import build; build(); print({heavy})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_worker_loads_numpy_only_once_it_has_lowered_its_priority():
+    script = "import sys, labelspace_service.cli.groups.serving; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_every_merge_option_is_a_flag_and_a_key_of_the_request(fitted):
+    shown = fitted.run("merge", "--help").stdout
+    for name in labelspace.MergeOptions.__annotations__.keys() - {"drop_leaks"}:
+        assert f"--{name.replace('_', '-')}"[:15] in shown and name in MergeRequest.model_fields
 
 
 def test_json_is_alone_on_stdout_and_progress_on_stderr(fitted, tmp_path):

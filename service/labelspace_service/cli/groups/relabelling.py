@@ -9,6 +9,7 @@ import typer
 from labelspace.config.documents import validate
 from labelspace.data.formats.writing import check_output
 from labelspace.outputs.merging import MergeOptions
+from labelspace.outputs.options import checked
 from labelspace.outputs.relabelling import LabelOptions, Written
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import (
@@ -42,6 +43,7 @@ def merge(
     rules: RulesFile = None,
 ) -> Reply:
     """Write every dataset that was fitted or registered in a space into one file."""
+    options = checked(MergeOptions, options)
 
     store = open_store()
     stored = spaces.open_space(store, space)
