@@ -76,5 +76,5 @@ class Inputs:
             with tempfile.TemporaryDirectory(dir=self.folder) as folder:
                 site = Site(Path(folder))
                 site.cli("fit", project())
-                site.cli("space", "export", name, space)
+                site.cli("space", "export", name, space, "--whole")
         return space

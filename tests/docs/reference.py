@@ -4,12 +4,14 @@ import ast
 import dataclasses
 import inspect
 import textwrap
+import typing
 
 import labelspace
 import labelspace_service
 from labelspace.client.client import Client
 from labelspace.client.remote_space import RemoteSpace
 from labelspace.client.uploads import RemoteDataset
+from labelspace.outputs.options import model_of
 from labelspace.results import Crosswalk
 
 _HEADING = """\
@@ -57,6 +59,12 @@ def _class(owner):
     parts = [inspect.getdoc(owner)]
     if issubclass(owner, Exception):
         parts.append(f"A kind of {_listed(base.__name__ for base in owner.__bases__)}.")
+    if typing.is_typeddict(owner):
+        options = model_of(owner).model_fields.items()
+        rows = (
+            f"| `{name}` | `{field.default!r}` | {field.description} |" for name, field in options
+        )
+        parts.append("\n".join(["| keyword | default | meaning |", "| --- | --- | --- |", *rows]))
     if dataclasses.is_dataclass(owner):
         names = [each.name for each in dataclasses.fields(owner)]
     else:

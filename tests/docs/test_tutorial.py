@@ -5,6 +5,8 @@ import json
 from collections import Counter
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
 from tests.docs.pages import Reader
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -28,6 +30,8 @@ FILES = {
 
 
 def rows(name):
+    if name.endswith(".parquet"):
+        return pq.read_table(name).to_pylist()
     with Path(name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -50,23 +54,30 @@ def test_the_tutorial_merges_two_surveys_and_three_corpora(site, shared_data, tm
     assert "of 30 random rows are right" in reader.output("--apply")
     truth, five = (
         {row["id"]: row["survey"] for row in rows("truth.csv")},
-        rows("in-five-groups.csv"),
+        rows("in-five-groups.parquet"),
     )
     right = Counter(row["age_decided_by"] for row in five if row["age_label"] == truth[row["id"]])
     assert (right["original"], right["review"]) == (1000, 100)
     assert right["model"] > 0.65 * 900
-    assert {row["age_label"] for row in rows("in-six-groups.csv")} == {*"ACDE", "7 to 8", "8 to 9"}
+    assert {row["age_label"] for row in rows("in-six-groups.parquet")} == {
+        *"ACDE",
+        "7 to 8",
+        "8 to 9",
+    }
 
-    merged = rows("merged.csv")
+    merged = rows("merged.parquet")
     datasets = Counter(row["dataset"] for row in merged)
-    assert datasets == {"goemotions": 500, "xed": 300, "meld": 150}
+    assert datasets == {"goemotions": 500, "xed": 300, "meld": 149}
+    (leak,) = rows("merged.parquet.rejected.csv")
+    tested = {row["sample"] for row in merged if row["split"] == "test"}
+    assert json.loads(leak["content"])["Utterance"] in tested
     assert {"emotion_probabilities", "emotion_V", "emotion_A"} <= merged[0].keys()
-    amused = [row for row in merged if json.loads(row["emotion_original"]) == ["amusement"]]
+    amused = [row for row in merged if row["emotion_original"] == ["amusement"]]
     assert {(row["emotion_label"], row["emotion_decided_by"]) for row in amused} == {
         ("joy", "rule")
     }
-    assert Path("merged.csv.manifest.json").exists()
-    assert len(rows("emobank-labelled.csv")) == 100
+    assert Path("merged.parquet.manifest.json").exists()
+    assert len(rows("emobank-labelled.parquet")) == 100
     assert "gratitude" in reader.output("crosswalk emotions goemotions xed")
     assert "Name: V" in reader.output("labelspace.connect(")
     assert "meld → goemotions" in Path("report.html").read_text()
