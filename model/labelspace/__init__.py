@@ -17,10 +17,9 @@ from labelspace.errors import (
 )
 
 if TYPE_CHECKING:
-    from labelspace.api import Space, fit, load
+    from labelspace.api import Projection, Rows, Space, fit, load
     from labelspace.client import connect
-    from labelspace.space.extend.examples import Rows
-    from labelspace.space.projection import Projection
+    from labelspace.outputs.merging import MergeOptions
     from labelspace.transformer import SpaceTransformer
 
 __all__ = [
@@ -29,6 +28,7 @@ __all__ = [
     "InputError",
     "LabelspaceError",
     "LimitError",
+    "MergeOptions",
     "NotFoundError",
     "Projection",
     "Rows",

@@ -1,4 +1,8 @@
-"""What every command shares: groups of flags, `--json`, and errors without a traceback."""
+"""What every command shares: groups of flags, `--json`, and errors without a traceback.
+
+The library and the store load only when a command needs them: a worker must lower its priority
+before NumPy starts its threads.
+"""
 
 import dataclasses
 import functools
@@ -8,7 +12,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, is_typeddict
 
 import typer
 
@@ -16,7 +20,7 @@ from labelspace_service.cli.remedies import with_flags
 from labelspace_service.errors import explain
 
 if TYPE_CHECKING:
-    from labelspace.backend import FrozenSpace
+    from labelspace.space.loaded import FrozenSpace
     from labelspace_service.store.store import Store
 
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -41,7 +45,7 @@ def pins(space: "FrozenSpace") -> dict[str, object]:
 
 
 def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
-    """Make `function` fit for Typer. A parameter that is a dataclass becomes one flag a field."""
+    """Make `function` fit for Typer. Each field of a dataclass or a TypedDict becomes a flag."""
     parameters: list[inspect.Parameter] = []
     groups, own = {}, dict(inspect.signature(function).parameters)
     prints_itself = own.pop("as_json", None) is not None
@@ -51,6 +55,11 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
         ):
             groups[parameter.name] = parameter.annotation
             parameters += inspect.signature(parameter.annotation).parameters.values()
+        elif is_typeddict(parameter.annotation):
+            from labelspace_service.cli.option_flags import flags_of
+
+            groups[parameter.name] = parameter.annotation
+            parameters += flags_of(parameter.annotation)
         else:
             parameters.append(parameter)
     keyword = inspect.Parameter.KEYWORD_ONLY
@@ -59,7 +68,7 @@ def command(function: Callable[..., Reply | None]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(*, as_json: bool, **values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
+            values[name] = group(**{key: values.pop(key) for key in group.__annotations__})
         if prints_itself:
             values["as_json"] = as_json
         try:

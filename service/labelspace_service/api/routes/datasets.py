@@ -7,8 +7,10 @@ from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from labelspace.backend import Inspection, ReaderOptions, validate
-from labelspace.backend import inspect_dataset as inspect
+from labelspace.config.documents import validate
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.inspect.inspection import Inspection
+from labelspace.data.inspect.inspection import inspect_dataset as inspect
 from labelspace.errors import InputError
 from labelspace_service.api.files import received, takes_file, written
 from labelspace_service.api.routing import Paging, TheStore, binary, new_router
@@ -20,7 +22,7 @@ from labelspace_service.operations.data import (
 )
 from labelspace_service.operations.data.dataset_names import ListedDataset
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.upkeep import dependents
+from labelspace_service.operations.upkeep import dependents, succession
 
 router = new_router("datasets")
 
@@ -56,6 +58,8 @@ async def upload_dataset(
     def keep(path: Path) -> str:
         if old := query.replaces or query.extends:
             rows = dataset_changes.NewRows(path, options, is_upload=True)
+            if query.extends:
+                succession.require_new_rows(store, old, rows)
             return dataset_changes.replace_dataset(
                 store, old, rows, keep_rows=not query.replaces
             ).id
@@ -120,4 +124,4 @@ def list_dataset_dependents(store: TheStore, id: str) -> dependents.Dependents:
 @router.delete("/datasets/{id}", status_code=204)
 def delete_dataset(store: TheStore, id: str, mappings: bool = False) -> None:
     """Refused while anything depends on it. `mappings=true` also deletes its relabellings'."""
-    datasets.delete_dataset(store, id, with_mappings=mappings)
+    succession.delete_dataset(store, id, with_mappings=mappings)

@@ -10,20 +10,15 @@ from pydantic import BaseModel, Field, create_model
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from labelspace.backend import (
-    MODALITIES,
-    Document,
-    FrozenSpace,
-    Prior,
-    Text,
-    crosswalk,
-    current_limits,
-    from_base64,
-    modality_named,
-    sssom_text,
-    validate,
-)
+from labelspace.config.documents import Document, Text, validate
 from labelspace.errors import InputError, suggest
+from labelspace.limits import current_limits
+from labelspace.modalities import MODALITIES, modality_named
+from labelspace.modalities.base import from_base64
+from labelspace.outputs.sssom import sssom_text
+from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.translate.crosswalk import crosswalk
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
@@ -213,6 +208,22 @@ def get_sssom(
     """The crosswalk's relations, in the exchange format for mappings."""
     text = sssom_text(crosswalk(open_space(store, space).space, source, to))
     return Response(text, media_type="text/tab-separated-values")
+
+
+@router.post(
+    "/spaces/{space}/preview",
+    response_class=Response,
+    responses={200: binary("The sample, small", "image/png", "audio/wav")},
+    openapi_extra={"requestBody": binary("An image or a sound", "application/octet-stream")},
+)
+async def preview(request: Request, space: SpaceName) -> Response:
+    """A file that the space can read, in a format that every browser can show."""
+    projector: Projector = request.app.state.projector
+    opened = await projector.space(space)
+    (sample,) = check_files(opened, [await request.body()])
+    modality = modality_named(opened.modality)
+    content, media_type = await projector.in_thread(lambda: modality.preview(sample))
+    return Response(content, media_type=media_type)
 
 
 @router.post(

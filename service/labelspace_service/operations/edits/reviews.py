@@ -6,18 +6,14 @@ from pathlib import Path
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
-from labelspace.backend import (
-    SCHEMA,
-    Document,
-    Progress,
-    Reply,
-    RowWriter,
-    Text,
-    check_output,
-    silent,
-    with_companions,
-)
+from labelspace.config.documents import Document, Text
+from labelspace.data.formats.writing import RowWriter, check_output
 from labelspace.errors import ConflictError
+from labelspace.overwriting import with_companions
+from labelspace.progress import Progress, silent
+from labelspace.space.review.applying import apply_answers, as_replies
+from labelspace.space.review.choosing import choose
+from labelspace.space.review.sheet import SCHEMA, Reply
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.overwriting import check_outputs
 from labelspace_service.operations.versions import spaces
@@ -35,6 +31,9 @@ class Asking(Document):
 class Answering(Document):
     to: Text
     rows: list[Reply] = Field(description="Rows of the review, each with its `answer`")
+    asked_by: Text | None = Field(
+        default=None, description="The version that chose the rows, as `name@1`, if it is another"
+    )
 
 
 class _Pinned(BaseModel):
@@ -65,7 +64,6 @@ class Reviewed(_Pinned):
 
 
 def ask(store: Store, reference: str, asking: Asking, progress: Progress = silent) -> Sheet:
-    from labelspace.backend import choose  # SciPy
 
     stored = spaces.open_space(store, reference)
     space, members = stored.space, open_members(store, stored)
@@ -92,10 +90,19 @@ def write_sheet(
     return sheet
 
 
+def apply_request(store: Store, reference: str, request: Answering) -> Reviewed:
+    """Another version's rows are found there, and then carried over as a new fit carries them."""
+    replies = request.rows
+    if request.asked_by:
+        old = spaces.open_space(store, request.asked_by)
+        given = apply_answers(old.space, open_members(store, old), request.to, replies, silent)
+        replies = as_replies(given.answers)
+    return apply(store, reference, request.to, replies)
+
+
 def apply(
     store: Store, reference: str, to: str, replies: Sequence[Reply], progress: Progress = silent
 ) -> Reviewed:
-    from labelspace.backend import apply_answers  # SciPy
 
     stored = spaces.open_space(store, reference)
     space = stored.space
