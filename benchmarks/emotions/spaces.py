@@ -1,18 +1,18 @@
 """The spaces that the benchmark measures, fitted with default settings and kept on disk."""
 
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from benchmarks.emotions.corpora import Corpus
+from labelspace.api import Space
 from labelspace.config.project import parse_project
+from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.labels.gaussians import Prior
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.rows.merging import Member, merge
+from labelspace.space.members import Member
 from labelspace.training.fitting import fit_space
 
 
@@ -61,9 +61,9 @@ def probabilities(
 def merged(space: FrozenSpace, corpora: Sequence[Corpus], target: Corpus) -> np.ndarray:
     """The column `emotion_probabilities` of a file merged into `target`, as (rows, labels)."""
     members = [Member(each.name, each.name, each.dataset()) for each in corpora]
-    with tempfile.TemporaryDirectory() as scratch:
-        merge(space, members, path := Path(scratch) / "merged.parquet", to=target.name)
-        column = pq.read_table(path)["emotion_probabilities"].combine_chunks()
+    whole = Space(EditedSpace(space.folder, space.manifest), members)
+    rows = whole.merge(to=target.name, keep_leaks=True, force=True)
+    column = rows.table["emotion_probabilities"].combine_chunks()
     return target.in_order(
         {field.name: column.field(field.name).to_numpy() for field in column.type}
     )

@@ -36,11 +36,13 @@ def test_sounds_load_with_their_files_labels_and_stratified_splits(site, load, t
     site.cli("merge", "tones", "--to=fine", "--samples", "--split=60/20/20", "-o", tmp_path / "out")
     # Read as Arrow, since `datasets` needs torchcodec and FFmpeg for anything else with sounds.
     loaded = load("audiofolder", tmp_path / "out", streaming=True)
-    for name, size in {"train": 54, "validation": 18, "test": 18}.items():
+    for name, size in {"train": 54, "validation": 9, "test": 9}.items():
         rows = pa.concat_tables(loaded[name].with_format("arrow")).to_pylist()
         names = loaded[name].features["label"].names
         own = Counter(names[row["label"]] for row in rows if row["dataset"] == "fine")
-        assert len(rows) == size and own == dict.fromkeys(("low", "middle", "high"), size / 6)
+        assert len(rows) == size and own == dict.fromkeys(
+            ("low", "middle", "high"), 9 if name == "train" else 3
+        )
         for row in rows:
             source = site.folder / row["dataset"] / row["sample"]
             assert Path(row["audio"]["path"]).read_bytes() == source.read_bytes()
@@ -87,7 +89,7 @@ def test_leaks_are_dropped_and_the_card_shows_names_as_text(load, tmp_path):
     assert f"| b | price | {expected.expected_accuracy:.0%} |" in card
     assert json.loads((tmp_path / "out" / "manifest.json").read_text())["written"] == 485
 
-    plain, wide = space.merge(to="a").table, space.merge(to="a", keep_columns=True).table
+    plain, wide = space.merge(to="a", keep_columns=False).table, space.merge(to="a").table
     assert wide.column_names == [*plain.column_names, "truth", "b", "a", "weight"]
 
 

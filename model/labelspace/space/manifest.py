@@ -34,6 +34,7 @@ FILES = (
     ENCODER_FILE,
     DECODER_FILE,
     BACKBONE_FILE,
+    f"{BACKBONE_FILE}.data",  # its weights, past 1.5 GB
     TOKENIZER_FILE,
     WEIGHTS_FILE,
     REFERENCE_FILE,

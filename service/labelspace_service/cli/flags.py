@@ -10,7 +10,6 @@ from labelspace.errors import InputError
 
 if TYPE_CHECKING:
     from labelspace.backend import ReaderOptions
-    from labelspace_service.operations.rows.output import Translation
 
 SpaceName = Annotated[
     str,
@@ -99,32 +98,6 @@ class ReaderFlags:
             given["label_names"] = dict(pairs("--label-names", self.label_names.split(",")))
         stated = {key: value for key, value in given.items() if value not in (None, {})}
         return validate(ReaderOptions, stated, "The flags")
-
-
-@dataclass
-class TranslationFlags:
-    to: Annotated[
-        str | None,
-        typer.Option(metavar="TAXONOMY", help="Give every row a label of this taxonomy."),
-    ] = None
-    rules: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Your rules, which beat the model. See `crosswalk -o`."),
-    ] = None
-    abstain_below: Annotated[
-        float | None,
-        typer.Option(min=0, max=1, metavar="P", help="Give no label that is less probable."),
-    ] = None
-    prior: Prior = "observed"
-    exact: Annotated[
-        bool, typer.Option("--exact", help="In a CSV, do not guard cells that look like formulas.")
-    ] = False
-
-    def translation(self) -> "Translation":
-        from labelspace.backend import load_rules
-        from labelspace_service.operations.rows.output import Translation
-
-        return Translation(**asdict(self) | {"rules": self.rules and load_rules(self.rules)})
 
 
 def pairs(flag: str, values: list[str], *, bare: bool = False) -> list[tuple[str, str]]:

@@ -117,7 +117,7 @@ def test_a_merge_keeps_splits_and_records_counts_and_repeats(space, tmp_path):
         "modality": "vector",
         "datasets": [d | READER | {"split": "split"} for d in datasets],
     }
-    space.merge(tmp_path / "all.csv", project=project, to="thirds")
+    space.merge(tmp_path / "all.csv", project=project, to="thirds", keep_leaks=True)
     frame = pd.read_csv(tmp_path / "all.csv")
     assert list(frame.columns[:5]) == ["dataset", "id", "split", "sample", "level_original"]
     assert list(frame["split"]) == ["train", "dev", "train", "test"]

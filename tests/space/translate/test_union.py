@@ -1,16 +1,12 @@
 """The union of several taxonomies, and a crosswalk's way out and back in."""
 
-import csv
-
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
 import labelspace
-from labelspace.space.translate.rules import load_rules
-from labelspace.space.translate.rules_file import rules_text
-from labelspace.space.translate.sssom import sssom_text
+from labelspace.space.translate.rules import load_rules, rules_text
 from tests import merges
 from tests.merges import AGES, DECADES
 
@@ -94,49 +90,7 @@ def test_a_rule_abstains_even_when_every_row_is_to_be_labelled(space, fitted):
     assert set(rows.y_decided_by[rows.y_label.isna()]) == {"abstained"}
 
 
-@pytest.mark.parametrize("way", ["ab", "ba"])
-@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-16", "\r\n\r\n")])
-def test_sssom_comes_back_as_the_same_rules(space, tmp_path, way, encoding, ending):
-    table, path = space.crosswalk(*way), tmp_path / "map.sssom.tsv"
-    path.write_bytes(sssom_text(table).replace("\n", ending).encode(encoding))
-    (tmp_path / "rules.yaml").write_text(rules_text(table))
-    assert load_rules(path) == load_rules(tmp_path / "rules.yaml")
-
-
-@pytest.mark.parametrize(("separator", "name"), [(",", "a.csv"), (";", "a.CSV"), (";", "a.tsv")])
-def test_sssom_that_a_spreadsheet_saved_gives_the_same_rules(space, tmp_path, separator, name):
-    text = sssom_text(space.crosswalk("a", "b"))
-    (clean := tmp_path / "clean.tsv").write_text(text)
-    rows = csv.reader(
-        f"Our map\n\n{text}".replace("subject_id", "Subject ID").splitlines(), "excel-tab"
-    )
-    padded = [row + [""] * (8 - len(row)) for row in rows]
-    pd.DataFrame(padded).to_csv(tmp_path / name, sep=separator, header=False, index=False)
-    assert load_rules(tmp_path / name) == load_rules(clean)
-
-
 def test_rules_that_were_written_under_a_csv_name_are_read_back(space, tmp_path):
     for name in ("rules.csv", "rules.yaml"):
         (tmp_path / name).write_text(rules_text(space.crosswalk("a", "b")))
     assert load_rules(tmp_path / "rules.csv") == load_rules(tmp_path / "rules.yaml")
-
-
-def test_sssom_names_the_object_as_the_broader_one_and_keeps_text_text(space):
-    lines = [line for line in sssom_text(space.crosswalk("a", "b")).splitlines() if line[0] != "#"]
-    rows = {row["subject_label"]: row for row in csv.DictReader(lines, delimiter="\t")}
-    assert rows["farm"]["predicate_id"] == "skos:broadMatch"
-    assert rows["bird"]["predicate_id"] == "skos:narrowMatch"
-    assert rows["'=1+1"]["object_id"] == "sssom:NoTermFound"
-
-
-def test_another_tools_sssom_is_read_by_its_prefixes_and_labels(tmp_path):
-    (path := tmp_path / "theirs.tsv").write_text(
-        "subject_id\tsubject_label\tpredicate_id\tobject_id\tobject_label\tpredicate_modifier\n"
-        "a:1\tcat\tskos:exactMatch\tb:7\tCat\t\n"
-        "a:1\tcat\tskos:exactMatch\tb:8\tdog\tNot\n"
-    )
-    (rule,) = (rules := load_rules(path)).rules
-    assert (rules.to, rule.taxonomy, rule.label, rule.rename) == ("b", "a", "cat", "Cat")
-    path.write_text("subject_id\tobject_id\n")
-    with pytest.raises(labelspace.InputError, match=r"no line names the columns .*predicate_id"):
-        load_rules(path)

@@ -1,3 +1,0 @@
-"""Where `Member` was."""
-
-from labelspace.space.members import Member as Member  # FORWARD
