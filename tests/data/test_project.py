@@ -57,3 +57,21 @@ def test_a_project_from_a_request_names_no_file():
     dataset = {"name": "a", "path": "a.csv", "labels": {"mood": "label"}}
     with pytest.raises(InputError, match="names a `path`, which is not allowed here"):
         parse_project({"name": "p", "modality": "text", "datasets": [dataset]}, None)
+
+
+@pytest.mark.parametrize("written", ["[80, 10, 10]", "80,10,10", "[80.0, 10, 1e+1]"])
+def test_a_project_may_state_its_split(write, written):
+    assert load_project(write("p.yaml", f"{PROJECT}split: {written}")).split == (80, 10, 10)
+
+
+@pytest.mark.parametrize(
+    ("written", "message"),
+    [
+        ("[80, 20]", "shares of train, validation and test"),
+        ("[80, -10, 30]", r"split\[1\]: should be greater than or equal to 0"),
+        ("[0, 0, 0]", "no rows to train on"),
+    ],
+)
+def test_a_split_that_cannot_be_dealt_is_refused(write, written, message):
+    with pytest.raises(InputError, match=message):
+        load_project(write("p.yaml", f"{PROJECT}split: {written}"))

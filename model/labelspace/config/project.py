@@ -1,5 +1,6 @@
 """The project file: which datasets make a space, and how to read each."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,6 +34,7 @@ def _usable(name: str) -> str:
 
 Name = Annotated[Text, AfterValidator(_usable)]
 Files = Path | list[FileSpec]
+Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class AttributeSpec(Document):
@@ -123,6 +125,7 @@ class Project(Document):
     tune_backbone: bool = False
     quantise_backbone: bool = True
     use_names: bool = True
+    split: tuple[Share, Share, Share] | None = None  # of train, validation and test
     attributes: dict[Name, AttributeSpec] = Field(default_factory=dict)
     datasets: list[DatasetSpec] = Field(min_length=1)
     same: list[Same] = Field(default_factory=list)
@@ -132,6 +135,24 @@ class Project(Document):
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("split", mode="before")
+    @classmethod
+    def _three_shares(cls, value: object) -> object:
+        shares = re.split(r"\s*[,/]\s*", value.strip()) if isinstance(value, str) else value
+        if value is not None and not (isinstance(shares, list | tuple) and len(shares) == 3):
+            raise ValueError(
+                f"split is {value!r}. Give the shares of train, validation and test, "
+                "such as [80, 10, 10]."
+            )
+        return shares
+
+    @field_validator("split")
+    @classmethod
+    def _some_rows_to_train_on(cls, shares: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if shares and not shares[0]:
+            raise ValueError("split leaves no rows to train on. Make its first share more than 0.")
+        return shares
 
     @field_validator("attributes", "same", "taxonomies", mode="before")
     @classmethod
