@@ -144,3 +144,18 @@ def test_the_command_fails_when_no_row_is_accepted(write, tmp_path):
     result = CliRunner().invoke(build(), ["inspect", str(path), "-o", str(project), "--json"])
     assert (result.exit_code, project.exists()) == (1, False)
     assert "line 2: the image file 'gone.png' is missing" in json.loads(result.stdout)["error"]
+
+
+@pytest.mark.parametrize("column", ["intent", "Absicht"])
+@pytest.mark.parametrize("name", ["kind_{}", "{}"])
+@pytest.mark.parametrize(("classes", "each"), [(150, 3), (1000, 2)])
+def test_a_column_of_many_classes_is_found_by_its_repeats(write, column, name, classes, each):
+    rows = (f"ask for thing {n},{name.format(n % classes)}\n" for n in range(classes * each))
+    found = inspect_dataset(write("a.csv", f"query,{column}\n" + "".join(rows)))
+    assert (found.sample, list(found.label_columns.values())) == (["query"], [column])
+    assert [len(labels) for labels in found.labels.values()] == [classes]
+
+
+def test_a_column_that_never_repeats_is_no_label(write):
+    rows = "".join(f"ask for thing {n},ref{n}\n" for n in range(300))
+    assert inspect_dataset(write("a.csv", "text,ticket\n" + rows)).label_columns == {}

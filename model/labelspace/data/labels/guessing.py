@@ -10,9 +10,12 @@ from labelspace.data.formats.sheets.error_cells import is_error_cell
 from labelspace.data.labels.cells import fold
 from labelspace.data.labels.columns import are_ticks, is_voter_name, tick
 from labelspace.data.table import Table
+from labelspace.limits import current_limits
 from labelspace.modalities.detection import column_kind, holds_files
 from labelspace.modalities.vector import Vectors
 
+_FEW = 100  # labels among the first rows
+_REPEATING = 0.7  # the most different values for each row
 _MEASURED = re.compile(  # a fraction, a date or a time of day
     r"-?\d*\.\d*[1-9]\d*(e.*)?|\d{1,4}([-/.])\d\d?\2\d{2,4}([ T].*)?|\d\d?:\d\d[\d:.,]*"
 )
@@ -49,22 +52,25 @@ def guess_labels(
         found = set(map(as_text, items)) - {""}
         if not (any(map(_MEASURED.fullmatch, found)) or holds_files(table, column)):
             distinct[column] = found
+
+    def seldom(column: str) -> bool:
+        return len(distinct[column]) > _REPEATING * len(table.head.lines)
+
     if known := named_as(list(distinct), LABEL_NAMES):
         return _each_alone([column for column in distinct if column in known]), True
-    few = [column for column, found in distinct.items() if 0 < len(found) <= 100]
+    few = [column for column, found in distinct.items() if 0 < len(found) <= _FEW]
     if voters := _voters({column: distinct[column] for column in few}):
         return [voters], True
     ticked = [c for c in distinct if 0 < len(distinct[c]) < 6 and _is_ticked(table, c)]
     ticked = [c for c in ticked if not _name_words(c) & _CIRCUMSTANCES]
-    known = [column for column in few if _name_words(column) & _LABEL_WORDS]
+    many = _with_many_classes(table, [c for c in distinct if c not in few or seldom(c)])
+    known = [c for c in distinct if c in few + many and _name_words(c) & _LABEL_WORDS]
     if known and not (len(known) > 1 and set(known) <= set(ticked)):
         return _each_alone(known), True
-    few = [
-        c for c in few if len(distinct[c]) <= 0.7 * len(table.head.lines) and not is_id(table, c)
-    ]
+    few = [c for c in few if not seldom(c) and not is_id(table, c)]
     few = [column for column in few if not Vectors().holds(table, column)]
     few = [column for column in few if not _name_words(column) & _CIRCUMSTANCES]
-    few = [column for column in few if len(distinct[column]) > 1] or few
+    few = [column for column in few if len(distinct[column]) > 1] or many or few
     worded = [column for column in few if column_kind(table, column) or column in stated]
     rivals = set(worded) - set(ticked)
     group = known or ticked
@@ -75,6 +81,25 @@ def guess_labels(
     if numbers_are_sample and len(worded) > 2 and not stated:
         worded = worded[-1:]  # a table's categories are its sample, and its label is written last
     return _each_alone(known or (worded or few)[:4]), bool(known)
+
+
+def _with_many_classes(table: Table, columns: list[str]) -> list[str]:
+    """Those whose values repeat, though there are too many for the first rows to show it."""
+    seen: dict[str, set[str]] = {
+        column: set()
+        for column in columns
+        if not (is_id(table, column) or _name_words(column) & _CIRCUMSTANCES)
+        if column_kind(table, column) == "text" or len(columns) == 1
+    }
+    rows, most = 0, current_limits().labels_per_taxonomy
+    for chunk in table.chunks(4096) if seen else ():
+        rows += len(chunk.lines)
+        for column in seen:
+            seen[column].update(texts(chunk.table, column))
+        seen = {column: found for column, found in seen.items() if len(found) <= most}
+        if not seen or rows > 4 * most:
+            break
+    return [column for column, found in seen.items() if 1 < len(found) <= _REPEATING * rows]
 
 
 def _each_alone(columns: list[str]) -> list[list[str]]:
