@@ -26,7 +26,7 @@ def first_format(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", [case[0] for case in CASES])
+@pytest.mark.parametrize("name", [case[0] for case in CASES["datasets-1"]])
 def test_a_dataset_of_format_version_1_gives_what_it_gave_then(first_format, name):
     expected = json.loads((first_format / "expected.json").read_text())[name]
     assert reading(first_format / name, expected["options"]) == expected["reading"]
