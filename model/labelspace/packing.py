@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from labelspace.data.dataset import Batch, Dataset
-from labelspace.data.formats.writing import RowWriter
-from labelspace.data.table import Rejected
 from labelspace.errors import InputError
 from labelspace.folders import whole_file
+from labelspace.formats.table import Rejected
+from labelspace.formats.writing import RowWriter
 from labelspace.modalities import modality_named
 from labelspace.overwriting import refusal
 

@@ -64,7 +64,7 @@ def test_an_unknown_split_is_rejected_if_the_column_was_named(read, write):
 
 
 def test_large_images_come_in_shorter_batches(read, write, png, monkeypatch, tmp_path):
-    monkeypatch.setattr("labelspace.data.samples.CHUNK_BYTES", 25)
+    monkeypatch.setattr("labelspace.modalities.readers.CHUNK_BYTES", 25)
     for n in range(5):
         write(f"{n}.png", png(n))
     path = write("a.csv", "file,label\nragged\n" + "".join(f"{n}.png,x{n}\n" for n in range(5)))

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.formats.writing import RowWriter
 from labelspace.data.inspect.inspection import inspect_dataset
 from labelspace.errors import InputError
+from labelspace.formats.writing import RowWriter
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 

@@ -13,8 +13,8 @@ from labelspace.data.stored_copy import is_current, load_dataset, save_dataset
 from tests.data.make_stored import CASES, reading
 
 DETECTORS = [
-    *("data.formats.sheets.delimited.detect_encoding", "data.column_roles.guess_sample"),
-    *("data.formats.sheets.delimited._uses_quoting", "data.formats.sheets.headers._find_header"),
+    *("formats.delimited.detect_encoding", "data.column_roles.guess_sample"),
+    *("formats.delimited._uses_quoting", "formats.grid._find_header"),
     "modalities.vector.table_decimal_mark",
 ]
 

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from labelspace.data.columns import texts
-from labelspace.data.samples import Reader, Samples
+from labelspace.formats.columns import texts
 from labelspace.modalities import Modality, register
 from labelspace.modalities.base import Prepared
 from labelspace.modalities.inputs import Inputs
+from labelspace.modalities.readers import Reader, Samples
 
 
 class Column(Reader):

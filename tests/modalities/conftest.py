@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.data.reading import png, read, write  # noqa: F401
 from tests.modalities.houses import COLUMNS, houses
 from tests.modalities.tones import write_tones, write_whisper
 from tests.once import made_once

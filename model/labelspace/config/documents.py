@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from labelspace.data.formats.encoding import read_text
+from labelspace.config.text_files import read_text
 from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
 

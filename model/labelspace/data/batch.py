@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from labelspace.data.columns import as_text
-from labelspace.data.table import Rejected, printable
+from labelspace.formats.columns import as_text
+from labelspace.formats.table import Rejected, printable
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,13 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 
-from labelspace.data.column_guessing import holds_file_bytes
-from labelspace.data.columns import (
+from labelspace.data.labels.cells import LabelParser
+from labelspace.data.labels.columns import LabelColumns
+from labelspace.data.labels.names import load_names
+from labelspace.data.opening import Source
+from labelspace.data.stored_options import Roles
+from labelspace.errors import InputError
+from labelspace.formats.columns import (
     find_column,
     find_columns,
     is_split,
@@ -18,27 +23,22 @@ from labelspace.data.columns import (
     split_name,
     texts,
 )
-from labelspace.data.folders.files import SampleFiles, locate_files
-from labelspace.data.formats.opening import Source
-from labelspace.data.formats.sheets.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
-from labelspace.data.labels.cells import LabelParser
-from labelspace.data.labels.columns import LabelColumns
-from labelspace.data.labels.names import load_names
-from labelspace.data.nested_fields import field_paths, with_fields
-from labelspace.data.samples import Reader
-from labelspace.data.stored_options import Roles
-from labelspace.data.table import Chunk, Table
-from labelspace.errors import InputError
+from labelspace.formats.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
+from labelspace.formats.nested_fields import field_paths, with_fields
+from labelspace.formats.table import Chunk, Table
 from labelspace.modalities import (
     Modality,
     modality_named,
 )
+from labelspace.modalities.column_guessing import holds_file_bytes
 from labelspace.modalities.detection import (
     guess_nested_sample,
     guess_sample,
     left_out,
     likely_modality,
 )
+from labelspace.modalities.readers import Reader
+from labelspace.modalities.sample_files import SampleFiles, locate_files
 
 
 @dataclass

@@ -12,16 +12,16 @@ import numpy as np
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.batch import Batch
 from labelspace.data.column_roles import Part
-from labelspace.data.columns import texts
-from labelspace.data.folders.files import Listed
-from labelspace.data.formats.opening import Source, open_sources
 from labelspace.data.labels.cells import UnknownCodeError
 from labelspace.data.labels.counting import Census, take_census
-from labelspace.data.samples import FileReader, Samples
+from labelspace.data.opening import Source, open_sources
 from labelspace.data.schemas import conform, shared_schema
-from labelspace.data.table import Chunk
 from labelspace.errors import InputError, NotFoundError
+from labelspace.formats.columns import texts
+from labelspace.formats.table import Chunk
 from labelspace.modalities import modality_named
+from labelspace.modalities.readers import FileReader, Samples
+from labelspace.modalities.sample_files import Listed
 
 __all__ = ["Batch", "Dataset", "open_dataset"]
 

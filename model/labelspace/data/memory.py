@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from labelspace.data.columns import as_text
-from labelspace.data.formats.arrays import array_column, holds_images, image_names
-from labelspace.data.formats.arrow import class_names, plain_schema
-from labelspace.data.table import Chunk, Table
 from labelspace.errors import InputError
+from labelspace.formats.arrays import array_column, holds_images, image_names
+from labelspace.formats.arrow import class_names, plain_schema
+from labelspace.formats.columns import as_text
+from labelspace.formats.table import Chunk, Table
 
 _NAME = "The data"
 

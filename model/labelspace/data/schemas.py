@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from labelspace.data.columns import as_text, column_key, is_list, python_values
+from labelspace.formats.columns import as_text, column_key, is_list, python_values
 
 
 def _match(name: str, others: Sequence[str], own: Sequence[str]) -> str | None:

@@ -8,16 +8,16 @@ from typing import Any
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.column_roles import Part
-from labelspace.data.columns import column_key
 from labelspace.data.dataset import Dataset
-from labelspace.data.folders.files import Walk, is_clutter, linked_name
 from labelspace.data.folders.layouts import is_table_name
-from labelspace.data.formats.opening import Source, read_source
+from labelspace.data.opening import Source, read_source
 from labelspace.data.stored_options import Resolved
 from labelspace.errors import InputError
 from labelspace.folders import new_folder
+from labelspace.formats.columns import column_key
 from labelspace.modalities import modality_named, modality_of_file
 from labelspace.modalities.image import Images
+from labelspace.modalities.sample_files import Walk, is_clutter, linked_name
 
 _MANIFEST = "dataset.json"
 _FORMAT_VERSION = 2  # 1 kept only the options that were stated

@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from labelspace.data.decoding.sounds import SOUND_SUFFIXES, Wave, as_wav, open_sound, sound_format
-from labelspace.data.table import Table
 from labelspace.errors import InputError
+from labelspace.formats.table import Table
 from labelspace.limits import current_limits
 from labelspace.modalities.base import CacheUse, Embedded, Embedder, Front, Given, Prepared
+from labelspace.modalities.decoding.sounds import (
+    SOUND_SUFFIXES,
+    Wave,
+    as_wav,
+    open_sound,
+    sound_format,
+)
 from labelspace.modalities.detection import holds_sound_bytes, lists_files
 from labelspace.modalities.files import FileModality
 from labelspace.modalities.inputs import Backbone, Inputs

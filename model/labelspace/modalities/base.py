@@ -13,10 +13,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from labelspace.data.batch import Batch
-from labelspace.data.samples import Reader
-from labelspace.data.table import Table
 from labelspace.errors import InputError, SampleError
+from labelspace.formats.table import Table
 from labelspace.modalities.inputs import Backbone, Inputs
+from labelspace.modalities.readers import Reader
 
 if TYPE_CHECKING:
     from labelspace.data.column_roles import Part

@@ -6,8 +6,12 @@ from statistics import fmean
 
 import pyarrow as pa
 
-from labelspace.data import columns as names
-from labelspace.data.column_guessing import (
+from labelspace.errors import InputError
+from labelspace.formats import columns as names
+from labelspace.formats.columns import is_list, is_number, is_text
+from labelspace.formats.nested_fields import field_paths, holds_objects, with_fields
+from labelspace.formats.table import Table
+from labelspace.modalities.column_guessing import (
     fields_named_as,
     filled_cells,
     first_cells,
@@ -16,12 +20,8 @@ from labelspace.data.column_guessing import (
     mostly,
     named_as,
 )
-from labelspace.data.columns import is_list, is_number, is_text
-from labelspace.data.decoding.sounds import SOUND_SUFFIXES, sound_format
-from labelspace.data.decoding.vectors import looks_numeric
-from labelspace.data.nested_fields import field_paths, holds_objects, with_fields
-from labelspace.data.table import Table
-from labelspace.errors import InputError
+from labelspace.modalities.decoding.sounds import SOUND_SUFFIXES, sound_format
+from labelspace.modalities.decoding.vectors import looks_numeric
 from labelspace.modalities.registry import MODALITIES, modality_named
 
 _MOST_FIELDS = 100  # more columns of numbers are a vector

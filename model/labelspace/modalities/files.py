@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from labelspace.data.samples import FileReader, Reader
 from labelspace.errors import InputError
 from labelspace.modalities.base import Modality
 from labelspace.modalities.detection import check_column
+from labelspace.modalities.readers import FileReader, Reader
 
 if TYPE_CHECKING:
     from labelspace.data.column_roles import Part

@@ -8,18 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from labelspace.data.column_guessing import holds_file_bytes
-from labelspace.data.columns import (
+from labelspace.errors import InputError
+from labelspace.formats.columns import (
     IMAGE_NAMES,
 )
-from labelspace.data.decoding.images import (
-    IMAGE_SUFFIXES,
-    choose_preprocessing,
-    open_image,
-    prepare_images,
-)
-from labelspace.data.table import Table
-from labelspace.errors import InputError
+from labelspace.formats.table import Table
 from labelspace.limits import current_limits
 from labelspace.modalities.base import (
     CacheUse,
@@ -29,6 +22,13 @@ from labelspace.modalities.base import (
     Given,
     Prepared,
     some_samples,
+)
+from labelspace.modalities.column_guessing import holds_file_bytes
+from labelspace.modalities.decoding.images import (
+    IMAGE_SUFFIXES,
+    choose_preprocessing,
+    open_image,
+    prepare_images,
 )
 from labelspace.modalities.detection import holds_sound_bytes, lists_files
 from labelspace.modalities.files import FileModality

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from labelspace.data.decoding.images import ImagePreprocessing
+from labelspace.modalities.decoding.images import ImagePreprocessing
 from labelspace.modalities.registry import ModalityName
 
 BACKBONE_FILE = "backbone.onnx"

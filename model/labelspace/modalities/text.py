@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pyarrow as pa
 
+from labelspace.config.text_files import read_text
 from labelspace.data.batch import Batch
-from labelspace.data.columns import (
+from labelspace.errors import InputError
+from labelspace.formats.columns import (
     TEXT_NAMES,
     column_key,
     texts,
 )
-from labelspace.data.decoding.texts import prepare_texts, text_problem
-from labelspace.data.formats.encoding import read_text
-from labelspace.data.formats.sheets.error_cells import is_error_cell
-from labelspace.data.samples import Reader, Samples
-from labelspace.data.table import Chunk, Table
-from labelspace.errors import InputError
+from labelspace.formats.error_cells import is_error_cell
+from labelspace.formats.table import Chunk, Table
 from labelspace.limits import current_limits
 from labelspace.modalities.base import (
     CacheUse,
@@ -29,8 +27,10 @@ from labelspace.modalities.base import (
     Modality,
     Prepared,
 )
+from labelspace.modalities.decoding.texts import prepare_texts, text_problem
 from labelspace.modalities.detection import check_column
 from labelspace.modalities.inputs import TOKENIZER_FILE, Backbone, Inputs
+from labelspace.modalities.readers import Reader, Samples
 from labelspace.modalities.tokens import Tokens, embed_tokens
 
 if TYPE_CHECKING:

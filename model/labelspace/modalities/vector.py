@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelspace.data.batch import Batch
-from labelspace.data.column_guessing import first_cells, is_id, mostly
-from labelspace.data.columns import (
+from labelspace.errors import InputError
+from labelspace.formats.columns import (
     VECTOR_NAMES,
     column_key,
     is_list,
@@ -18,16 +18,7 @@ from labelspace.data.columns import (
     texts,
     values,
 )
-from labelspace.data.decoding.vectors import (
-    as_vector,
-    decimal_mark,
-    prepare_vectors,
-    read_vectors,
-    units_in,
-)
-from labelspace.data.samples import Reader, Samples
-from labelspace.data.table import Chunk, Table
-from labelspace.errors import InputError
+from labelspace.formats.table import Chunk, Table
 from labelspace.modalities.base import (
     Embedder,
     Front,
@@ -36,8 +27,17 @@ from labelspace.modalities.base import (
     Prepared,
     some_samples,
 )
+from labelspace.modalities.column_guessing import first_cells, is_id, mostly
+from labelspace.modalities.decoding.vectors import (
+    as_vector,
+    decimal_mark,
+    prepare_vectors,
+    read_vectors,
+    units_in,
+)
 from labelspace.modalities.detection import check_column, column_kind, is_written
 from labelspace.modalities.inputs import Backbone, Inputs
+from labelspace.modalities.readers import Reader, Samples
 
 if TYPE_CHECKING:
     from labelspace.data.column_roles import Part

@@ -6,11 +6,11 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from labelspace.data.columns import column_key, texts, values
 from labelspace.data.labels.cells import fold
 from labelspace.data.labels.lists import chosen_labels
-from labelspace.data.nested_fields import Derived, field_at, with_columns
-from labelspace.data.table import Table
+from labelspace.formats.columns import column_key, texts, values
+from labelspace.formats.nested_fields import Derived, field_at, with_columns
+from labelspace.formats.table import Table
 
 _ANSWERS = {"accept", "reject", "ignore"}
 _PRODIGY_COLUMNS = {"inputhash", "taskhash", "viewid", "sessionid"}

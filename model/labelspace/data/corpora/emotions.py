@@ -6,9 +6,10 @@ from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
-from labelspace.data.columns import column_key, split_in
-from labelspace.data.formats.encoding import UNDECODED, detect_encoding, read_lines
-from labelspace.data.table import (
+from labelspace.config.text_files import UNDECODED, detect_encoding, read_lines
+from labelspace.errors import InputError
+from labelspace.formats.columns import column_key, split_in
+from labelspace.formats.table import (
     Rejected,
     Row,
     Table,
@@ -17,7 +18,6 @@ from labelspace.data.table import (
     text_schema,
     text_table,
 )
-from labelspace.errors import InputError
 
 _DAILYDIALOG_TEXTS = re.compile(r"dialogues_(text|train|validation|test)\.txt", re.IGNORECASE)
 _DAILYDIALOG_NAMES = {

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from labelspace.data.columns import is_split, split_in, split_name
 from labelspace.data.labels.cells import natural_key
-from labelspace.data.table import Chunk, Table
+from labelspace.formats.columns import is_split, split_in, split_name
+from labelspace.formats.table import Chunk, Table
 
 Folders = tuple[str, ...]
 _PLAIN = {"images", "imgs", "unlabelled", "unlabeled"}  # never a class

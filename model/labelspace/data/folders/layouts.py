@@ -7,7 +7,6 @@ from itertools import chain
 from pathlib import Path
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.columns import column_key, split_in
 from labelspace.data.corpora.emotions import (
     is_dailydialog,
     is_iemocap,
@@ -15,15 +14,16 @@ from labelspace.data.corpora.emotions import (
     read_iemocap,
 )
 from labelspace.data.folders.class_folders import read_class_folders
-from labelspace.data.folders.files import Walk
 from labelspace.data.folders.text_folders import are_samples, read_text_folders, sample_files
-from labelspace.data.formats.unsupported import unread_format
 from labelspace.data.labels.cells import natural_key
-from labelspace.data.table import Table
 from labelspace.errors import InputError, LimitError
+from labelspace.formats.columns import column_key, split_in
+from labelspace.formats.table import Table
+from labelspace.formats.unsupported import unread_format
 from labelspace.modalities import Modality, modality_named, modality_of_file
 from labelspace.modalities.detection import holds_files
 from labelspace.modalities.image import Images
+from labelspace.modalities.sample_files import Walk
 
 ReadFile = Callable[[Path, str], list[Table]]
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from labelspace.data.columns import is_split, split_in
+from labelspace.config.text_files import UNDECODED, detect_encoding, open_text
 from labelspace.data.folders.class_folders import read_class_folders
-from labelspace.data.formats.encoding import UNDECODED, detect_encoding, open_text
-from labelspace.data.table import (
+from labelspace.errors import InputError
+from labelspace.formats.columns import is_split, split_in
+from labelspace.formats.table import (
     Rejected,
     Row,
     Table,
@@ -17,7 +18,6 @@ from labelspace.data.table import (
     text_schema,
     text_table,
 )
-from labelspace.errors import InputError
 from labelspace.limits import current_limits
 
 

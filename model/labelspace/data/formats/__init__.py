@@ -1,1 +1,1 @@
-"""A reader for each kind of file, and the writer of rows."""
+# FORWARD

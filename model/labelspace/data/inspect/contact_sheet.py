@@ -10,12 +10,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.decoding.images import choose_preprocessing, prepare_images
 from labelspace.data.inspect.inspection import Inspection
 from labelspace.errors import InputError
 from labelspace.extras import require
 from labelspace.folders import whole_file
 from labelspace.modalities import MODALITIES
+from labelspace.modalities.decoding.images import choose_preprocessing, prepare_images
 from labelspace.modalities.image import Images
 
 _ACROSS, _MOST_ROWS = 12, 40

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from labelspace.data.columns import is_split
 from labelspace.data.inspect.inspection import Inspection
 from labelspace.errors import ConflictError, InputError, Remedy
+from labelspace.formats.columns import is_split
 from labelspace.modalities import modality_named
 
 _HEADING = """\

@@ -7,16 +7,16 @@ from typing import Any
 from pydantic import BaseModel
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.column_guessing import guess_id
-from labelspace.data.columns import listed
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.inspect.duplicates import DuplicateFinder, Duplicates
 from labelspace.data.labels.cells import SeveralLabelsError
 from labelspace.data.labels.columns import is_voter_name, shared_prefix
 from labelspace.data.labels.guessing import guess_labels
-from labelspace.data.nested_fields import field_paths
 from labelspace.errors import InputError, LimitError, Remedy
+from labelspace.formats.columns import listed
+from labelspace.formats.nested_fields import field_paths
 from labelspace.modalities import ModalityName, modality_named
+from labelspace.modalities.column_guessing import guess_id
 from labelspace.progress import Progress, silent
 
 _MOST_SHOWN = 100  # rejected rows

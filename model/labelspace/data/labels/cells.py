@@ -7,11 +7,11 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from labelspace.data.columns import as_text
-from labelspace.data.formats.sheets.error_cells import UNCALCULATED, is_error_cell
 from labelspace.data.labels.lists import NestedLabelsError, listed_labels, python_list
 from labelspace.data.labels.separators import other_separator, usual_separator
 from labelspace.errors import InputError
+from labelspace.formats.columns import as_text
+from labelspace.formats.error_cells import UNCALCULATED, is_error_cell
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]+)?")

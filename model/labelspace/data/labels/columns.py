@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from labelspace.config.reader_options import LabelLayout
-from labelspace.data.columns import as_text, listed, texts, values
-from labelspace.data.formats.sheets.error_cells import is_error_cell
-from labelspace.data.formats.sheets.headers import is_total
 from labelspace.data.labels.cells import LabelParser, UnknownCodeError, fold
 from labelspace.data.labels.lists import NestedLabelsError, listed_labels
-from labelspace.data.table import HEAD_ROWS, Chunk, Table
 from labelspace.errors import InputError
+from labelspace.formats.columns import as_text, listed, texts, values
+from labelspace.formats.error_cells import is_error_cell
+from labelspace.formats.grid import is_total
+from labelspace.formats.table import HEAD_ROWS, Chunk, Table
 
 _MOST_VOTES = 1000  # for one label in one row
 _TICKS = {

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from labelspace.data.column_guessing import is_id, named_as
-from labelspace.data.columns import LABEL_NAMES, as_text, texts, values
-from labelspace.data.formats.sheets.error_cells import is_error_cell
 from labelspace.data.labels.cells import fold
 from labelspace.data.labels.columns import are_ticks, is_voter_name, tick
-from labelspace.data.table import Table
+from labelspace.formats.columns import LABEL_NAMES, as_text, texts, values
+from labelspace.formats.error_cells import is_error_cell
+from labelspace.formats.table import Table
 from labelspace.limits import current_limits
+from labelspace.modalities.column_guessing import is_id, named_as
 from labelspace.modalities.detection import column_kind, holds_files
 from labelspace.modalities.vector import Vectors
 

@@ -7,8 +7,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from labelspace.data.columns import as_text
 from labelspace.errors import InputError
+from labelspace.formats.columns import as_text
 
 _LONGEST = 100_000  # characters
 _UNPARSED = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from labelspace.config.documents import load_yaml
-from labelspace.data.formats.encoding import read_text
+from labelspace.config.text_files import read_text
 from labelspace.errors import InputError
 
 _CODED = re.compile(r"(-?\d+)\s*[\t,;:=]\s*(\S.*)")

@@ -8,15 +8,15 @@ import orjson
 import pyarrow as pa
 
 from labelspace.data.batch import Batch
-from labelspace.data.column_guessing import is_id, named_as
-from labelspace.data.columns import LABEL_NAMES, column_key, listed
-from labelspace.data.nested_fields import holds_objects
-from labelspace.data.samples import Reader
-from labelspace.data.table import Table
 from labelspace.errors import InputError
+from labelspace.formats.columns import LABEL_NAMES, column_key, listed
+from labelspace.formats.nested_fields import holds_objects
+from labelspace.formats.table import Table
 from labelspace.modalities.base import CacheUse, Embedder, Front, Given, Modality, Prepared
+from labelspace.modalities.column_guessing import is_id, named_as
 from labelspace.modalities.detection import check_column, column_kind
 from labelspace.modalities.inputs import Backbone, Inputs
+from labelspace.modalities.readers import Reader
 from labelspace.modalities.table.cells import Cell, CleanRow, RowReader, clean
 from labelspace.modalities.table.fields import Layout
 from labelspace.modalities.table.survey import choose_layout

@@ -9,13 +9,13 @@ from math import isfinite
 
 from dateutil.parser import parse as parse_date
 
-from labelspace.data.column_guessing import filled_cells, mostly
-from labelspace.data.columns import as_text, values
-from labelspace.data.decoding.vectors import read_number
-from labelspace.data.formats.sheets.error_cells import is_error_cell
-from labelspace.data.samples import Reader, Samples
-from labelspace.data.table import Chunk, Table
+from labelspace.formats.columns import as_text, values
+from labelspace.formats.error_cells import is_error_cell
+from labelspace.formats.table import Chunk, Table
+from labelspace.modalities.column_guessing import filled_cells, mostly
+from labelspace.modalities.decoding.vectors import read_number
 from labelspace.modalities.detection import column_kind
+from labelspace.modalities.readers import Reader, Samples
 from labelspace.modalities.vector import table_decimal_mark
 
 Cell = float | str | None

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from labelspace.data.columns import as_text
+from labelspace.formats.columns import as_text
 from labelspace.modalities.table.cells import Cell, as_moment
 
 Floats = NDArray[np.float64]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.data.columns import column_key, listed
 from labelspace.errors import InputError
+from labelspace.formats.columns import column_key, listed
 from labelspace.modalities.base import some_samples
 from labelspace.modalities.table.cells import Cell, Row
 from labelspace.modalities.table.fields import Field, Floats, Layout, choose_field, kind_of

@@ -1,1 +1,1 @@
-"""Tables of text cells: CSV, TSV and Excel."""
+# FORWARD

@@ -6,8 +6,8 @@ from itertools import islice
 
 import pyarrow as pa
 
-from labelspace.data.columns import column_key, texts
-from labelspace.data.table import Table
+from labelspace.formats.columns import column_key, texts
+from labelspace.formats.table import Table
 
 _FEW = 50
 _ID = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no\.?)|unnamed: 0|__index_level_0__)|.*[a-z]I[dD]")

@@ -17,9 +17,9 @@ from errno import EEXIST, EISDIR, ENAMETOOLONG, ENOTDIR
 from pathlib import Path
 from typing import IO, Any
 
-from labelspace.data.folders.files import is_clutter
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
+from labelspace.modalities.sample_files import is_clutter
 
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b\x08": gzip.open,

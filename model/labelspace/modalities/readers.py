@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelspace.data.column_guessing import holds_file_bytes
-from labelspace.data.columns import is_text, texts, values
-from labelspace.data.folders.files import SampleFiles
-from labelspace.data.table import CHUNK_BYTES, Chunk, Table
 from labelspace.errors import InputError
+from labelspace.formats.columns import is_text, texts, values
+from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
 from labelspace.limits import current_limits
+from labelspace.modalities.column_guessing import holds_file_bytes
+from labelspace.modalities.sample_files import SampleFiles
 
 
 @dataclass

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from labelspace.data.decoding.images import ImagePreprocessing, choose_preprocessing, prepare_images
+from labelspace.modalities.decoding.images import (
+    ImagePreprocessing,
+    choose_preprocessing,
+    prepare_images,
+)
 
 GREY = ImagePreprocessing(height=16, width=32, channels=1)
 COLOUR = ImagePreprocessing(height=16, width=32, channels=3)

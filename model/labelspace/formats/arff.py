@@ -10,9 +10,10 @@ from typing import Any
 
 import arff  # type: ignore[import-untyped, unused-ignore]
 
-from labelspace.data.columns import as_text
-from labelspace.data.formats.encoding import UNDECODED, detect_encoding, read_lines
-from labelspace.data.table import (
+from labelspace.config.text_files import UNDECODED, detect_encoding, read_lines
+from labelspace.errors import InputError
+from labelspace.formats.columns import as_text
+from labelspace.formats.table import (
     Rejected,
     Row,
     Table,
@@ -21,7 +22,6 @@ from labelspace.data.table import (
     text_schema,
     text_table,
 )
-from labelspace.errors import InputError
 from labelspace.limits import current_limits
 
 _START = re.compile(rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s")

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from labelspace.data.columns import as_text
-from labelspace.data.table import Row, Table, in_chunks, text_schema, text_table
 from labelspace.errors import InputError
 from labelspace.extras import require
+from labelspace.formats.columns import as_text
+from labelspace.formats.table import Row, Table, in_chunks, text_schema, text_table
 from labelspace.limits import current_limits
 
 # A compressed file is read from its start for each block, so blocks are large.

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.data.decoding.images import read_file
-from labelspace.data.formats.unsupported import unread_format
 from labelspace.errors import InputError
 from labelspace.extras import require
+from labelspace.formats.unsupported import unread_format
 from labelspace.limits import Limits
+from labelspace.modalities.decoding.images import read_file
 
 Wave = NDArray[np.float32]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.data.table import CHUNK_BYTES, Chunk, Table
 from labelspace.errors import InputError
+from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
 from labelspace.limits import current_limits
 
 

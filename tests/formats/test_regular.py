@@ -9,10 +9,10 @@ import pyarrow as pa
 import pytest
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.formats.sheets import regular
-from labelspace.data.formats.sheets.delimited import read_delimited
-from labelspace.data.formats.writing import RowWriter
 from labelspace.data.stored_options import Resolved
+from labelspace.formats import regular
+from labelspace.formats.delimited import read_delimited
+from labelspace.formats.writing import RowWriter
 
 CELLS = ["plain", "two words", "", " spaced ", "1.5", "NA", "null", "é", "日本", "a,b", "a;b", "\\"]
 FAULTS = [

@@ -11,11 +11,11 @@ from typing import Any
 import pyarrow as pa
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.columns import KNOWN_NAMES, column_key, is_split, split_name
-from labelspace.data.formats.encoding import UNDECODED, detect_encoding, open_text, read_lines
+from labelspace.config.text_files import UNDECODED, detect_encoding, open_text, read_lines
 from labelspace.data.stored_options import Resolved
-from labelspace.data.table import Rejected, Row, Table, in_chunks, printable
 from labelspace.errors import InputError
+from labelspace.formats.columns import KNOWN_NAMES, column_key, is_split, split_name
+from labelspace.formats.table import Rejected, Row, Table, in_chunks, printable
 from labelspace.limits import current_limits
 from labelspace.modalities import modality_of_file
 

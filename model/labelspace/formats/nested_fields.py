@@ -10,8 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.data.columns import as_text, column_key, is_text, match_column, values
-from labelspace.data.table import Chunk, Table
+from labelspace.formats.columns import as_text, column_key, is_text, match_column, values
+from labelspace.formats.table import Chunk, Table
 
 # A new column: the column that it comes from, and its cell given that column's.
 Derived = tuple[str, Callable[[Any], Any]]

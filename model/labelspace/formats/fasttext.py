@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from labelspace.data.columns import KNOWN_NAMES, column_key
-from labelspace.data.formats.encoding import UNDECODED, detect_encoding, read_lines
-from labelspace.data.table import Rejected, Row, Table, in_chunks, printable
+from labelspace.config.text_files import UNDECODED, detect_encoding, read_lines
+from labelspace.formats.columns import KNOWN_NAMES, column_key
+from labelspace.formats.table import Rejected, Row, Table, in_chunks, printable
 
 # Much-copied scripts write `__label__2 , the text`.
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)(?:\s+,(?=\s))?\s*", re.IGNORECASE)

@@ -7,12 +7,11 @@ from functools import partial
 from itertools import islice
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.columns import KNOWN_NAMES, column_key
-from labelspace.data.decoding.images import IMAGE_SUFFIXES
-from labelspace.data.decoding.vectors import looks_numeric
-from labelspace.data.formats.sheets.regular import Regular
 from labelspace.data.stored_options import Resolved
-from labelspace.data.table import (
+from labelspace.errors import InputError
+from labelspace.formats.columns import KNOWN_NAMES, column_key
+from labelspace.formats.regular import Regular
+from labelspace.formats.table import (
     CHUNK_BYTES,
     HEAD_ROWS,
     Chunk,
@@ -24,8 +23,9 @@ from labelspace.data.table import (
     text_schema,
     text_table,
 )
-from labelspace.errors import InputError
 from labelspace.limits import current_limits
+from labelspace.modalities.decoding.images import IMAGE_SUFFIXES
+from labelspace.modalities.decoding.vectors import looks_numeric
 
 Cells = list[str]
 _MOST_TITLE_ROWS = 30

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.columns import as_text, column_key, is_split, match_column, split_name
-from labelspace.data.formats.encoding import UNDECODED
-from labelspace.data.formats.sheets.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
-from labelspace.data.formats.sheets.headers import grid_table
-from labelspace.data.formats.sheets.layout import SheetLayout, scan_sheet
+from labelspace.config.text_files import UNDECODED
 from labelspace.data.stored_options import Resolved
-from labelspace.data.table import Rejected, Row, Table
 from labelspace.errors import InputError, suggest
 from labelspace.extras import require
+from labelspace.formats.columns import as_text, column_key, is_split, match_column, split_name
+from labelspace.formats.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
+from labelspace.formats.grid import grid_table
+from labelspace.formats.sheet_layout import SheetLayout, scan_sheet
+from labelspace.formats.table import Rejected, Row, Table
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel writes a control character
 

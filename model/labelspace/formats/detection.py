@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.formats.archives import is_archive, open_zip
-from labelspace.data.formats.arff import is_arff
-from labelspace.data.formats.fasttext import is_fasttext
-from labelspace.data.formats.surveys import survey_format
-from labelspace.data.formats.unsupported import unread_format
 from labelspace.errors import InputError
+from labelspace.formats.archives import is_archive, open_zip
+from labelspace.formats.arff import is_arff
+from labelspace.formats.fasttext import is_fasttext
+from labelspace.formats.surveys import survey_format
+from labelspace.formats.unsupported import unread_format
 from labelspace.modalities import modality_of_file
 
 _JSON_START = re.compile(rb'[\[\s]*\{\s*"')

@@ -19,10 +19,10 @@ import pyarrow as pa
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from labelspace.data.columns import split_in
-from labelspace.data.formats.archives import open_zip
-from labelspace.data.table import CHUNK_BYTES, Chunk, Table
 from labelspace.errors import InputError
+from labelspace.formats.archives import open_zip
+from labelspace.formats.columns import split_in
+from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
 from labelspace.limits import current_limits
 
 

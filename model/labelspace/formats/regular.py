@@ -10,8 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelspace.data.formats.encoding import UNDECODED, open_text
-from labelspace.data.table import CHUNK_BYTES, Chunk
+from labelspace.config.text_files import UNDECODED, open_text
+from labelspace.formats.table import CHUNK_BYTES, Chunk
 from labelspace.limits import current_limits
 
 BLOCK = 2**20  # characters that are parsed at once. A smaller file is read line by line.

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from labelspace.data.formats.writing import RowWriter
-from labelspace.data.table import Rejected
 from labelspace.errors import InputError
+from labelspace.formats.table import Rejected
+from labelspace.formats.writing import RowWriter
 
 TEXTS = ["=1+1", "@cmd", "-2+3", "+a", "\tx", "-1.5", "+44", "caf\u00e9\u2028\n", "007"]
 TABLE = pa.table(
@@ -81,7 +81,7 @@ def test_rejected_rows_go_beside_the_output_until_a_clean_run(tmp_path):
 
 def test_the_next_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp_path):
     program = (
-        "from labelspace.data.formats.writing import RowWriter\n"
+        "from labelspace.formats.writing import RowWriter\n"
         "with RowWriter('killed.csv'):\n"
         "    input('writing\\n')"
     )

@@ -10,27 +10,27 @@ from pathlib import Path
 from typing import Any
 
 from labelspace.config.reader_options import FileSpec, ReaderOptions
-from labelspace.data.columns import is_split, split_in, split_name
 from labelspace.data.corpora.annotation_tools import recognise_export
 from labelspace.data.corpora.emotions import is_dailydialog, read_dailydialog, recognise_corpus
 from labelspace.data.folders.class_folders import read_class_folders
-from labelspace.data.folders.files import Walk, linked_name
 from labelspace.data.folders.layouts import read_folder
-from labelspace.data.formats.archives import unpack
-from labelspace.data.formats.arff import read_arff
-from labelspace.data.formats.arrays import read_arrays
-from labelspace.data.formats.arrow import read_parquet
-from labelspace.data.formats.detection import detect_format
-from labelspace.data.formats.fasttext import read_fasttext
-from labelspace.data.formats.json_records import read_json
-from labelspace.data.formats.sheets.delimited import read_delimited
-from labelspace.data.formats.sheets.workbooks import read_workbook
-from labelspace.data.formats.surveys import check_spss_header, read_survey
 from labelspace.data.memory import memory_table
 from labelspace.data.stored_options import Resolved
-from labelspace.data.table import Table
 from labelspace.errors import InputError, suggest
+from labelspace.formats.archives import unpack
+from labelspace.formats.arff import read_arff
+from labelspace.formats.arrays import read_arrays
+from labelspace.formats.arrow import read_parquet
+from labelspace.formats.columns import is_split, split_in, split_name
+from labelspace.formats.delimited import read_delimited
+from labelspace.formats.detection import detect_format
+from labelspace.formats.fasttext import read_fasttext
+from labelspace.formats.json_records import read_json
+from labelspace.formats.surveys import check_spss_header, read_survey
+from labelspace.formats.table import Table
+from labelspace.formats.workbooks import read_workbook
 from labelspace.modalities import modality_of_file
+from labelspace.modalities.sample_files import Walk, linked_name
 
 
 @dataclass

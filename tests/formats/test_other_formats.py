@@ -64,7 +64,7 @@ def test_stata_codes_get_their_value_labels(read, tmp_path, version):
 @pytest.mark.parametrize("rows", [1000, 1600])
 @pytest.mark.parametrize("kind", ["sav", "dta"])
 def test_a_long_survey_is_read_in_blocks_and_whole(read, tmp_path, monkeypatch, rows, kind):
-    monkeypatch.setattr("labelspace.data.formats.surveys._BLOCK_CELLS", 600)
+    monkeypatch.setattr("labelspace.formats.surveys._BLOCK_CELLS", 600)
     frame = pd.DataFrame({"a": range(rows), "b": 0.5})
     getattr(pyreadstat, f"write_{kind}")(frame, tmp_path / "a")
     assert read(tmp_path / "a", None, size=500).samples == frame.to_numpy().tolist()
@@ -149,7 +149,7 @@ def test_texts_and_labels_come_out_of_each_format_as_they_went_in(read, texts):
         pyreadstat.write_sav(frame, Path(folder, "a.sav"))
         pyreadstat.write_dta(frame, Path(folder, "a.dta"))
         for path in Path(folder).iterdir():
-            with mock.patch("labelspace.data.formats.opening.check_spss_header"):  # slow
+            with mock.patch("labelspace.data.opening.check_spss_header"):  # slow
                 found = read(path)
             assert (found.samples, found.labels) == (texts, [(label,) for _, label in rows])
 

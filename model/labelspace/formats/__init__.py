@@ -1,0 +1,1 @@
+"""One module for each kind of file, to read and to write it. See `base.Format`."""

@@ -1,0 +1,121 @@
+"""What every format's reader gives: a table that streams in chunks and loses no row."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from labelspace.data.stored_options import Resolved
+
+HEAD_ROWS = 200  # enough to guess what a column holds
+CHUNK_BYTES = 16 * 2**20  # a chunk of large rows is cut short at about this size
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """A row that was not used. `line` counts from 1; where no lines exist, it counts rows."""
+
+    file: str
+    line: int
+    reason: str
+    id: str = ""
+    content: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.reason}"
+
+
+@dataclass
+class Chunk:
+    table: pa.Table
+    lines: Sequence[int]
+    rejected: list[Rejected] = field(default_factory=list)
+    # Images that are no files, by column, fetched on demand. The column holds names: "imgs[7]".
+    pixels: dict[str, Callable[[], Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines) + len(self.rejected)
+
+
+@dataclass
+class Table:
+    name: str
+    schema: pa.Schema
+    chunks: Callable[[int], Iterator[Chunk]]  # given the most rows that a chunk may hold
+    detected: dict[str, str]  # format, encoding, separator, layout ...
+    files: Sequence[Path] = ()  # what it is read from
+    folder: Path | None = None  # where its image paths start
+    root: Path | None = None  # the inner archive that they may not leave
+    rows: int | None = None  # where it is known without reading
+    split: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    resolved: Resolved = field(default_factory=Resolved)
+    legacy: bool = False  # see `Source.legacy`
+    # What the format itself says about its columns:
+    sample: str | None = None
+    id: str | None = None
+    label_columns: list[str] = field(default_factory=list)
+    label_names: dict[str, list[str] | dict[str, str]] = field(default_factory=dict)
+    vote_columns: list[str] = field(default_factory=list)  # each label in a cell is one vote
+    verdict: str | None = None  # the column that says whether a row's labels were accepted
+    uncalculated: bool = False  # whether some cells are formulas with no stored value
+    unlabelled: list[str] = field(default_factory=list)
+    dialogue: str | None = None
+    earlier_turns: list[str] = field(default_factory=list)  # columns, the nearest turn first
+
+    @cached_property
+    def head(self) -> Chunk:
+        """The first rows."""
+        first = (chunk for chunk in self.chunks(HEAD_ROWS) if chunk.table.num_rows)
+        return next(first, Chunk(self.schema.empty_table(), []))
+
+    def warn(self, message: str) -> None:
+        """Note something once, however often the table is read."""
+        message = f"{self.name}: {message}"
+        if message not in self.warnings and len(self.warnings) < 20:
+            self.warnings.append(message)
+
+
+def printable(text: str, length: int = 2000) -> str:
+    """The start of a rejected row, in a form that any file or database can hold."""
+    return text[:length].rstrip("\r\n").encode("utf-8", "replace").decode().replace("\0", "\ufffd")
+
+
+def text_schema(names: Sequence[str]) -> pa.Schema:
+    return pa.schema([(name, pa.string()) for name in names])
+
+
+Row = tuple[int, Any, int]  # its line, its cells, and roughly its size in bytes
+
+
+def in_chunks(
+    rows: Iterable[Row | Rejected], size: int, build: Callable[[list[Any]], pa.Table]
+) -> Iterator[Chunk]:
+    """Gather single rows; `build` makes a table of their cells."""
+    lines: list[int] = []
+    cells: list[Any] = []
+    rejected: list[Rejected] = []
+    room, weight = size, 0
+    for row in rows:
+        if isinstance(row, Rejected):
+            rejected.append(row)
+        else:
+            lines.append(row[0])
+            cells.append(row[1])
+            weight += row[2]
+        room -= 1
+        if not room or weight > CHUNK_BYTES:
+            yield Chunk(build(cells), lines, rejected)
+            lines, cells, rejected, room, weight = [], [], [], size, 0
+    if room < size:
+        yield Chunk(build(cells), lines, rejected)
+
+
+def text_table(rows: Sequence[Sequence[str]], schema: pa.Schema) -> pa.Table:
+    if not rows:
+        return schema.empty_table()
+    columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+    return pa.Table.from_arrays(columns, schema=schema)
