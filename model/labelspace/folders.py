@@ -39,9 +39,8 @@ def _owning(scratch: Path) -> Iterator[None]:
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         held.release()
-        for file in (lock, scratch, scratch.with_suffix(".rejected")):  # 0.1 wrote plain files
-            with suppress(OSError):
-                file.unlink()
+        with suppress(OSError):
+            lock.unlink()
 
 
 @contextmanager

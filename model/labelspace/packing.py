@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from labelspace.config.reader_options import FILE_OPTIONS as FILE_OPTIONS  # FORWARD
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.errors import InputError
 from labelspace.folders import whole_file
@@ -13,11 +14,6 @@ from labelspace.formats.table import Rejected
 from labelspace.formats.writing import RowWriter
 from labelspace.modalities import modality_named
 from labelspace.overwriting import refusal
-
-FILE_OPTIONS = frozenset(
-    ("format", "columns", "encoding", "separator", "quoting", "decimal", "sheet", "images")
-)
-"""The reader options that say how one file is written. The others say what its columns mean."""
 
 _MARK = b"A dataset exported by labelspace"  # the zip's comment, by which it may be replaced
 

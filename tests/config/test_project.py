@@ -1,6 +1,7 @@
 import pytest
 
 from labelspace.config.project import load_project, parse_project
+from labelspace.data.dataset import open_spec
 from labelspace.errors import InputError
 
 PROJECT = """\
@@ -29,7 +30,7 @@ def test_a_project_opens_its_datasets_from_its_own_folder(read, write, encoding)
         "other": "auto",
     }
     assert project.same[0].labels == {"first": "no", "second": "0"}
-    found = read(project.datasets[0].open(project.modality))
+    found = read(open_spec(project.datasets[0], project.modality))
     assert (found.labels, found.splits) == ([("no",), ("007",)], ["train", "test"])
 
 

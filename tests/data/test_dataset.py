@@ -56,15 +56,20 @@ def test_a_vector_takes_its_numbers_by_name(read, write):
     ]
 
 
-def test_an_unknown_split_is_rejected_if_the_column_was_named(read, write):
-    path = write("a.csv", "text,label,split\na,x,Train\nb,x,holdout\nc,x,\n")
-    assert read(path).splits == ["train", None, None]
-    assert "'holdout' is not train, dev or test" in read(path).warnings
-    assert [row.line for row in read(path, split="split").rejected] == [3]
+@pytest.mark.parametrize("named", [{}, {"split": "split"}])
+@pytest.mark.parametrize("before", [0, 300])
+def test_an_unknown_split_rejects_its_row_until_it_is_recoded(read, write, named, before):
+    rows = "b,x,holdout\n" * (1 + before) + "a,x,Train\nc,x,\n"
+    path = write("a.csv", f"text,label,split\n{rows}")
+    found = read(path, **named)
+    assert (found.splits, len(found.rejected)) == (["train", None], 1 + before)
+    assert "`recode: {split: {holdout: test}}`" in found.rejected[0].reason
+    recoded = read(path, recode={"split": {"Holdout": "test"}}, **named)
+    assert recoded.splits[-3:] == ["test", "train", None]
 
 
 def test_large_images_come_in_shorter_batches(read, write, png, monkeypatch, tmp_path):
-    monkeypatch.setattr("labelspace.modalities.readers.CHUNK_BYTES", 25)
+    monkeypatch.setattr("labelspace.modalities.files.CHUNK_BYTES", 25)
     for n in range(5):
         write(f"{n}.png", png(n))
     path = write("a.csv", "file,label\nragged\n" + "".join(f"{n}.png,x{n}\n" for n in range(5)))

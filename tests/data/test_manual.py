@@ -8,6 +8,7 @@ import pytest
 
 from labelspace.config.project import Project, load_project
 from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import open_spec
 from labelspace.limits import Limits
 
 PAGE = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text(encoding="utf-8")
@@ -30,4 +31,4 @@ def test_the_example_project_reads_the_corpora(shared_data, tmp_path):
         (tmp_path / name).symlink_to(shared_data / name)
     (tmp_path / "p.yaml").write_text(PAGE.partition("```yaml\n")[2].partition("```")[0])
     specs = load_project(tmp_path / "p.yaml").datasets
-    assert [len(spec.open("text").label_counts()["emotion"]) for spec in specs] == [28, 9]
+    assert [len(open_spec(spec, "text").label_counts()["emotion"]) for spec in specs] == [28, 9]

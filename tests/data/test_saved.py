@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import openpyxl
@@ -12,24 +13,43 @@ from labelspace.data.dataset import open_dataset
 from labelspace.data.stored_copy import is_current, load_dataset, save_dataset
 from tests.data.make_stored import CASES, reading
 
-DETECTORS = [
-    *("formats.delimited.detect_encoding", "data.column_roles.guess_sample"),
-    *("formats.delimited._uses_quoting", "formats.grid._find_header"),
-    "modalities.vector.table_decimal_mark",
-]
-
 
 @pytest.fixture(scope="module")
-def first_format(tmp_path_factory):
+def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("datasets")
-    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "datasets-1.zip", folder)
+    for name in CASES:
+        shutil.unpack_archive(Path(__file__).parent / "fixtures" / f"{name}.zip", folder / name)
     return folder
 
 
-@pytest.mark.parametrize("name", [case[0] for case in CASES["datasets-1"]])
-def test_a_dataset_of_format_version_1_gives_what_it_gave_then(first_format, name):
-    expected = json.loads((first_format / "expected.json").read_text())[name]
-    assert reading(first_format / name, expected["options"]) == expected["reading"]
+@pytest.mark.parametrize(
+    ("fixture", "name"), [(fixture, case[0]) for fixture in CASES for case in CASES[fixture]]
+)
+def test_what_a_release_stored_gives_what_it_gave_then(released, fixture, name, tmp_path):
+    expected = json.loads((released / fixture / "expected.json").read_text())[name]
+    folder = released / fixture / name
+    files = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert reading(folder, expected["options"]) == expected["reading"]
+    assert {path: path.read_bytes() for path in files} == files
+    save_dataset(load_dataset(folder), tmp_path / "copy")  # as when rows are appended
+    assert reading(tmp_path / "copy", expected["options"]) == expected["reading"]
+    if "hash" in expected:
+        hashes = {load_dataset(each).content_hash() for each in (folder, tmp_path / "copy")}
+        assert hashes == {expected["hash"]}
+
+
+def test_a_stored_file_keeps_its_encoding_when_it_is_parsed_another_way(read, released):
+    options = ReaderOptions(quoting=False)
+    found = read(load_dataset(released / "datasets-2" / "windows.csv", options))
+    assert found.labels == [("été",), ("hiver",)]
+
+
+def test_processes_may_open_an_old_dataset_at_once(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "datasets-2.zip", tmp_path)
+    with ThreadPoolExecutor(4) as pool:
+        counts = pool.map(lambda _: load_dataset(tmp_path / "quotes.csv").count(), range(4))
+    assert list(counts) == [8] * 4
+    assert sorted(path.name for path in (tmp_path / "quotes.csv/0").iterdir()) == ["files", "rows"]
 
 
 @pytest.fixture
@@ -41,16 +61,20 @@ def stored(tmp_path):
     return stored
 
 
-def test_a_copy_in_an_earlier_format_cannot_stand_in_for_a_new_one(first_format, write, stored):
+def test_a_copy_in_an_earlier_format_cannot_stand_in_for_a_new_one(released, write, stored):
     assert is_current(stored(write("a.csv", "text,label\nso glad,joy\n")))
-    assert not is_current(first_format / "merged.xlsx")
+    assert not is_current(released / "datasets-2" / "merged.xlsx")
 
 
-def test_what_was_detected_in_each_file_is_not_detected_again(read, write, stored, monkeypatch):
-    write("set/train.csv", "Readings\n\nid;a;b;label\nq;1,5;2;été\nr;3;4,5;hiver\n", "cp1252")
-    path = write("set/test.tsv", "id\ta\tb\tlabel\ns\t5.5\t6\tété\n", "utf-16")
+def test_no_file_is_parsed_again_and_nothing_is_detected_again(read, write, stored, monkeypatch):
+    write("set/train.csv", "Readings\n\nid;a;b;label\nq;1,5;2;été\nr;3;4,5;hiver\n")
+    path = write("set/test.tsv", "id\ta\tb\tlabel\ns\t5.5\t6\tété\n")
     folder = stored(path.parent, labels={"season": "label"})
-    for name in DETECTORS:
+    for name in (
+        "formats.base.File.open",
+        "data.column_roles.guess_sample",
+        "modalities.vector.table_decimal_mark",
+    ):
         monkeypatch.setattr(f"labelspace.{name}", None)
     found = read(load_dataset(folder, modality="vector"))
     assert (found.ids, found.samples) == (["q", "r", "s"], [[1.5, 2], [3, 4.5], [5.5, 6]])
@@ -71,7 +95,7 @@ def test_a_column_that_becomes_the_label_leaves_the_stored_vector(read, write, s
 
 
 def test_an_option_that_is_stated_later_beats_what_was_detected(read, write, stored):
-    folder = stored(write("a.csv", "text,label\nçà et là,x\n", "cp1252"))
+    folder = stored(write("a.csv", "text,label\nçà et là,x\n", "cp1252"), encoding="cp1252")
     found = read(load_dataset(folder, ReaderOptions(encoding="mac-roman")), None)
     assert found.samples == ["çà et là".encode("cp1252").decode("mac-roman")]
 

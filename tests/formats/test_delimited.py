@@ -22,9 +22,6 @@ def saved(header=("id", "text", "label"), before=(), after=(), pad=(), **dialect
 VARIANTS = {
     "clean": saved().encode(),
     "byte-order mark": saved().encode("utf-8-sig"),
-    "UTF-16": saved(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
-    "UTF-16 with no mark": saved().encode("utf-16-be"),
-    "Windows-1252": saved().encode("cp1252"),
     "CRLF": saved(lineterminator="\r\n").encode(),
     "CR": saved(lineterminator="\r").encode(),
     "no last line end": saved().rstrip().encode(),
@@ -148,16 +145,26 @@ def test_a_file_with_no_header_keeps_its_first_row(read, write):
         read(path)
 
 
-def test_one_stray_byte_costs_one_row(read, write):
-    found = read(write("a.csv", "text,label\né é é,x\n".encode() + b"caf\xe9,y\nok,x\n"))
-    assert (found.samples, [row.line for row in found.rejected]) == (["é é é", "ok"], [3])
-
-
-def test_an_encoding_that_cannot_be_told_is_asked_for(read, write):
-    path = write("a.csv", "text,label\n" + "добрый день,x\n", "cp1251")
-    with pytest.raises(InputError, match="Name its `encoding`"):
+@pytest.mark.parametrize(
+    ("encoding", "label", "line"),
+    [
+        *(("cp1250", "hněv", 2002), ("cp1252", "colère", 2002), ("cp1251", "гнев", 2002)),
+        *(("shift_jis", "怒り", 2002), ("utf-16", "hněv", 1), ("utf-16-be", "anger", 1)),
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_no_encoding_is_guessed(read, write, encoding, label, line, end):
+    content = "text,label\n" + "so glad,joy\n" * 2000 + f"oh no,{label}\n"
+    path = write("a.csv", content.replace("\n", end), encoding)
+    with pytest.raises(InputError, match=rf"a\.csv, line {line} is not .*Name its `encoding`"):
         read(path)
-    assert read(path, encoding="cp1251").samples == ["добрый день"]
+    assert read(path, encoding=encoding, size=5000).counts == {"joy": 2000, label: 1}
+
+
+@pytest.mark.parametrize("row", ['"so, glad" ,joy', ' "so, glad", "joy"', '"so, glad","joy" '])
+def test_spaces_around_quotes_are_no_part_of_a_cell(read, write, row):
+    found = read(write("a.csv", f"text,label\nplain,joy\n{row}\n"))
+    assert found.rows[1] == {"text": "so, glad", "label": "joy"}
 
 
 @pytest.mark.parametrize(

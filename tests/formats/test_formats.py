@@ -28,11 +28,12 @@ WRITERS = {
     "a.csv.zip": lambda path: FRAME.to_csv(path, index=False),
     "no-ending": lambda path: FRAME.to_parquet(path),
     "a.parquet": FRAME.astype({"label": "category"}).to_parquet,
+    "a.feather": FRAME.to_feather,
     "a.xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
     "a.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
     "a.jsonl.gz": lambda path: FRAME.to_json(path, orient="records", lines=True),
     "lines.json": lambda path: FRAME.to_json(path, orient="records", lines=True),
-    "records.json": lambda path: path.write_text(json.dumps(RECORDS, indent=2), "utf-16"),
+    "records.json": lambda path: path.write_text(json.dumps(RECORDS, indent=2), "utf-8-sig"),
     "list.jsonl": lambda path: path.write_text(json.dumps(RECORDS)),
     "columns.json": FRAME.to_json,
     "index.json": lambda path: FRAME.to_json(path, orient="index"),
@@ -171,12 +172,14 @@ def test_a_pickle_is_never_loaded(read, tmp_path, name):
     (tmp_path / name).write_bytes(pickle.dumps(trap))
     if name == "a.npy":
         np.save(tmp_path / name, np.array([trap]))
-    with pytest.raises(InputError, match="pickle"):
+    with pytest.raises(InputError, match="is not UTF-8|not text" if name == "a.csv" else "pickle"):
         read(tmp_path / name)
     assert not trap.path.exists()
 
 
-@pytest.mark.parametrize("name", ["a.parquet", "a.xlsx", "a.npz", "a.csv.gz", "a.csv.zip"])
+@pytest.mark.parametrize(
+    "name", ["a.parquet", "a.feather", "a.xlsx", "a.npz", "a.csv.gz", "a.csv.zip"]
+)
 def test_a_file_that_was_cut_short_says_so(read, tmp_path, name):
     WRITERS[name](path := tmp_path / name)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])

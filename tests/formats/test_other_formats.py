@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.inspect.inspection import inspect_dataset
 from labelspace.data.stored_copy import load_dataset, save_dataset
 from labelspace.errors import InputError
@@ -64,7 +65,7 @@ def test_stata_codes_get_their_value_labels(read, tmp_path, version):
 @pytest.mark.parametrize("rows", [1000, 1600])
 @pytest.mark.parametrize("kind", ["sav", "dta"])
 def test_a_long_survey_is_read_in_blocks_and_whole(read, tmp_path, monkeypatch, rows, kind):
-    monkeypatch.setattr("labelspace.formats.surveys._BLOCK_CELLS", 600)
+    monkeypatch.setattr("labelspace.formats.file_types.surveys._BLOCK_CELLS", 600)
     frame = pd.DataFrame({"a": range(rows), "b": 0.5})
     getattr(pyreadstat, f"write_{kind}")(frame, tmp_path / "a")
     assert read(tmp_path / "a", None, size=500).samples == frame.to_numpy().tolist()
@@ -89,11 +90,11 @@ def test_a_damaged_spss_header_does_not_end_the_process(read, write, tmp_path):
 )
 def test_arff_rows_are_read_and_a_broken_one_costs_only_itself(read, write, name, encoding):
     path = write(name, WEKA.replace("\n", "\r\n"), encoding)
-    found = read(path, "kind")
+    found = read(path, "kind", encoding=encoding)
     assert found.samples == ["so glad, it's 100%", "oh no", "a sparse row", "no label"]
     assert found.labels == [("joy",), ("mild fear",), ("joy",), ()]
     assert (found.rows[0]["size"], [row.line for row in found.rejected]) == ("1.5", [11, 13])
-    assert inspect_dataset(path).label_columns == {"kind": "kind"}
+    assert inspect_dataset(path, ReaderOptions(encoding=encoding)).label_columns == {"kind": "kind"}
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_a_folder_is_read_as_its_csv_or_else_as_its_arff(read, write, tmp_path):
 def test_fasttext_labels_leave_the_text(read, write, encoding):
     lines = ["__label__joy très bien, merci", "__label__joy __label__awe\twow", ""]
     lines += ["oh no __label__fear", "__label__2 , so it goes", "no label here"]
-    found = read(write("cooking.train", "\r\n".join(lines), encoding))
+    found = read(write("cooking.train", "\r\n".join(lines), encoding), encoding=encoding)
     assert found.samples == ["très bien, merci", "wow", "oh no", "so it goes", "no label here"]
     assert found.labels == [("joy",), ("joy", "awe"), ("fear",), ("2",), ()]
 
@@ -149,7 +150,7 @@ def test_texts_and_labels_come_out_of_each_format_as_they_went_in(read, texts):
         pyreadstat.write_sav(frame, Path(folder, "a.sav"))
         pyreadstat.write_dta(frame, Path(folder, "a.dta"))
         for path in Path(folder).iterdir():
-            with mock.patch("labelspace.data.opening.check_spss_header"):  # slow
+            with mock.patch("labelspace.formats.file_types.surveys._check_spss_header"):  # slow
                 found = read(path)
             assert (found.samples, found.labels) == (texts, [(label,) for _, label in rows])
 
@@ -157,16 +158,20 @@ def test_texts_and_labels_come_out_of_each_format_as_they_went_in(read, texts):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("upload", HEIC, "a HEIC image. Convert it to PNG"),
-        ("scan", bytes(128) + b"DICM\2\0", "a DICOM image. Export it"),
+        ("upload", HEIC, "in no format that is read. Use arff, .*csv"),
+        ("a.dcm", bytes(128) + b"DICM\2\0", "a medical image. Export it"),
         ("a.rds", gzip.compress(b"X\n\0\0\0\3" + bytes(20), mtime=0), "an R data file. Save it"),
-        ("a.db", b"SQLite format 3\0", "an SQLite database. Export"),
+        ("a.db", b"SQLite format 3\0", "a database. Export"),
         ("a.sas7bdat", bytes(64), "a SAS file. Export"),
         ("a.xml", b"<rows>\n<row>so glad</row>\n</rows>", "an XML file. Convert it"),
         ("a.csv", b"<!DOCTYPE html>\n<p>Sign in</p>", "a web page. Download"),
         ("a.csv", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("a.docx", zipped({"word/document.xml": "x"}), "a document. Copy"),
-        ("a.zip", zipped({"cat/a.jxl": "x", "dog/a.jxl": "x"}), "cat/a.jxl is a JPEG XL image"),
+        (
+            "a.zip",
+            zipped({"cat/a.jxl": "x", "dog/a.jxl": "x"}),
+            "cat/a.jxl is a kind of image that is not read. Convert it",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -179,8 +184,17 @@ def test_a_heic_photograph_rejects_its_row_by_name(write, png, tmp_path):
     for name, content in {"cat/a.png": png(), "dog/a.heic": HEIC, "dog/b.jpg": HEIC}.items():
         write(name, content)
     reasons = [row.reason for row in inspect_dataset(tmp_path).rejected_rows]
-    assert ["a HEIC image. Convert it to PNG or JPEG" in each for each in reasons] == [True] * 2
+    assert ["such as HEIC. Convert it to PNG or JPEG" in each for each in reasons] == [True] * 2
 
 
 def test_text_with_the_name_of_a_workbook_is_still_text(read, write):
-    assert read(write("a.xls", "text\tlabel\nso glad\tjoy\n", "utf-16")).labels == [("joy",)]
+    assert read(
+        write("a.xls", "text\tlabel\nso glad\tjoy\n", "utf-16"), encoding="utf-16"
+    ).labels == [("joy",)]
+
+
+def test_a_survey_with_a_value_declared_missing_is_proposed_as_a_table(tmp_path):
+    frame = pd.DataFrame({"area": [*range(40, 339), 999], "rooms": 3, "rating": [1, 2] * 150})
+    pyreadstat.write_sav(frame, path := tmp_path / "a.sav", missing_ranges={"area": [999]})
+    found = inspect_dataset(path)
+    assert (found.modality, found.sample, found.rows) == ("table", ["area", "rooms"], 300)

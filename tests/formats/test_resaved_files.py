@@ -1,4 +1,4 @@
-"""Seeded: a clean file gives the same rows however it was saved, with no option stated."""
+"""Seeded: a file gives the same rows however it was saved, with at most its encoding stated."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.inspect.inspection import inspect_dataset
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=15)
@@ -86,7 +87,9 @@ def guessed(read):
             for file, content in files.items():
                 Path(folder, file).parent.mkdir(exist_ok=True)
                 Path(folder, file).write_bytes(content.encode(encoding))
-            found = read(Path(folder, name), None, **inspect_dataset(Path(folder, name)).options)
+            stated = ReaderOptions(encoding=None if encoding.startswith("utf-8") else encoding)
+            options = inspect_dataset(Path(folder, name), stated).options
+            found = read(Path(folder, name), None, **options)
         assert found.rejected == []
         return found.samples, [tuple(map(str.lower, own)) for own in found.labels]
 

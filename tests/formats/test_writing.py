@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import subprocess
 import sys
@@ -6,12 +7,15 @@ import sys
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from labelspace.errors import InputError
 from labelspace.formats.table import Rejected
 from labelspace.formats.writing import RowWriter
 
 TEXTS = ["=1+1", "@cmd", "-2+3", "+a", "\tx", "-1.5", "+44", "caf\u00e9\u2028\n", "007"]
+PLAIN = ["plain", "two words", "", " spaced ", "1.5", "NA", "null", "é", "日本", "a,b", "a;b", "\\"]
 TABLE = pa.table(
     {"=text": TEXTS, "x_0": [-1.5] * 8 + [3.0], "labels": [["=a", "b"]] * 9, "p": [{"a": 0.5}] * 9}
 )
@@ -92,7 +96,6 @@ def test_the_next_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp
         output = written(tmp_path / "a.csv").path
         assert under_way and set(tmp_path.iterdir()) == {*under_way, output}
         other.kill()
-    (tmp_path / ".labelspace-0123456789ab.partial").write_text("as the first release left it")
     written(output)
     assert list(tmp_path.iterdir()) == [output]
 
@@ -100,3 +103,42 @@ def test_the_next_write_removes_what_a_killed_one_left_and_spares_a_live_one(tmp
 def test_an_unknown_ending_is_refused_before_any_work(tmp_path):
     with pytest.raises(InputError, match=r"End its name in \.csv, \.jsonl or \.parquet"):
         RowWriter(tmp_path / "a.xlsx")
+
+
+def test_a_table_is_written_as_pythons_csv_module_writes_it(tmp_path):
+    texts = [*PLAIN, 'say "hi"', "two\nlines", "a\rb", None]
+    numbers = [(-1) ** at * at / 4 for at in range(len(texts))]
+    odds = [{'a "b"': abs(each), "é": 1.0} for each in numbers]
+    table = pa.table({"t,": texts, "n": numbers, "as text": list(map(str, numbers)), "p": odds})
+    with RowWriter(tmp_path / "o.csv") as writer:
+        writer.write(table)
+    objects = [json.dumps(each, ensure_ascii=False) for each in odds]
+    rows = zip(texts, numbers, numbers, objects, strict=True)
+    csv.writer(expected := io.StringIO()).writerows([table.column_names, *rows])
+    assert (tmp_path / "o.csv").read_bytes().decode("utf-8-sig") == expected.getvalue()
+
+
+def test_a_word_that_parses_as_a_number_is_still_guarded(tmp_path):
+    with RowWriter(tmp_path / "o.csv") as writer:
+        writer.write(pa.table({"t": ["-1", "2", "3", "4", "-inf"]}))
+    assert cells(tmp_path / "o.csv") == [["t"], ["-1"], ["2"], ["3"], ["4"], ["'-inf"]]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=80)
+@given(
+    texts=st.lists(st.text("'=@-+ \ta1,\"é", max_size=4).map("{}z".format), min_size=1, max_size=5),
+    others=st.sampled_from([[], ["label"], ["=sum", "a,b"]]),
+    exact=st.booleans(),
+)
+def test_our_own_csv_is_read_back_as_it_was(read, tmp_path_factory, texts, others, exact):
+    table = pa.table({name: ["plain", *texts] for name in ("text", *others)})
+    path = written(tmp_path_factory.mktemp("csv") / "a.csv", table, exact=exact).path
+    assert read(path, None, sample="text").rows == table.to_pylist()
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_an_apostrophe_in_any_other_csv_is_text(read, write, quoting):
+    rows = [["text", "label"], ["'@anna hi' she said", "'=x"]]
+    csv.writer(file := io.StringIO(), quoting=quoting).writerows(rows)
+    found = read(write("a.csv", file.getvalue(), "utf-8-sig"))
+    assert list(found.rows[0].values()) == rows[1]

@@ -54,6 +54,12 @@ def test_a_new_modality_is_fitted_merged_and_served(tmp_path):
         assert "takes colours, not texts" in server.post(route, json={"texts": ["a"]}).text
 
 
+def test_a_project_file_knows_the_modalities_without_importing_them():
+    program = "from labelspace.config.modality_names import TAKES_BACKBONE as t; print(t)"
+    known = ast.literal_eval(subprocess.check_output([sys.executable, "-c", program], text=True))
+    assert known == {name: bool(each.exporter) for name, each in MODALITIES.items()}
+
+
 def test_nothing_else_compares_a_modality_with_a_name():
     found = []
     for package in (labelspace, labelspace_service):

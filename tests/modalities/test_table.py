@@ -20,8 +20,10 @@ def space():
     return labelspace.fit(project(houses(0), houses(1)), progress=False)
 
 
-def _warnings(*frames, **options):
-    space = labelspace.fit(project(*frames, **options), progress=False)
+def _warnings(*frames, stated=None, **options):
+    document = project(*frames, **options)
+    document["datasets"][1] |= stated or {}
+    space = labelspace.fit(document, progress=False)
     return space, " ".join(space.manifest.findings.warnings)
 
 
@@ -52,7 +54,9 @@ def test_a_spreadsheet_s_way_of_saving_gives_the_same_coordinates(space, tmp_pat
     path = tmp_path / "saved.csv"
     saved.to_csv(path, sep=";", decimal=",", na_rep="NA", index=False, encoding="utf-16")
     expected = space.project(clean).coordinates["price"][:, 0]
-    assert space.relabel(path).to_pandas().price_0.to_numpy() == pytest.approx(expected, abs=1e-5)
+    assert space.relabel(path, encoding="utf-16").to_pandas().price_0.to_numpy() == pytest.approx(
+        expected, abs=1e-5
+    )
 
 
 def test_a_new_category_is_projected_and_a_wrong_cell_is_named(space):
@@ -70,12 +74,14 @@ def test_a_new_category_is_projected_and_a_wrong_cell_is_named(space):
         space.relabel(pd.DataFrame({"x": [1], "y": [2]}))
 
 
-def test_columns_are_paired_across_names_and_one_that_a_dataset_lacks_is_left_out():
+def test_a_column_may_be_renamed_and_one_that_a_dataset_lacks_is_left_out():
     renamed = houses(1).rename(columns={"area": "m2", "town": "TOWN", "sold": "visits"})
     renamed["visits"] = np.arange(len(renamed)) % 7
-    space, warned = _warnings(houses(0), renamed, second=["m2", "TOWN", "visits", "note"])
+    columns = ["m2", "TOWN", "visits", "note"]
+    with pytest.raises(labelspace.InputError, match=r"`rename: \{m2: area\}`"):
+        _warnings(houses(0), renamed, second=columns)
+    space, warned = _warnings(houses(0), renamed, second=columns, stated={"rename": {"m2": "area"}})
     assert space.manifest.inputs.vector_columns == ["area", "town", "note"]
-    assert "'m2' is taken for 'area'" in warned
     assert "'sold' is not used: 'b' has nothing in it" in warned
     one, other = space.project([{"area": 200}, {"m2": 200}]).coordinates["price"]
     assert one == other and len(space.merge()) == 2 * len(renamed)
@@ -86,7 +92,7 @@ def test_columns_that_give_away_the_label_or_the_dataset_are_named(space):
     columns = [*COLUMNS, "truth", "office"]
     warned = _warnings(first, second, first=columns, second=columns)[1]
     assert "'truth' alone gives away the price label" in warned
-    assert "'office' alone tells which dataset" in warned
+    assert "'office' is not used" in warned
     assert "alone" not in " ".join(space.manifest.findings.warnings)
 
 

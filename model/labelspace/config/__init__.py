@@ -1,1 +1,1 @@
-"""What the user states: declarations about labels."""
+"""What the user states: the project file, reader options, and declarations about labels."""

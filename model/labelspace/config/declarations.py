@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, FiniteFloat, field_validator
 
 from labelspace.config.documents import Document, Text
-from labelspace.data.labels.cells import fold
+from labelspace.config.spelling import fold
 from labelspace.errors import InputError, suggest
 
 _End = FiniteFloat | None

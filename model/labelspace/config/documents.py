@@ -1,18 +1,18 @@
 """Documents that people write by hand: safe YAML, and models that explain a mistyped key."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from labelspace.config.text_files import read_text
+from labelspace.config.text_files import read_bytes
 from labelspace.errors import InputError, suggest
 from labelspace.limits import current_limits
 
-_MOST_NODES = 200_000  # counting what aliases expand to
+_MOST_NODES = 200_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?\d{1,18}(\.\d+)?(e[-+]\d+)?", re.ASCII)
 
@@ -65,76 +65,61 @@ def validate(model: type[Model], document: object, name: str) -> Model:
     raise InputError(f"{name}{', at ' + place.lstrip('.') if place else ''}: {problem}")
 
 
+class _Loader(yaml.CBaseLoader):
+    """Keys are text, and so is any value that typing would alter (no, 007)."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return node.value if node.style else _typed(node.value)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        found: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(None, None, "a key must be a name", key.start_mark)
+            if (name := key.value.strip("\xa0")) in found:
+                line = key.start_mark.line + 1
+                raise InputError(f"line {line}: the key {name!r} is given twice. Remove one.")
+            found[name] = self.construct_object(value, deep)
+        return found.pop("<<") | found if isinstance(found.get("<<"), dict) else found
+
+
 def load_yaml(path: str | Path) -> object:
-    """Read YAML or JSON. Keys are text, and so is any value that typing would alter (no, 007)."""
-    path = Path(path)
+    """Read YAML or JSON."""
+    return parse_yaml(read_bytes(Path(path)), Path(path).name)
+
+
+def parse_yaml(content: str | bytes, name: str) -> object:
+    limits, too_deep = current_limits(), f"{name} is nested too deeply"
     try:
-        return _build(read_text(path), path.name)
-    except yaml.YAMLError as error:
-        if "nesting depth" in str(error):  # the parser's own bound, where it reads far ahead
-            raise current_limits().exceeded(
-                "nesting", f"{path.name} is nested too deeply"
-            ) from None
+        documents = [each for each in yaml.load_all(content, _Loader) if each is not None]
+    except InputError as error:
+        raise InputError(f"{name}, {error}") from None
+    except yaml.reader.ReaderError:
+        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        if "depth" in str(error):
+            raise limits.exceeded("nesting", too_deep) from None
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
         raise InputError(
-            f"{path.name}{where} is not valid YAML: {getattr(error, 'problem', error)}. "
+            f"{name}{where} is not valid YAML: {getattr(error, 'problem', error)}. "
             "Indent with spaces, not tabs, and quote any value that holds a colon or a bracket."
         ) from None
-
-
-def _build(text: str, name: str) -> object:
-    """Build from parser events, so that depth and aliases are counted before they cost anything."""
-    limits = current_limits()
-    events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    anchors: dict[str, tuple[object, int]] = {}
-    nodes = 0
-
-    def node(event: Any, depth: int) -> object:
-        nonlocal nodes
-        before = nodes
-        where = f"{name}, line {event.start_mark.line + 1}"
-        value: Any
-        if depth > limits.nesting:
-            raise limits.exceeded("nesting", f"{where} is nested too deeply")
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchors:
-                raise InputError(
-                    f"{where}: *{event.anchor} is not defined. Quote it if it is text."
-                )
-            value, size = anchors[event.anchor]
-            nodes += size
-        elif isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style else _typed(event.value)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = []
-            while not isinstance(item := next(events), yaml.SequenceEndEvent):
-                value.append(node(item, depth + 1))
-        else:
-            value, merged = {}, dict[str, object]()
-            while not isinstance(item := next(events), yaml.MappingEndEvent):
-                if not isinstance(item, yaml.ScalarEvent):
-                    raise InputError(f"{where}: a key must be a name. Quote it if it is text.")
-                key, entry = item.value.strip("\xa0"), node(next(events), depth + 1)
-                if key == "<<" and isinstance(entry, dict):
-                    merged |= entry
-                elif key in value:
-                    raise InputError(f"{where}: the key {key!r} is given twice. Remove one.")
-                else:
-                    value[key] = entry
-            value = merged | value
-        nodes += 1
-        if nodes > _MOST_NODES:
-            raise InputError(f"{name} expands to over {_MOST_NODES:,} values. Write a smaller one.")
-        if event.anchor and not isinstance(event, yaml.AliasEvent):
-            anchors[event.anchor] = value, nodes - before
-        return value
-
-    documents = [node(next(events), 1) for e in events if isinstance(e, yaml.DocumentStartEvent)]
-    documents = [document for document in documents if document is not None]
     if len(documents) > 1:
-        raise InputError(f"{name} holds several YAML documents. Remove the `---` between them.")
+        raise InputError(f"{name} holds several documents. Remove the `---` between them.")
+    for count, depth in enumerate(_depths(documents)):  # an alias counts each time that it is used
+        if depth > limits.nesting:
+            raise limits.exceeded("nesting", too_deep)
+        if count > _MOST_NODES:
+            raise InputError(f"{name} expands to over {_MOST_NODES:,} values. Write fewer.")
     return documents[0] if documents else None
+
+
+def _depths(value: object, depth: int = 0) -> Iterator[int]:
+    yield depth
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _depths(item, depth + 1)
 
 
 def _typed(text: str) -> object:

@@ -10,10 +10,9 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from labelspace.config.declarations import Declared
 from labelspace.config.documents import Document, Text, load_yaml, validate
+from labelspace.config.modality_names import TAKES_BACKBONE, ModalityName
 from labelspace.config.reader_options import FileSpec, ReaderOptions
-from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.errors import InputError, Remedy, suggest
-from labelspace.modalities import ModalityName, modality_named
 
 __all__ = [
     *("AttributeSpec", "DatasetSpec", "Project", "Same"),
@@ -104,10 +103,11 @@ class DatasetSpec(ReaderOptions):
     def options(self) -> ReaderOptions:
         return ReaderOptions(**self.given())
 
-    def open(self, modality: str | None = None, *, confine: bool = False) -> Dataset:
-        if self.path is None:
-            raise InputError(f"The dataset {self.name!r} is a stored one. Give it a `path`.")
-        return open_dataset(self.path, self.options, modality=modality, confine=confine)
+    # FORWARD: call `labelspace.data.dataset.open_spec(spec, ...)` instead
+    def open(self, modality: str | None = None, *, confine: bool = False) -> Any:
+        from labelspace.data.dataset import open_spec
+
+        return open_spec(self, modality, confine=confine)
 
 
 class Same(Document):
@@ -193,8 +193,8 @@ class Project(Document):
                 raise ValueError(
                     f"{taxonomy!r} has no labels for {attribute!r}. {suggest(attribute, own)}"
                 )
-        if self.backbone and not (modality := modality_named(self.modality)).exporter:
-            raise ValueError(f"{modality.noun}s take no `backbone`. Remove it.")
+        if self.backbone and not TAKES_BACKBONE[self.modality]:
+            raise ValueError(f"{self.modality}s take no `backbone`. Remove it.")
         for attribute in labelled:
             self.attributes.setdefault(attribute, AttributeSpec())
         return self

@@ -5,17 +5,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, field_validator, model_validator
 
 from labelspace.config.documents import Document, Text
 from labelspace.errors import suggest
 
 LabelLayout = Literal["votes", "counts"]  # a column for each annotator, or for each label
-FORMATS = (
-    *("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "npy", "npz", "folder"),
-    *("sav", "dta", "arff", "fasttext"),
-    *("dailydialog", "emotionlines", "iemocap", "emocontext"),
-)
+# Those that say how one file is written. The others say what its columns mean.
+PARSING_OPTIONS = ("format", "columns", "encoding", "separator", "quoting", "sheet")
+FILE_OPTIONS = frozenset((*PARSING_OPTIONS, "decimal", "day_first", "images"))
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -25,6 +23,19 @@ def _listed(value: object) -> object:
 
 Columns = Annotated[list[Text], Field(min_length=1)]
 Names = str | list[Text] | dict[Text, Text]  # a file of names, names from 0, or code -> name
+Values = Annotated[list[Text], BeforeValidator(_listed)]
+
+
+class Conversion(Document):
+    """To other units: each number is multiplied, and then added to."""
+
+    times: FiniteFloat = 1.0
+    plus: FiniteFloat = 0.0
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_bare_factor(cls, value: object, handler: Any) -> Any:
+        return handler({"times": value} if isinstance(value, str | int | float) else value)
 
 
 class ReaderOptions(Document):
@@ -34,6 +45,7 @@ class ReaderOptions(Document):
     labels: dict[Text, Text | Columns] = Field(default_factory=dict)  # by attribute
     id: Text | None = None
     split: Text | None = None
+    weight: Text | None = None  # the column that says how much each row counts
     format: str | None = None
     columns: list[Text] | None = None
     label_layout: LabelLayout | None = None
@@ -45,17 +57,22 @@ class ReaderOptions(Document):
     separator: str | None = None
     quoting: bool | None = None
     decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None  # of dates that do not show it, such as 03/04/2024
     sheet: Text | None = None
     images: str | None = None  # the folder that image paths start from, relative to the table
     context: int = Field(default=0, ge=0, le=100)  # preceding turns
     dialogue: Text | None = None  # the column that says which rows are one dialogue
+    # Of a sample's columns, by the names that the file gives them:
+    missing: Values | dict[Text, Values] | None = None  # in all of them, or in each
+    recode: dict[Text, dict[Text, Text | None]] | None = None  # also of the split column
+    convert: dict[Text, Conversion] | None = None
+    rename: dict[Text, Text] | None = None  # to the name that the other datasets use
+    as_is: Values | None = None  # right as they stand, however they compare with other datasets
 
     @field_validator("format")
     @classmethod
-    def _known_format(cls, value: str | None) -> str | None:
-        if value is not None and (value := value.lower().lstrip(".")) not in FORMATS:
-            raise ValueError(f"unknown format {value!r}. {suggest(value, FORMATS, 20)}")
-        return value
+    def _any_case(cls, value: str | None) -> str | None:
+        return value and value.lower().lstrip(".")
 
     @field_validator("encoding")
     @classmethod
@@ -93,7 +110,7 @@ class ReaderOptions(Document):
     def named_columns(self) -> list[str]:
         sample = [self.sample] if isinstance(self.sample, str) else self.sample or []
         labels = [[each] if isinstance(each, str) else each for each in self.labels.values()]
-        named = [*sample, *chain(*labels), self.id, self.split, self.dialogue]
+        named = [*sample, *chain(*labels), self.id, self.split, self.weight, self.dialogue]
         return [name for name in named if name]
 
     @model_validator(mode="after")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from labelspace.formats.columns import as_text
 from labelspace.formats.table import Rejected, printable
@@ -26,6 +27,7 @@ class Batch:
     rejected: list[Rejected] = field(default_factory=list)
     file: str = ""
     lines: Sequence[int] = ()
+    weights: NDArray[np.float64] | None = None  # as the `weight` column has them, if one is named
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -58,6 +60,7 @@ class Batch:
             self.rejected,
             self.file,
             rest(self.lines or range(1, len(self) + 1)),
+            None if self.weights is None else rest(self.weights),
         )
 
     def _about(self, at: int, reason: str) -> str:

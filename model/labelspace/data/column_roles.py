@@ -5,16 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+from labelspace.config.spelling import fold
 from labelspace.data.labels.cells import LabelParser
 from labelspace.data.labels.columns import LabelColumns
 from labelspace.data.labels.names import load_names
 from labelspace.data.opening import Source
-from labelspace.data.stored_options import Roles
+from labelspace.data.stored_roles import Roles
 from labelspace.errors import InputError
 from labelspace.formats.columns import (
+    by_column,
     find_column,
     find_columns,
     is_split,
@@ -25,6 +30,7 @@ from labelspace.formats.columns import (
 )
 from labelspace.formats.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
 from labelspace.formats.nested_fields import field_paths, with_fields
+from labelspace.formats.numbers import read_numbers, table_decimal_mark
 from labelspace.formats.table import Chunk, Table
 from labelspace.modalities import (
     Modality,
@@ -47,18 +53,28 @@ class Part:
     table: Table
     modality: str | None
     may_lack_labels: bool = False  # as a test split often does
+    stored: Roles | None = None
 
     def __post_init__(self) -> None:
-        options = self.source.options
+        options = self.options = self.source.options
         self.table = table = with_fields(self.table, options.named_columns())
         self.labels = self._label_columns()
         self.id = self._find(options.id) if options.id else self._id_column()
         self.split = self._find(options.split) if options.split else self._split_column()
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
+        self.weight = self._weight_column()
+        others = self.id, self.split, self.weight, self.dialogue
+        self.taken = [*self._labelled, *filter(None, others)]  # columns that are no sample's
+        self.renamed = by_column(options.rename, table.schema, table.name)
+        self.day_first = options.day_first
+        if self.stored and self.day_first is None:
+            self.day_first = self.stored.day_first
         self._guessed, self._doubtful, self._sure = False, False, True
         self._decimal: str | None = None
         self.remarks: list[str] = []  # on how its columns match a space's
-        self.sample = self._sample_columns()
+        self.sample = [column for column in self._sample_columns() if column != self.weight]
+        if self.stored and self.sample == self.stored.sample:
+            self.modality = self.modality or self.stored.modality
         if self.sample and self.modality is None:
             self.modality = likely_modality(self.table, self.sample, stated=bool(options.sample))
         if self.sample:
@@ -87,7 +103,7 @@ class Part:
             raise
 
     def _label_columns(self) -> dict[str, LabelColumns]:
-        found, options, stored = {}, self.source.options, self.table.resolved.roles
+        found, options, stored = {}, self.options, self.stored
         for attribute, wanted in options.labels.items():
             try:
                 columns = list(dict.fromkeys(self._find_all(wanted)))
@@ -100,17 +116,12 @@ class Part:
             # A lone column beside another attribute's counts is an ordinary one.
             if columns[1:] or len(options.labels) == 1 or options.label_layout != "counts":
                 layout = options.label_layout or layout
-            found[attribute] = LabelColumns(self.table, columns, layout)
+            found[attribute] = LabelColumns(self.table, columns, layout, self._settled(columns))
         return found
 
     @property
     def _labelled(self) -> list[str]:
         return [column for each in self.labels.values() for column in each.columns]
-
-    @property
-    def taken(self) -> list[str]:
-        """The columns that have another role than the sample's."""
-        return [*self._labelled, *filter(None, (self.id, self.split, self.dialogue))]
 
     def _usual(self, name: str) -> str | None:
         try:
@@ -119,20 +130,35 @@ class Part:
             return None
 
     def _id_column(self) -> str | None:
-        stored = self.table.resolved.roles
+        stored = self.stored
         return stored.id if stored else self.table.id or self._usual("id")
 
     def _split_column(self) -> str | None:
-        stored = self.table.resolved.roles
+        stored = self.stored
         column = stored.split if stored else self._usual("split")
         if column is None or column in self._labelled:
             return None
         if stored:
             return column
-        return column if any(map(is_split, texts(self.table.head.table, column))) else None
+        recoded = by_column(self.options.recode, self.table.schema, self.table.name)
+        chunks = chain([self.table.head], self.table.chunks(4096))
+        if column in recoded or any(any(map(is_split, {*texts(c.table, column)})) for c in chunks):
+            return column
+        self.table.warn(f"the column {column!r} names no train, dev or test, so it is no split.")
+        return None
+
+    def _weight_column(self) -> str | None:
+        wanted = self.options.weight
+        if not wanted or (self.may_lack_labels and not self._usual(wanted)):
+            return None
+        return self._find(wanted)
+
+    def _settled(self, columns: list[str]) -> dict[str, list[str] | None]:
+        known = self.stored.label_cells if self.stored else {}
+        return {cell: items for name in columns for cell, items in known.get(name, {}).items()}
 
     def _sample_columns(self) -> list[str]:
-        stated, stored = self.source.options.sample, self.table.resolved.roles
+        stated, stored = self.options.sample, self.stored
         if stated is not None:
             return self._find_all(stated)
         taken = self.taken
@@ -142,8 +168,7 @@ class Part:
             columns, self._sure = guess_sample(
                 self.table, self.modality, taken, labelled=bool(self.labels)
             )
-            if not (columns or self.table.legacy):
-                columns = guess_nested_sample(self.table, self.modality)
+            columns = columns or guess_nested_sample(self.table, self.modality)
         self.table = table = with_fields(self.table, columns)
         if not columns and self.modality and not self.labels:
             raise InputError(
@@ -159,7 +184,10 @@ class Part:
         if self.sample and self._kind.by_column:
             with suppress(InputError):  # whoever reads these columns will be asked
                 self.reader()
+        kept = self.stored.model_dump(include={"splitless", "label_cells"}) if self.stored else {}
         return Roles(
+            **kept,
+            day_first=self.day_first,
             modality=self.modality if self.sample else None,
             sample=self.sample,
             sure=self._sure,
@@ -205,7 +233,7 @@ class Part:
         return modality_named(self.modality or "")
 
     def _parser(self, attribute: str) -> LabelParser:
-        table, options, held = self.table, self.source.options, self.labels[attribute]
+        table, options, held = self.table, self.options, self.labels[attribute]
         names = options.names_for(attribute)
         if isinstance(names, str):
             names = load_names(names, table.folder, table.root or self.source.root)
@@ -222,7 +250,7 @@ class Part:
             "" if single else options.label_separator,
             table.unlabelled if options.unlabelled is None else options.unlabelled,
             names or own,
-            table.legacy,
+            held.settled,
         )
 
     @cached_property
@@ -247,13 +275,13 @@ class Part:
     @property
     def decimal(self) -> str | None:
         """The mark in the sample's numbers, if it was stated, stored or found already."""
-        stored = self.table.resolved.roles
+        stored = self.stored
         known = stored.decimal if stored and stored.sample == self.sample else None
-        return self.source.options.decimal or known or self._decimal
+        return self.options.decimal or known or self._decimal
 
     def uncalculated(self, chunk: Chunk) -> dict[int, str]:
         """The rows in which a column that is used holds a formula with no stored value."""
-        used = [*self.sample, *self.taken] if self.table.uncalculated else []
+        used = [*self.sample, *self.taken] if self.table.has_formulas else []
         return {
             at: f"column {column!r} holds a formula with no stored value. {UNCALCULATED_ADVICE}"
             for column in used
@@ -263,16 +291,38 @@ class Part:
 
     def splits(self, chunk: Chunk, problems: dict[int, str]) -> list[str | None]:
         """A split that was given with the path wins over a column that was only detected."""
-        stated = self.source.options.split
+        stated = self.options.split
         fallback = self.source.split or self.table.split
         if self.split is None or (self.source.split and not stated):
             return [fallback] * len(chunk.lines)
-        cells = texts(chunk.table, self.split)
-        splits = {cell: split_name(cell) or fallback for cell in set(cells)}
-        for odd in sorted(cell for cell in splits if cell.strip() and not is_split(cell)):
-            problem = f"the split {odd!r:.40} is not train, dev or test"
-            if stated:
-                problems |= {at: problem for at, cell in enumerate(cells) if cell == odd}
-            else:
-                self.table.warn(f"{problem}; its rows count as having no split.")
-        return [splits[cell] for cell in cells]
+        cells, table = texts(chunk.table, self.split), self.table
+        recode = by_column(self.options.recode, table.schema, table.name).get(self.split, {})
+        meant = dict.fromkeys(self.stored.splitless if self.stored and not stated else ()) | recode
+        meant = {fold(cell): split for cell, split in meant.items()}
+        splits = {cell: meant.get(fold(cell), cell) or "" for cell in set(cells)}
+        for odd in (cell for cell, name in splits.items() if name.strip() and not is_split(name)):
+            problem = (
+                f"the split {odd!r:.40} is not train, dev or test. Say which it is, as in "
+                f"`recode: {{{self.split}: {{{odd:.40}: test}}}}`"
+            )
+            problems |= {at: problem for at, cell in enumerate(cells) if cell == odd}
+        named = {cell: split_name(name) or fallback for cell, name in splits.items()}
+        return [named[cell] for cell in cells]
+
+    def weights(self, chunk: Chunk, problems: dict[int, str]) -> NDArray[np.float64]:
+        if not self.weight:
+            return np.ones(len(chunk.lines))
+        weights = read_numbers(chunk.table, self.weight, self._weight_decimal)
+        if len(odd := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+            cells = texts(chunk.table, self.weight)
+            for at in odd.tolist():
+                problems[at] = f"the weight is {cells[at]!r:.40}. Give a number that is 0 or more"
+        return weights
+
+    @cached_property
+    def _weight_decimal(self) -> str:
+        numbers = [
+            self.weight or "",
+            *(self.sample if self.sample and self._kind.by_column else ()),
+        ]
+        return self.options.decimal or table_decimal_mark(self.table, numbers)

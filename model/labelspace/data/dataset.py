@@ -3,12 +3,13 @@
 import copy
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from labelspace.config.project import DatasetSpec
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.batch import Batch
 from labelspace.data.column_roles import Part
@@ -20,10 +21,11 @@ from labelspace.errors import InputError, NotFoundError
 from labelspace.formats.columns import texts
 from labelspace.formats.table import Chunk
 from labelspace.modalities import modality_named
-from labelspace.modalities.readers import FileReader, Samples
+from labelspace.modalities.files import FileReader
+from labelspace.modalities.readers import Samples
 from labelspace.modalities.sample_files import Listed
 
-__all__ = ["Batch", "Dataset", "open_dataset"]
+__all__ = ["Batch", "Dataset", "open_dataset", "open_spec"]
 
 
 def open_dataset(
@@ -43,14 +45,26 @@ def open_dataset(
     return Dataset(open_sources(data, options or ReaderOptions(), confine=confine), modality)
 
 
+def open_spec(
+    spec: DatasetSpec, modality: str | None = None, *, confine: bool = False
+) -> "Dataset":
+    """One of a project's datasets."""
+    if spec.path is None:
+        raise InputError(f"The dataset {spec.name!r} is a stored one. Give it a `path`.")
+    return open_dataset(spec.path, spec.options, modality=modality, confine=confine)
+
+
 class Dataset:
     """Can be read any number of times. Every row comes out once: accepted, or rejected."""
 
     def __init__(self, sources: Sequence[Source], modality: str | None = None) -> None:
         self.sources = sources
-        tables = [(s, table, s.split or table.split) for s in sources for table in s.tables]
-        trains = any(split != "test" for *_, split in tables)
-        self.parts = [Part(s, t, modality, trains and split == "test") for s, t, split in tables]
+        trains = any((s.split or table.split) != "test" for s in sources for table in s.tables)
+        self.parts = [
+            Part(s, table, modality, trains and (s.split or table.split) == "test", roles)
+            for s in sources
+            for table, roles in zip_longest(s.tables, s.roles)
+        ]
         if not any(next(part.table.chunks(1), None) for part in self.parts):
             raise InputError(f"{self.parts[0].table.name} has no rows. Name a dataset with rows.")
         kinds = {part.modality if part.sample else None: part for part in self.parts}
@@ -68,6 +82,7 @@ class Dataset:
         self._kind = modality_named(self.modality) if self.modality else None
         self.has_files = bool(self._kind and self._kind.suffixes)  # one for each sample
         self.attributes = list(dict.fromkeys(name for part in self.parts for name in part.labels))
+        self.has_weights = any(part.weight for part in self.parts)
         self.schema = shared_schema([part.table.schema for part in self.parts])
         self._files_digest: bytes | None = None
         self._unlisted: list[str] = []
@@ -78,7 +93,7 @@ class Dataset:
     @property
     def vector_columns(self) -> list[str]:
         """The columns that make up a sample, where they are matched by name."""
-        columns = self.parts[0].sample
+        columns = [self.parts[0].renamed.get(name, name) for name in self.parts[0].sample]
         return columns if self._kind and self._kind.by_column and len(columns) > 1 else []
 
     def aligned(self, columns: Sequence[str], aliases: Mapping[str, str]) -> "Dataset":
@@ -189,6 +204,8 @@ class Dataset:
 
     def _batch(self, part: Part, chunk: Chunk, samples: Samples | None, first: int) -> Batch:
         problems = (samples.problems if samples else {}) | part.uncalculated(chunk)
+        for at, line in enumerate(chunk.lines if chunk.problems else ()):
+            problems |= {at: chunk.problems[line]} if line in chunk.problems else {}
         if part.id:
             ids = texts(chunk.table, part.id)
         else:
@@ -203,6 +220,7 @@ class Dataset:
             chunk.rejected,
             part.table.name,
             chunk.lines,
+            part.weights(chunk, problems) if self.has_weights else None,
         ).without(problems)
 
     def _labels(
@@ -239,7 +257,8 @@ class Dataset:
 
 def _slice(chunk: Chunk, start: int, rows: int) -> Chunk:
     rejected = [] if start else chunk.rejected
-    return Chunk(chunk.table.slice(start, rows), chunk.lines[start : start + rows], rejected)
+    table, lines = chunk.table.slice(start, rows), chunk.lines[start : start + rows]
+    return Chunk(table, lines, rejected, problems=chunk.problems)
 
 
 def _note_files(

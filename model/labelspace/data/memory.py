@@ -11,10 +11,11 @@ import pyarrow as pa
 from PIL import Image
 
 from labelspace.errors import InputError
-from labelspace.formats.arrays import array_column, holds_images, image_names
-from labelspace.formats.arrow import class_names, plain_schema
+from labelspace.formats.arrow_schemas import class_names, plain_schema
 from labelspace.formats.columns import as_text
+from labelspace.formats.file_types.arrays import array_column, holds_images, image_names
 from labelspace.formats.table import Chunk, Table
+from labelspace.modalities.decoding.sounds import is_decoder
 
 _NAME = "The data"
 
@@ -30,7 +31,7 @@ def memory_table(data: Any) -> Table:
     else:
         arrays = {}
         for name, cells in _columns(data).items():
-            if _are_images(cells):
+            if _are_media(cells):
                 pixels[name], arrays[name] = cells, image_names(name, 0, len(cells))
             else:
                 arrays[name] = _arrow(cells)
@@ -102,6 +103,8 @@ def _columns(data: Any) -> dict[str, Any]:
 
 def _from_series(cells: Any) -> Any:
     if hasattr(cells, "iloc"):
+        if getattr(getattr(cells.dtype, "categories", cells).dtype, "closed", None):  # pandas.cut
+            return [str(cell) if cell == cell else None for cell in cells]
         return cells.tolist() if cells.dtype == object else pa.array(cells)
     if isinstance(cells, str | bytes) or not hasattr(cells, "__len__"):
         raise InputError(f"Expected a column of values, not {cells!r:.60}. Give a list.")
@@ -113,11 +116,12 @@ def _from_series(cells: Any) -> Any:
     return list(cells)
 
 
-def _are_images(cells: Any) -> bool:
+def _are_media(cells: Any) -> bool:
     if isinstance(cells, np.ndarray):
         return holds_images(cells.shape)
     return isinstance(cells, Sequence) and any(
-        isinstance(cell, Image.Image) or getattr(cell, "ndim", 0) > 1 for cell in cells[:100]
+        isinstance(cell, Image.Image) or is_decoder(cell) or getattr(cell, "ndim", 0) > 1
+        for cell in cells[:100]
     )
 
 

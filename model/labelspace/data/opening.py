@@ -11,26 +11,26 @@ from typing import Any
 
 from labelspace.config.reader_options import FileSpec, ReaderOptions
 from labelspace.data.corpora.annotation_tools import recognise_export
-from labelspace.data.corpora.emotions import is_dailydialog, read_dailydialog, recognise_corpus
+from labelspace.data.corpora.emotions import (
+    CORPORA,
+    is_dailydialog,
+    read_dailydialog,
+    recognise_corpus,
+)
+from labelspace.data.corpora.hugging_face import add_class_names
 from labelspace.data.folders.class_folders import read_class_folders
 from labelspace.data.folders.layouts import read_folder
 from labelspace.data.memory import memory_table
-from labelspace.data.stored_options import Resolved
+from labelspace.data.stored_roles import Roles
 from labelspace.errors import InputError, suggest
 from labelspace.formats.archives import unpack
-from labelspace.formats.arff import read_arff
-from labelspace.formats.arrays import read_arrays
-from labelspace.formats.arrow import read_parquet
+from labelspace.formats.base import File
 from labelspace.formats.columns import is_split, split_in, split_name
-from labelspace.formats.delimited import read_delimited
-from labelspace.formats.detection import detect_format
-from labelspace.formats.fasttext import read_fasttext
-from labelspace.formats.json_records import read_json
-from labelspace.formats.surveys import check_spss_header, read_survey
+from labelspace.formats.registry import format_of, formats, is_packed
 from labelspace.formats.table import Table
-from labelspace.formats.workbooks import read_workbook
+from labelspace.formats.walking import Walk
 from labelspace.modalities import modality_of_file
-from labelspace.modalities.sample_files import Walk, linked_name
+from labelspace.modalities.sample_files import linked_name
 
 
 @dataclass
@@ -44,15 +44,17 @@ class Source:
     root: Path | None = None  # nothing outside it may be read
     copies: Path | None = None  # of images that lay outside a dataset when it was saved
     tables: list[Table] = field(default_factory=list)
+    roles: list[Roles] = field(default_factory=list)  # of each table, if it was stored
+    unpacked: list[Path] = field(default_factory=list)  # the folders that its archives became
     ignored: int = 0  # files that are no part of the dataset
     origin: "Source | None" = None  # whose unpacked files this one shares, and so keeps alive
-    resolved: list[Resolved] = field(default_factory=list)  # when it was stored
-    # Stored in format version 1, which kept nothing that was detected. Such a dataset gives the
-    # rows, samples and labels that it gave then, so no later rule that changes them applies to it.
-    legacy: bool = False
 
-    def format_of(self, path: Path, name: str) -> str:
-        return detect_format(path, name, self.options, legacy=self.legacy)
+    def file(self, path: Path, name: str) -> File:
+        return File(path, name, self.options)
+
+    def parse(self, file: File, place: str) -> list[Table]:
+        """The tables of one file, which lies at `place` within the source."""
+        return list(map(recognise_export, format_of(file).read(file)))
 
     def linked(self, table: Table) -> Path | None:
         folder = self.copies and self.copies / linked_name(table.name)
@@ -116,7 +118,9 @@ def _with_split(source: Source, key: object) -> Source:
 
 def read_source(source: Source) -> Source:
     """Fill in the tables of `source.path`."""
-    path = source.path or Path()
+    path, known = source.path or Path(), [*formats(), "folder", *CORPORA]
+    if (stated := source.options.format) and stated not in known:
+        raise InputError(f"There is no format {stated!r}. {suggest(stated, known, 20)}")
     try:
         if not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a name that is too long)
             listed = os.path.isdir(path.parent) and not source.root  # noqa: PTH112
@@ -127,8 +131,6 @@ def read_source(source: Source) -> Source:
         if source.path != path and source.path.is_dir():
             source.root = source.path
         source.tables = _read(source, source.path, source.name)
-        for table in source.tables:
-            table.legacy = source.legacy
         if source.path != path and source.path.is_file():
             for table in source.tables:
                 table.folder = path.parent
@@ -140,7 +142,7 @@ def read_source(source: Source) -> Source:
 def _unpacked(source: Source, path: Path, name: str) -> Path:
     """`path`, or what it holds, in a temporary folder that lasts as long as `source`."""
     layers = 0
-    while path.is_file() and source.format_of(path, name) == "archive":
+    while path.is_file() and is_packed(File(path, name, source.options)):
         if (layers := layers + 1) > 2:  # a gzip file of a zip, at most
             raise InputError(f"{name} is packed several times over. Unpack it first.")
         scratch = Path(tempfile.mkdtemp(prefix="labelspace-"))
@@ -163,6 +165,7 @@ def _read(source: Source, path: Path, name: str, within: tuple[str, ...] = ()) -
 
     def read_member(member: Path, member_name: str) -> list[Table]:
         inner = _unpacked(source, member, member_name)
+        source.unpacked += [inner if inner.is_dir() else inner.parent] * (inner != member)
         tables = _read(source, inner, member_name, (*within, member_name))
         for table in tables if inner != member else ():
             if inner.is_file():
@@ -174,45 +177,28 @@ def _read(source: Source, path: Path, name: str, within: tuple[str, ...] = ()) -
         return tables
 
     walk = Walk(path, confine=source.root is not None)
-    tables = read_folder(walk, name, source.options, read_member, legacy=source.legacy)
+    tables = read_folder(walk, name, source.options, read_member, source.file)
+    add_class_names(tables, path)
     source.ignored += walk.ignored
     return tables
 
 
-def _read_file(source: Source, path: Path, name: str, key: str) -> list[Table]:
-    options = source.options
-    stored = [each for each in source.resolved if each.file == key and each.format]
-    known = stored[0] if stored else Resolved()
-    kind = known.format or source.format_of(path, name)
-    if kind == "dailydialog" or is_dailydialog(path.name):
-        return [read_dailydialog(path, name, options.encoding)]
-    if kind == "sample" and (modality := modality_of_file(path.name)):
+def _read_file(source: Source, path: Path, name: str, place: str) -> list[Table]:
+    if not path.is_file():
+        raise InputError(f"{name} is not a regular file. Save its content to one first.")
+    stated = source.options.format
+    if stated == "dailydialog" or is_dailydialog(path.name):
+        return [read_dailydialog(path, name, source.file)]
+    if modality := modality_of_file(path.name):
         return [read_class_folders(path.parent, name, {"": [path.name]}, modality.noun)]
-    if kind in ("folder", "iemocap"):
-        raise InputError(f"{name} is a file, but the format {kind} is a folder's. Name the folder.")
-    if kind in ("npy", "npz"):
-        tables = read_arrays(path, name)
-    elif kind == "parquet":
-        tables = [read_parquet(path, name)]
-    elif kind == "xlsx":
-        tables = read_workbook(path, name, options, stored, legacy=source.legacy)
-    elif kind in ("sav", "dta"):
-        if kind == "sav" and not stored:
-            check_spss_header(path, name)
-        tables = [read_survey(path, name, kind, options.encoding)]
-    elif kind in ("arff", "fasttext"):
-        read = read_arff if kind == "arff" else read_fasttext
-        tables = [read(path, name, options.encoding or known.encoding)]
-    elif kind in ("json", "jsonl", "emotionlines"):
-        tables = read_json(path, name, options, known)
-    else:
-        tables = [read_delimited(path, name, options, known, "," if kind == "csv" else "\t")]
+    if stated in ("folder", "iemocap"):
+        raise InputError(f"{name} is a file, but the format {stated} is a folder's. Name that.")
+    tables = source.parse(source.file(path, name), place)
     for table in tables:
         table.files, table.folder = [path], path.parent
-        table.resolved.file, table.resolved.format = key, kind
-        if recognise_corpus(table) != kind and kind in ("emotionlines", "emocontext"):
+        if recognise_corpus(table) != stated and stated in CORPORA:
             raise InputError(
-                f"{name} does not have the columns of {kind}, but {table.schema.names[:12]}. "
+                f"{name} does not have the columns of {stated}, but {table.schema.names[:12]}. "
                 "Leave `format` out."
             )
-    return tables if source.legacy else list(map(recognise_export, tables))
+    return tables

@@ -3,32 +3,33 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from labelspace.config.reader_options import ReaderOptions
+from labelspace.config.reader_options import PARSING_OPTIONS, ReaderOptions
 from labelspace.data.column_roles import Part
 from labelspace.data.dataset import Dataset
 from labelspace.data.folders.layouts import is_table_name
+from labelspace.data.migration import add_rows, parse_as_released
 from labelspace.data.opening import Source, read_source
-from labelspace.data.stored_options import Resolved
+from labelspace.data.stored_rows import ROWS, read_rows, write_rows
 from labelspace.errors import InputError
 from labelspace.folders import new_folder
-from labelspace.formats.columns import column_key
+from labelspace.formats.walking import Walk, is_clutter
 from labelspace.modalities import modality_named, modality_of_file
 from labelspace.modalities.image import Images
-from labelspace.modalities.sample_files import Walk, is_clutter, linked_name
+from labelspace.modalities.sample_files import linked_name
 
 _MANIFEST = "dataset.json"
-_FORMAT_VERSION = 2  # 1 kept only the options that were stated
-_FILE_OPTIONS = ("format", "columns", "encoding", "separator", "quoting", "sheet")
+_FORMAT_VERSION = 3  # 1 and 2 kept no parsed rows, and get them when they are first opened
 
 
 def save_dataset(dataset: Dataset, folder: Path) -> None:
     """Copy a dataset's files and options into a new folder, whole or not at all.
 
-    The files stay as they were written, unpacked, so that `load_dataset` can read them another way.
-    What was detected in them is stored too, and is not detected again.
+    Its parsed rows and the roles of their columns are what is read from then on. The files stay as
+    they were written, unpacked, so that `load_dataset` can be asked to parse them another way.
     """
     with new_folder(folder) as scratch:
         places = {id(s): scratch / str(number) for number, s in enumerate(dataset.sources)}
@@ -68,9 +69,12 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
         # The recordings beside a corpus of texts are large, and no part of it.
         kept = {modality_named(each) for each in (Images.name, dataset.modality) if each}
         for name in list(Walk(source.path).files()):
-            if (modality_of_file(name) in kept or is_table_name(name)) and (
-                source.path / name
-            ).is_file():
+            wanted = (
+                modality_of_file(name) in kept
+                or is_table_name(name)
+                or Path(name).name == "README.md"
+            )
+            if wanted and (source.path / name).is_file():
                 (files / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source.path / name, files / name)
     else:
@@ -78,6 +82,8 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
             shutil.copyfile(path, files / path.name)
     options = source.options.given()
     parts = [part for part in dataset.parts if part.source is source]
+    (place / ROWS).mkdir()
+    write_rows(source, [part.roles() for part in parts], place / ROWS)
     if source.options.label_names:  # a file of names is copied as its content
         part = parts[0]
         named = (name for name in part.parsers if source.options.names_for(name))
@@ -86,16 +92,9 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
         "name": source.name,
         "file": None if source.path.is_dir() else source.path.name,
         "split": source.split,
-        "table_splits": [table.split for table in source.tables],
         "ignored": source.ignored,
         "options": options,
-        "resolved": [_resolved(part).model_dump() for part in parts],
     }
-
-
-def _resolved(part: Part) -> Resolved:
-    settled = {"columns": part.table.schema.names, "roles": part.roles()}
-    return part.table.resolved.model_copy(update=settled)
 
 
 def load_dataset(
@@ -106,25 +105,41 @@ def load_dataset(
     Nothing outside `folder` is read, whatever they say.
     """
     manifest = _manifest(folder)
-    sources = []
-    for number, entry in enumerate(manifest["sources"]):
-        place = folder.absolute() / str(number)
-        path = place / "files" / (entry["file"] or "")
-        saved = ReaderOptions(**entry["options"])
-        chosen = _over(options or ReaderOptions(), saved)
-        source = Source(
-            chosen, entry["split"], entry["name"], path, place / "files", place / "linked"
-        )
-        source.legacy = manifest["format_version"] == 1
-        resolved = [Resolved(**each) for each in entry.get("resolved", [])]
-        source.resolved = resolved if _still_holds(resolved, saved, chosen) else []
-        read_source(source).ignored = entry["ignored"]
-        for table, stored in zip(source.tables, source.resolved, strict=False):
-            table.resolved.roles = stored.roles
-        for table, split in zip(source.tables, entry["table_splits"], strict=False):
-            table.split = table.split or split
-        sources.append(source)
-    return Dataset(sources, modality or (None if options else manifest["modality"]))
+    modality = modality or (None if options else manifest["modality"])
+
+    def sources(*, anew: bool) -> list[Source]:
+        return [
+            _load_source(folder.absolute() / str(number), entry, manifest, options, anew=anew)
+            for number, entry in enumerate(manifest["sources"])
+        ]
+
+    stored = sources(anew=False)
+    try:
+        return Dataset(stored, modality)
+    except InputError:
+        if not (options and options.named_columns()):
+            raise
+    return Dataset(sources(anew=True), modality)  # their names may show another header or sheet
+
+
+def _load_source(
+    place: Path, entry: Any, manifest: Any, options: ReaderOptions | None, *, anew: bool
+) -> Source:
+    saved, files = ReaderOptions(**entry["options"]), place / "files"
+    chosen = _over(options or ReaderOptions(), saved)
+    path = files / (entry["file"] or "")
+    source = Source(chosen, entry["split"], entry["name"], path, files, place / "linked")
+    is_old = manifest["format_version"] < _FORMAT_VERSION
+    if not (place / ROWS).exists():
+        add_rows(replace(source, options=saved), entry, manifest, place)
+    stored = read_rows(replace(source, tables=[], roles=[]), place)
+    if anew or any(getattr(saved, name) != getattr(chosen, name) for name in PARSING_OPTIONS):
+        source = parse_as_released(source, {}, manifest) if is_old else read_source(source)
+        for table, before in zip(source.tables, stored.tables, strict=False):
+            table.split = table.split or before.split
+        stored = source
+    stored.ignored = entry["ignored"]
+    return stored
 
 
 def is_current(folder: Path) -> bool:
@@ -143,14 +158,6 @@ def _manifest(folder: Path) -> Any:
     if manifest["format_version"] > _FORMAT_VERSION:
         raise InputError(f"{folder} was saved by a newer labelspace. Upgrade to read it.")
     return manifest
-
-
-def _still_holds(resolved: list[Resolved], saved: ReaderOptions, chosen: ReaderOptions) -> bool:
-    """Not if the files are now to be read another way, or for a column that was not found then."""
-    if any(getattr(saved, option) != getattr(chosen, option) for option in _FILE_OPTIONS):
-        return False
-    found = [*saved.named_columns(), *(column for each in resolved for column in each.columns)]
-    return set(map(column_key, chosen.named_columns())) <= set(map(column_key, found))
 
 
 def _over(options: ReaderOptions, saved: ReaderOptions) -> ReaderOptions:

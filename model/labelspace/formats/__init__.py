@@ -1,1 +1,1 @@
-"""One module for each kind of file, to read and to write it. See `base.Format`."""
+"""Files to tables, and tables to files. Nothing here knows of labels or modalities."""

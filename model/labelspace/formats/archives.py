@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from labelspace.errors import InputError
+from labelspace.formats.base import File
+from labelspace.formats.walking import is_clutter
 from labelspace.limits import current_limits
-from labelspace.modalities.sample_files import is_clutter
 
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
@@ -99,6 +100,14 @@ def unpack(path: Path, name: str, target: Path) -> tuple[Path, int]:
         file = target / (re.sub(r"(?i)\.(gz|gzip|bz2|xz)$", "", path.name) or "data")
         _write(metered, file)
         return file, 0
+
+
+def zip_members(file: File) -> list[str]:
+    """None, unless it is a zip archive."""
+    if not file.start.startswith(b"PK\x03\x04"):
+        return []
+    with open_zip(file.path, file.name) as archive:
+        return archive.namelist()
 
 
 class _Metered:

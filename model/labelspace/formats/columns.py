@@ -4,28 +4,22 @@ import json
 import re
 import unicodedata
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from labelspace.errors import InputError, suggest
+
+T = TypeVar("T")
 
 TEXT_NAMES = (
     *("text", "sentence", "utterance", "content", "comment", "commenttext", "review", "tweet"),
     *("message", "body", "document", "caption", "sample"),
 )
 IMAGE_NAMES = (
-    "image",
-    "img",
-    "imgs",
-    "images",
-    "file",
-    "filename",
-    "path",
-    "filepath",
-    "imagepath",
+    *("image", "img", "imgs", "images", "file", "filename", "path", "filepath", "imagepath"),
 )
 VECTOR_NAMES = ("vector", "vectors", "embedding", "embeddings", "features", "x", "data")
 LABEL_NAMES = (
@@ -33,17 +27,17 @@ LABEL_NAMES = (
     *("tag", "tags"),
 )
 # Words that mark a row as a header. `x` and `y` are too often values.
-KNOWN_NAMES = frozenset((*TEXT_NAMES, *IMAGE_NAMES, *VECTOR_NAMES, *LABEL_NAMES, "id", "split")) - {
-    "x",
-    "y",
-    "data",
-}
+KNOWN_NAMES = {*TEXT_NAMES, *IMAGE_NAMES, *VECTOR_NAMES, *LABEL_NAMES, "id", "split"}
+KNOWN_NAMES -= {"x", "y", "data"}
 
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_MEDIA = re.compile(
+    r"(?i)\.(png|jpe?g|jfif|webp|tiff?|bmp|gif|p[pgb]m|avif|heic|wav|flac|ogg|mp3)\s*$"
+)
 _INDEXED = re.compile(r"(.+)\[(\d+)\]")
 
 
@@ -51,6 +45,10 @@ def column_key(name: str) -> str:
     """The same for `file_name`, ` File Name ` and `fileName`."""
     start = unicodedata.normalize("NFKC", name[:1000])  # any cell is tried as a name, however long
     return re.sub(r"[\s_\-\ufeff]+", "", start).casefold()
+
+
+def is_media_name(cell: str) -> bool:
+    return _MEDIA.search(cell[-20:]) is not None
 
 
 def split_name(text: str) -> str | None:
@@ -105,6 +103,11 @@ def find_columns(wanted: str | Sequence[str], schema: pa.Schema, file: str) -> l
         matches = [n for n in names if fnmatchcase(n.lower(), name.lower())] if "*" in name else []
         found += matches or [find_column(name, schema, file)]
     return found
+
+
+def by_column(stated: Mapping[str, T] | None, schema: pa.Schema, file: str) -> dict[str, T]:
+    """With each column in its own spelling."""
+    return {find_column(name, schema, file): value for name, value in (stated or {}).items()}
 
 
 def listed(columns: Sequence[str], most: int = 6) -> str:

@@ -1,150 +1,126 @@
 """Rows of text cells become a table: past title rows, blank rows and blank columns."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.stored_options import Resolved
 from labelspace.errors import InputError
 from labelspace.formats.columns import KNOWN_NAMES, column_key
-from labelspace.formats.regular import Regular
+from labelspace.formats.header import Cells, Header, filled, find_header
+from labelspace.formats.numbers import looks_numeric
 from labelspace.formats.table import (
     CHUNK_BYTES,
     HEAD_ROWS,
-    Chunk,
     Rejected,
     Row,
     Table,
-    in_chunks,
     printable,
-    text_schema,
     text_table,
 )
 from labelspace.limits import current_limits
-from labelspace.modalities.decoding.images import IMAGE_SUFFIXES
-from labelspace.modalities.decoding.vectors import looks_numeric
-
-Cells = list[str]
-_MOST_TITLE_ROWS = 30
 
 
-def grid_table(
-    name: str,
-    rows: Callable[..., Iterator[Row | Rejected]],
-    options: ReaderOptions,
-    detected: dict[str, str],
-    known: Resolved,
-    separator: str | None = None,
-    regular: Regular | None = None,
-) -> Table:
-    """`rows` gives the rows that are not blank. With no `separator`, short rows are filled up.
+@dataclass
+class Grid:
+    name: str
+    rows: Callable[[], Iterator[Row | Rejected]]  # those that are not blank
+    options: ReaderOptions
+    detected: dict[str, str]
+    separator: str | None = None  # with none, as in a workbook, short rows are filled up
+    warnings: list[str] = field(default_factory=list)
 
-    `regular` reads the same file more quickly. `rows` then also takes the line to go on from.
-    """
-    head = _head(rows())
-    if not head:
-        problem = next(rows(), None)
-        raise InputError(f"{problem}." if problem else f"{name} is empty. Name a file with rows.")
-    limits = current_limits()
-    if (width := max(len(row[1]) for row in head)) > limits.columns:
-        raise limits.exceeded("columns", f"{name} has {width:,} columns")
-    if known.has_header is None:
-        first, header = _find_header(head, options, ragged=not separator)
-    else:
-        first, header = known.title_rows, head[known.title_rows][1] if known.has_header else None
-    body = [row[1] for row in head[first + (header is not None) :]]
-    keys = set(map(column_key, header or ()))
-    unfamiliar = not keys & {
-        *KNOWN_NAMES,
-        *map(column_key, options.named_columns() + (options.columns or [])),
-    }
-    if header and unfamiliar and len(header) == 1 and name.lower().endswith(".txt"):
-        header, body = None, [header, *body]  # a text on each line
-    header = _with_row_names(header, body)
-    kept, names = _columns(name, header, body, options)
-    start = head[first][0] + (header is not None) if first or header is not None else 0
-    schema = text_schema(_distinct(name, names, options))
-    if first:
-        detected["title rows"] = str(first)
-    detected["header"] = "none" if header is None else f"line {head[first][0]}"
-    last, plain = kept[-1] + 1, kept == list(range(len(kept)))
-
-    def fitted(rows: Iterator[Row | Rejected]) -> Iterator[Row | Rejected]:
-        cells: Cells = []
-        for row in rows:
-            if isinstance(row, Rejected):
-                if row.line >= start:
-                    yield row
-                continue
-            line, cells, size = row
-            if line < start:
-                continue
-            if cells == header:
-                problem = "the header is repeated here"
-            elif plain and len(cells) == last:
-                yield row
-                continue
-            elif len(cells) < last and separator:
-                problem = f"the row should have {last} cells, but has {len(cells)}"
-            else:
-                chosen = [cells[at] if at < len(cells) else "" for at in kept]
-                if _filled(chosen) == _filled(cells):
-                    yield line, chosen, size
-                    continue
-                problem = "the row has a cell under no column's name"
-                if len(cells) > last and separator:
-                    problem = f"the row should have {last} cells, but has {len(cells)}. "
-                    problem += f"Put quotes around a text that holds {separator!r}"
-            yield Rejected(name, line, problem, content=printable((separator or "\t").join(cells)))
-
-        if cells:
-            note_total(line, cells)
-
-    def note_total(line: int, cells: Cells) -> None:
-        if is_total(cells):
-            table.warn(f"line {line} looks like a total, but is read as a row. Delete it if it is.")
-
-    def chunks(size: int) -> Iterator[Chunk]:
-        done = None
-        if regular and plain:
-            for chunk in regular.chunks(schema, header, max(start, 1), size):
-                if chunk is None:
+    @cached_property
+    def head(self) -> list[Row]:
+        head, weight, limits = [], 0, current_limits()
+        for row in islice(self.rows(), HEAD_ROWS):
+            if not isinstance(row, Rejected):
+                if len(row[1]) > limits.columns:
+                    raise limits.exceeded("columns", f"{self.name} has {len(row[1]):,} columns")
+                head.append(row)
+                if (weight := weight + row[2]) > CHUNK_BYTES:
                     break
-                yield (done := chunk)
-            else:
-                if done:
-                    note_total(done.lines[-1], [each[-1].as_py() for each in done.table.columns])
-                    return
-        rest = rows(done.lines[-1] + 1) if done else rows()
-        yield from in_chunks(fitted(rest), size, partial(text_table, schema=schema))
+        if not head:
+            problem = next(self.rows(), None) or f"{self.name} is empty. Name a file with rows"
+            raise InputError(f"{problem}.")
+        return head
 
-    table = Table(name, schema, chunks, detected)
-    table.resolved = Resolved(title_rows=first, has_header=header is not None)
-    if first:
-        title = " ".join(filter(None, head[0][1]))
-        table.warn(f"what stands above line {head[first][0]} is taken as a title: {title!r:.60}.")
-    if header and unfamiliar and (len(header) == 1 or any(len(c.split()) > 2 for c in header)):
-        table.warn(f"line {head[first][0]} is taken as the header. If it is a row, give `columns`.")
-    if schema.names != names:
-        table.warn("columns that share a name were numbered, so that none is lost.")
-    return table
+    def header(self) -> Header:
+        found = find_header(self.head, self.options, ragged=not self.separator)
+        names = found.names or []
+        if len(names) == 1 and self.name.lower().endswith(".txt") and not self._familiar(names):
+            return Header(found.titles, [])  # a text on each line
+        return found
+
+    def _familiar(self, names: Cells) -> bool:
+        stated = self.options.named_columns() + (self.options.columns or [])
+        return bool({*map(column_key, names)} & {*KNOWN_NAMES, *map(column_key, stated)})
+
+    def table(self, header: Header | None = None) -> Table:
+        header = header or self.header()
+        lines = [row[0] for row in self.head[header.titles :]]
+        body = [row[1] for row in self.head[header.titles + len(header.rows) :]]
+        given = _with_row_names(header.names, body)
+        kept, names = _columns(self.name, given, body, self.options)
+        start = lines[len(header.rows) - 1] + 1 if given else lines[0] * bool(header.titles)
+
+        def rows() -> Iterator[Row | Rejected]:
+            row, width = None, len(kept) if kept[-1] + 1 == len(kept) else -1
+            for row in self.rows():
+                if isinstance(row, Rejected):
+                    yield from [row] * (row.line >= start)
+                elif row[0] < start:
+                    continue
+                elif header.is_repeated(row[1]):
+                    yield self._rejected(row, "the header is repeated here")
+                else:
+                    yield row if len(row[1]) == width else self._fitted(row, kept)
+            if isinstance(row, tuple) and is_total(row[1]):
+                table.warn(f"line {row[0]} looks like a total, but is read as a row.")
+
+        table = text_table(
+            self.name, _distinct(self.name, names, self.options), rows, self.detected
+        )
+        table.warnings, table.detected["header"] = (
+            self.warnings,
+            f"line {lines[0]}" if given else "none",
+        )
+        if header.titles:
+            table.detected["title rows"] = str(header.titles)
+            title = " ".join(filter(None, self.head[0][1]))
+            table.warn(f"what stands above line {lines[0]} is taken as a title: {title!r:.60}.")
+        if len(header.rows) > 1:
+            table.detected["header"] = f"lines {lines[0]} to {start - 1}"
+            table.warn(f"{table.detected['header']} are taken as the header.")
+        elif given and not self._familiar(given) and _is_wordy(given):
+            table.warn(f"line {lines[0]} is taken as the header. If it is a row, give `columns`.")
+        if table.schema.names != names:
+            table.warn("columns that share a name were numbered, so that none is lost.")
+        return table
+
+    def _fitted(self, row: Row, kept: list[int]) -> Row | Rejected:
+        """With the cells of the table's columns alone, unless that would lose one."""
+        cells, width = row[1], kept[-1] + 1
+        chosen = [cells[at] if at < len(cells) else "" for at in kept]
+        problem = f"the row should have {width} cells, but has {len(cells)}"
+        if self.separator and len(cells) < width:
+            return self._rejected(row, problem)
+        if filled(chosen) == filled(cells):
+            return row[0], chosen, row[2]
+        if self.separator and len(cells) > width:
+            advice = f"Put quotes around a text that holds {self.separator!r}"
+            return self._rejected(row, f"{problem}. {advice}")
+        return self._rejected(row, "the row has a cell under no column's name")
+
+    def _rejected(self, row: Row, problem: str) -> Rejected:
+        content = printable((self.separator or "\t").join(row[1]))
+        return Rejected(self.name, row[0], problem, content=content)
 
 
-def _head(rows: Iterator[Row | Rejected]) -> list[Row]:
-    head, weight = [], 0
-    for row in islice(rows, HEAD_ROWS):
-        if not isinstance(row, Rejected):
-            head.append(row)
-            if (weight := weight + row[2]) > CHUNK_BYTES:
-                break
-    return head
-
-
-def _filled(cells: Cells) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def _is_wordy(names: Cells) -> bool:
+    return len(names) == 1 or any(len(cell.split()) > 2 for cell in names)
 
 
 def is_total(cells: Cells) -> bool:
@@ -153,85 +129,12 @@ def is_total(cells: Cells) -> bool:
     return summed and bool(rest) and all(map(looks_numeric, rest))
 
 
-def _find_header(head: list[Row], options: ReaderOptions, ragged: bool) -> tuple[int, Cells | None]:
-    """How many rows stand above the table, and its header if it has one.
-
-    `ragged` says that sound rows may differ in length, as a workbook's do.
-    """
-    rows: list[Cells] = [row[1] for row in head]
-    keys = [set(map(column_key, cells)) for cells in rows[:_MOST_TITLE_ROWS]]
-    known = [len(found & KNOWN_NAMES) for found in keys]
-    filled = [_filled(cells) for cells in rows]
-    usual, width = _usual(filled), _usual(list(map(len, rows)))
-    after_blank = [at > 0 and head[at][0] > head[at - 1][0] + 1 for at in range(len(rows))]
-    if options.columns:
-        stated = set(map(column_key, options.columns))
-        for at, found in enumerate(keys):
-            if stated <= found:
-                return at, rows[at]
-    elif named := set(map(column_key, options.named_columns())):
-        scores = [
-            (len(named & found), filled[at] > 1 or usual == 1, known[at])
-            for at, found in enumerate(keys)
-        ]
-        if (best := max(scores))[0] and (best[1] or scores[0] == best):
-            return scores.index(best), rows[scores.index(best)]
-    full = (
-        at
-        for at in range(len(keys))
-        if filled[at] >= min(usual, max(2, usual * 0.6)) or known[at] > 1
-        if ragged or known[at] or filled[at] <= width
-    )
-    first = next(full, 0)
-    for at in range(first + 1, min(first + 6, len(keys))):  # a title may fill cells: "Made", "May"
-        apart = after_blank[at] or filled[at] > max(filled[:at])
-        likely = known[at] > 1 or (apart and (known[at] or not any(after_blank[at + 1 :])))
-        if likely and not known[first] and not _looks_like_data(rows[at], rows[at + 1 :]):
-            first = at if known[at] or len(rows) > at + 10 else first
-    if options.columns:
-        is_header = known[first] > 1
-    else:
-        is_header = known[first] > 0 and rows[first] not in rows[first + 1 :]
-        is_header |= not _looks_like_data(rows[first], rows[first + 1 :])
-    if is_header:
-        return first, rows[first]
-    # With no header, a short row may be a sample without a label. Only a blank row marks a title.
-    return max((at for at in range(first + 1) if after_blank[at]), default=0), None
-
-
-def _usual(counts: list[int]) -> int:
-    """The commonest, but not 1 while there is another: titles may outnumber a few rows."""
-    seen = Counter(counts)
-    return max(seen, key=lambda count: (seen[count] * (count > 1), count))
-
-
 def _with_row_names(header: Cells | None, body: list[Cells]) -> Cells | None:
     """R numbers the rows, and writes no name above the numbers."""
     if header is None or len(body) < 2:
         return header
     numbered = all(len(c) == len(header) + 1 and c[0].isdigit() and c[-1] for c in body)
     return ["", *header] if numbered else header
-
-
-def _looks_like_data(cells: Cells, below: list[Cells]) -> bool:
-    numbers = [cell.strip() for cell in cells if looks_numeric(cell)]
-    if len(numbers) > 1 and numbers == list(map(str, range(len(numbers)))):
-        return False  # pandas numbers the columns that have no name
-    for at, cell in enumerate(cells):
-        column = [row[at] for row in below if at < len(row)]
-        if not cell.strip():
-            continue
-        if cell in column or cell.lower().endswith(IMAGE_SUFFIXES):
-            return True
-        if re.fullmatch(r"[-+\d.,; ]*\d", cell) and len(numbers) != sum(map(_is_year, numbers)):
-            return True
-        if re.fullmatch(r"\d+(, ?\d+)+", cell):
-            return True
-    return len(cells) == 1 and len(cells[0].split()) > 2
-
-
-def _is_year(cell: str) -> bool:
-    return re.fullmatch(r"(19|20)\d\d", cell) is not None
 
 
 def _columns(
@@ -243,7 +146,7 @@ def _columns(
     else:
         header = [" ".join(cell.replace("\ufeff", "").split()) for cell in header]
         width = len(header)
-    whole = [cells for cells in body if len(cells) <= width or not _filled(cells[width:])]
+    whole = [cells for cells in body if len(cells) <= width or not filled(cells[width:])]
     kept = [
         at
         for at in range(width)

@@ -35,7 +35,7 @@ def with_columns(table: Table, derived: Mapping[str, Derived]) -> Table:
                 columns.append(pa.array([c if c is None else write(c) for c in cells], kind))
             yield replace(chunk, table=pa.Table.from_arrays(columns, schema=schema))
 
-    return replace(table, schema=schema, chunks=chunks) if derived else table
+    return replace(table, schema=schema, chunks=chunks, typed=False) if derived else table
 
 
 def with_fields(table: Table, paths: Sequence[str]) -> Table:

@@ -1,14 +1,15 @@
 """What every format's reader gives: a table that streams in chunks and loses no row."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-
-from labelspace.data.stored_options import Resolved
 
 HEAD_ROWS = 200  # enough to guess what a column holds
 CHUNK_BYTES = 16 * 2**20  # a chunk of large rows is cut short at about this size
@@ -35,9 +36,23 @@ class Chunk:
     rejected: list[Rejected] = field(default_factory=list)
     # Images that are no files, by column, fetched on demand. The column holds names: "imgs[7]".
     pixels: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    problems: dict[int, str] = field(default_factory=dict)  # by line: read, but not to be used
 
     def __len__(self) -> int:
         return len(self.lines) + len(self.rejected)
+
+    def rejecting(self, rows: Sequence[bool], file: str, reason: str) -> "Chunk":
+        if not any(rows):
+            return self
+        kept = [not each for each in rows]
+        contents = (
+            json.dumps(row, ensure_ascii=False, default=str)
+            for row in self.table.filter(rows).to_pylist()
+        )
+        pairs = zip(compress(self.lines, rows), map(printable, contents), strict=True)
+        rejected = [Rejected(file, line, reason, content=content) for line, content in pairs]
+        lines = list(compress(self.lines, kept))
+        return Chunk(self.table.filter(kept), lines, [*self.rejected, *rejected])
 
 
 @dataclass
@@ -52,8 +67,7 @@ class Table:
     rows: int | None = None  # where it is known without reading
     split: str | None = None
     warnings: list[str] = field(default_factory=list)
-    resolved: Resolved = field(default_factory=Resolved)
-    legacy: bool = False  # see `Source.legacy`
+    typed: bool = False  # its file holds these very columns, so there was nothing to parse
     # What the format itself says about its columns:
     sample: str | None = None
     id: str | None = None
@@ -61,7 +75,8 @@ class Table:
     label_names: dict[str, list[str] | dict[str, str]] = field(default_factory=dict)
     vote_columns: list[str] = field(default_factory=list)  # each label in a cell is one vote
     verdict: str | None = None  # the column that says whether a row's labels were accepted
-    uncalculated: bool = False  # whether some cells are formulas with no stored value
+    asides: list[str] = field(default_factory=list)  # about the collecting: no samples or labels
+    has_formulas: bool = False  # so a cell such as #REF! is an error, and not a text that looks it
     unlabelled: list[str] = field(default_factory=list)
     dialogue: str | None = None
     earlier_turns: list[str] = field(default_factory=list)  # columns, the nearest turn first
@@ -82,6 +97,11 @@ class Table:
 def printable(text: str, length: int = 2000) -> str:
     """The start of a rejected row, in a form that any file or database can hold."""
     return text[:length].rstrip("\r\n").encode("utf-8", "replace").decode().replace("\0", "\ufffd")
+
+
+def without_halves(text: str) -> str:
+    """Half of an emoji that was cut in two is no character, and no file can hold it."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def text_schema(names: Sequence[str]) -> pa.Schema:
@@ -114,8 +134,17 @@ def in_chunks(
         yield Chunk(build(cells), lines, rejected)
 
 
-def text_table(rows: Sequence[Sequence[str]], schema: pa.Schema) -> pa.Table:
-    if not rows:
-        return schema.empty_table()
-    columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
-    return pa.Table.from_arrays(columns, schema=schema)
+def text_table(
+    name: str,
+    columns: Sequence[str],
+    rows: Callable[[], Iterable[Row | Rejected]],
+    detected: dict[str, str],
+) -> Table:
+    """One whose cells are all text."""
+    schema = text_schema(columns)
+
+    def build(cells: list[Sequence[str]]) -> pa.Table:
+        arrays = [pa.array(column, pa.string()) for column in zip(*cells, strict=True)]
+        return pa.Table.from_arrays(arrays, schema=schema) if cells else schema.empty_table()
+
+    return Table(name, schema, lambda size: in_chunks(rows(), size, build), detected)

@@ -3,12 +3,12 @@
 To add one, subclass `Modality` in a module of its own, and `register` it.
 """
 
+from labelspace.config.modality_names import ModalityName
 from labelspace.modalities.audio import Sounds
 from labelspace.modalities.base import Modality
 from labelspace.modalities.image import Images
 from labelspace.modalities.registry import (
     MODALITIES,
-    ModalityName,
     modality_named,
     modality_of_file,
     register,

@@ -1,7 +1,7 @@
 """Sounds, embedded by a pretrained encoder."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,12 +16,10 @@ from labelspace.modalities.decoding.sounds import (
     open_sound,
     sound_format,
 )
-from labelspace.modalities.detection import holds_sound_bytes, lists_files
+from labelspace.modalities.detection import holds_sounds, lists_files
 from labelspace.modalities.files import FileModality
 from labelspace.modalities.inputs import Backbone, Inputs
-
-if TYPE_CHECKING:
-    from labelspace.data.dataset import Dataset
+from labelspace.modalities.sources import Dataset
 
 # A shorter clip is heard with silence after it, as the encoders were taught on longer ones. On
 # spoken digits that halves the left-out loss.
@@ -39,8 +37,7 @@ class Sounds(FileModality):
     default_backbone = "openai/whisper-tiny"
 
     def holds(self, table: Table, column: str) -> bool:
-        found = holds_sound_bytes(table, column) or lists_files(table, column, self.suffixes)
-        return found and not table.legacy
+        return holds_sounds(table, column) or lists_files(table, column, self.suffixes)
 
     def problems(self, samples: Given) -> dict[int, str]:
         problems: dict[int, str] = {}
@@ -48,7 +45,7 @@ class Sounds(FileModality):
             pass
         return problems
 
-    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         return Inputs(modality=self.name, backbone=backbone)
 
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:

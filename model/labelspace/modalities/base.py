@@ -6,21 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from labelspace.data.batch import Batch
 from labelspace.errors import InputError, SampleError
+from labelspace.formats.columns import column_key
 from labelspace.formats.table import Table
 from labelspace.modalities.inputs import Backbone, Inputs
 from labelspace.modalities.readers import Reader
-
-if TYPE_CHECKING:
-    from labelspace.data.column_roles import Part
-    from labelspace.data.dataset import Dataset
+from labelspace.modalities.sources import Batch, Dataset, Part
 
 Given = Sequence[Any] | NDArray[Any]  # samples, as a reader or a caller gives them
 CacheUse = Literal["none", "read", "write"]
@@ -79,36 +76,38 @@ class Modality(ABC):
         """The sample's columns, where no one column holds it and none was named."""
         return []
 
-    def check_columns(self, part: "Part") -> None:  # noqa: B027
+    def check_columns(self, part: Part) -> None:  # noqa: B027
         """Refuse sample columns that hold something else."""
 
     def align(
-        self, part: "Part", names: Sequence[str], aliases: Mapping[str, str]
+        self, part: Part, names: Sequence[str], aliases: Mapping[str, str]
     ) -> list[str] | None:
         """The columns to read for a space that was fitted on these, unless they are as they are."""
         return None
 
     @abstractmethod
-    def reader(self, part: "Part") -> Reader:
+    def reader(self, part: Part) -> Reader:
         """For one pass over a table."""
 
     def problems(self, samples: Given) -> dict[int, str]:
         """By index, what only decoding finds wrong with samples that a reader gave."""
         return {}
 
+    def compare(self, datasets: Mapping[str, Dataset]) -> list[str]:
+        """What a fit would find odd in the samples of these, or different between them."""
+        return []
+
     # The stored preprocessing, and the encoder's front
 
     @abstractmethod
-    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         """Choose the preprocessing from a project's datasets."""
 
     @abstractmethod
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
         """Samples to the encoder's input: (samples, numbers), or pixels."""
 
-    def backbone_to_try(
-        self, datasets: Mapping[str, "Dataset"]
-    ) -> tuple[str, dict[str, Any]] | None:
+    def backbone_to_try(self, datasets: Mapping[str, Dataset]) -> tuple[str, dict[str, Any]] | None:
         """One that may do better than none, where none was named, and its exporter's options."""
         return None
 
@@ -192,7 +191,13 @@ def from_base64(text: str, index: int) -> bytes:
         raise SampleError(index, "it is not base64. Encode the file's bytes") from None
 
 
-def some_samples(name: str, dataset: "Dataset") -> list[Any]:
+def part_columns(part: Part, columns: Sequence[str]) -> dict[str, str]:
+    """Each of these by the key under which it is matched with other datasets' columns."""
+    last = sorted(columns, key=part.renamed.__contains__)  # a stated name beats a chance one
+    return {column_key(part.renamed.get(column, column)): column for column in last}
+
+
+def some_samples(name: str, dataset: Dataset) -> list[Any]:
     """Up to a hundred, and at least one."""
     every = (sample for batch in dataset.batches(256) for sample in batch.samples)
     found = list(islice(every, 0, _SURVEYED, _SURVEYED // 100))

@@ -1,16 +1,23 @@
-"""What columns' names and first rows suggest: which one holds ids, and which holds files."""
+"""What columns' names and first rows suggest: which holds ids, files or weights."""
 
 import re
 from collections.abc import Collection, Sequence
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 
 from labelspace.formats.columns import column_key, texts
+from labelspace.formats.numbers import read_number
 from labelspace.formats.table import Table
 
 _FEW = 50
 _ID = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no\.?)|unnamed: 0|__index_level_0__)|.*[a-z]I[dD]")
+_SURVEY_WEIGHT = re.compile(
+    r"(sample|sampling|survey|final|case|design|analysis|household|respondent|post\w*|raking|an|[pd])"
+    r"(weight|wt)s?\d*|\w*(wgt|wght)\w*|perwt|hhwt|wtss\w*|wt(int|mec)\w+"
+)
+_ANY_WEIGHT = re.compile(r"(person)?(weights?|wt|gewicht\w*|poids|peso|pond[eé]ra\w*)\d*")
 
 
 def filled_cells(table: Table, column: str) -> list[str]:
@@ -56,3 +63,18 @@ def guess_id(table: Table, taken: Collection[str]) -> str | None:
     named = (c for c in table.schema.names if c not in taken and _ID.fullmatch(c))
     found = [column for column in named if len(set(filled_cells(table, column))) == rows]
     return found[0] if len(found) == 1 else None
+
+
+def weight_columns(table: Table) -> list[str]:
+    """Those of survey weights. One that is just called `weight` may be of bodies or of parcels,
+    and counts only where it has been scaled to a mean of 1."""
+    found = []
+    for column in table.schema.names:
+        plainly = _SURVEY_WEIGHT.fullmatch(key := column_key(column))
+        if plainly or _ANY_WEIGHT.fullmatch(key):
+            cells = filled_cells(table, column)
+            weights = np.array([read_number(cell.replace(",", "."), ".") for cell in cells])
+            if cells and (weights >= 0).all():
+                doubt = 0.05 + 2 * weights.std() / np.sqrt(len(weights))
+                found += [column] * bool(plainly or abs(weights.mean() - 1) < min(doubt, 0.3))
+    return found

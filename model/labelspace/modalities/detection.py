@@ -10,6 +10,7 @@ from labelspace.errors import InputError
 from labelspace.formats import columns as names
 from labelspace.formats.columns import is_list, is_number, is_text
 from labelspace.formats.nested_fields import field_paths, holds_objects, with_fields
+from labelspace.formats.numbers import looks_numeric
 from labelspace.formats.table import Table
 from labelspace.modalities.column_guessing import (
     fields_named_as,
@@ -19,12 +20,12 @@ from labelspace.modalities.column_guessing import (
     is_id,
     mostly,
     named_as,
+    weight_columns,
 )
-from labelspace.modalities.decoding.sounds import SOUND_SUFFIXES, sound_format
-from labelspace.modalities.decoding.vectors import looks_numeric
+from labelspace.modalities.decoding.sounds import SOUND_SUFFIXES, is_decoder, sound_format
 from labelspace.modalities.registry import MODALITIES, modality_named
 
-_MOST_FIELDS = 100  # more columns of numbers are a vector
+MOST_FIELDS = 100  # more columns of numbers are a vector
 _DATE = re.compile(r"\s*\d+([-/.])\d\d?\1\d+")
 _PAIRS = (
     *(("premise", "hypothesis"), ("context", "question"), ("question", "passage")),
@@ -48,7 +49,7 @@ def column_kind(table: Table, column: str) -> str | None:
     if not is_written(kind):
         return None if is_number(kind) else "text"
     cells = first_cells(table, column)
-    numeric = mostly([looks_numeric(cell, units=not table.legacy) for cell in cells])
+    numeric = mostly([looks_numeric(cell, units=True) for cell in cells])
     return None if numeric else "text"
 
 
@@ -67,7 +68,10 @@ def lists_files(table: Table, column: str, suffixes: tuple[str, ...]) -> bool:
     return mostly([cell.rstrip().lower().endswith(suffixes) for cell in cells])
 
 
-def holds_sound_bytes(table: Table, column: str) -> bool:
+def holds_sounds(table: Table, column: str) -> bool:
+    """Whether they are inside the table."""
+    if fetch := table.head.pixels.get(column):
+        return not table.files and is_decoder(fetch()[0])
     if not holds_file_bytes(table.schema.field(column).type):
         return False
     cells = names.values(table.head.table.slice(0, 10), column)
@@ -86,8 +90,6 @@ def likely_modality(table: Table, columns: Sequence[str], *, stated: bool) -> st
     kinds = (column_kind(table, column) for column in columns)
     if len(columns) == 1:
         return next(kinds) or ("text" if stated else "vector")
-    if table.legacy:
-        return "vector"
     if (found := set(kinds)) == {"text"}:
         return "text"
     return "table" if "text" in found or _have_gaps(table, columns) else "vector"
@@ -95,7 +97,7 @@ def likely_modality(table: Table, columns: Sequence[str], *, stated: bool) -> st
 
 def _have_gaps(table: Table, columns: Sequence[str]) -> bool:
     """Whether so many rows lack a number that it is no slip, and vectors would lose them."""
-    if len(columns) > _MOST_FIELDS:
+    if len(columns) > MOST_FIELDS:
         return False
     rows = zip(*(names.texts(table.head.table, column) for column in columns), strict=True)
     gaps = [not all(looks_numeric(cell, units=True) for cell in row) for row in rows]
@@ -114,7 +116,7 @@ def check_column(table: Table, column: str, modality: str) -> None:
         )
 
 
-def _words(table: Table, column: str) -> float:
+def usual_words(table: Table, column: str) -> float:
     """The usual length of a cell in words; scripts without spaces count by the character."""
     cells = filled_cells(table, column)
     counts = [
@@ -128,15 +130,16 @@ def is_prose(table: Table, column: str) -> bool:
     if column_kind(table, column) != "text" or holds_objects(table, column):
         return False
     cells = filled_cells(table, column)
-    return _words(table, column) >= 3 and len(set(cells)) > len(cells) / 4
+    return usual_words(table, column) >= 3 and len(set(cells)) > len(cells) / 4
 
 
 def guess_sample(
     table: Table, modality: str | None, taken: Collection[str], *, labelled: bool
 ) -> tuple[list[str], bool]:
     """The sample's columns, none if none fits, and whether the choice is beyond doubt."""
+    taken = [*taken, *table.asides, *weight_columns(table)]
     columns, sure = _likeliest(table, modality, taken)
-    if modality or sure or table.legacy or (columns and holds_files(table, columns[0])):
+    if modality or sure or (columns and holds_files(table, columns[0])):
         return columns, sure
     free = [column for column in table.schema.names if column not in taken]
     row = modality_named("table").guess_columns(table, free)
@@ -147,6 +150,11 @@ def guess_sample(
     others = sum(_is_category_or_date(table, column) for column in (row if labelled else free))
     mixed = len(row) > 2 and others > (not labelled)
     return (row, False) if enough and mixed else (columns, sure)
+
+
+def _is_constant(table: Table, column: str) -> bool:
+    """As are the instructions that stand beside each task."""
+    return len(cells := filled_cells(table, column)) > 5 and len(set(cells)) == 1
 
 
 def _is_category_or_date(table: Table, column: str) -> bool:
@@ -161,14 +169,13 @@ def _likeliest(
         return [table.sample], True
     free = [column for column in table.schema.names if column not in taken]
     kinds = {column: column_kind(table, column) for column in free}
-    if not table.legacy:
-        free = [c for c in free if kinds[c] != "text" or not holds_objects(table, c)]
+    free = [c for c in free if kinds[c] != "text" or not holds_objects(table, c)]
     for kind, each in MODALITIES.items():
         known = each.column_names
         if modality not in (None, kind):
             continue
         found = [column for column in free if kinds[column] == kind]
-        if kind == "text" and not table.legacy:
+        if kind == "text":
             pairs = (fields_named_as(found, pair) for pair in _PAIRS)
             if pair := next((each for each in pairs if len(each) == 2), None):
                 return pair, True
@@ -181,14 +188,15 @@ def _likeliest(
         found = [column for column in found if not named_as([column], names.LABEL_NAMES)]
         if kind == "text" and len(table.schema) > 1:
             found = [column for column in found if not is_id(table, column)]
-            words = {column: _words(table, column) for column in found}
+            found = [column for column in found if not _is_constant(table, column)] or found
+            words = {column: usual_words(table, column) for column in found}
             found = [c for c in found if words[c] >= max(1.5, max(words.values()) / 2)]
         if len(found) > 1 and modality:
             raise InputError(
                 f"{table.name}: the sample could be {' or '.join(map(repr, found))}. "
                 f"Name its column with `sample`{', or list several' * (kind == 'text')}."
             )
-        prose = [column for column in found if not table.legacy and is_prose(table, column)]
+        prose = [column for column in found if is_prose(table, column)]
         if len(prose) > 1:
             return prose, False
         if found:
@@ -212,6 +220,7 @@ def left_out(table: Table, modality: str | None, used: Collection[str], *, sure:
     if (modality and modality_named(modality).suffixes) or table.sample:
         return []
     free = [name for name in table.schema.names if name not in used and not is_id(table, name)]
+    free = [name for name in free if name not in table.asides]
     if sure:
         return [name for name in free if modality == "text" and is_prose(table, name)]
     return [name for name in free if not holds_objects(table, name)]

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +30,10 @@ from labelspace.modalities.decoding.images import (
     open_image,
     prepare_images,
 )
-from labelspace.modalities.detection import holds_sound_bytes, lists_files
+from labelspace.modalities.detection import holds_sounds, lists_files
 from labelspace.modalities.files import FileModality
 from labelspace.modalities.inputs import Backbone, Inputs
-
-if TYPE_CHECKING:
-    from labelspace.data.dataset import Dataset
+from labelspace.modalities.sources import Dataset
 
 _AT_ONCE = 8  # through a backbone
 _DECODED = 256  # at once for a backbone, whose images are large
@@ -56,7 +54,7 @@ class Images(FileModality):
 
     def holds(self, table: Table, column: str) -> bool:
         inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
-        inside = inside and (table.legacy or not holds_sound_bytes(table, column))
+        inside = inside and not holds_sounds(table, column)
         return inside or lists_files(table, column, self.suffixes)
 
     def problems(self, samples: Given) -> dict[int, str]:
@@ -70,7 +68,7 @@ class Images(FileModality):
                 problems[at] = str(error)
         return problems
 
-    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         some = [sample for each in datasets.items() for sample in some_samples(*each)]
         image = choose_preprocessing(some)
         if backbone:
@@ -96,9 +94,7 @@ class Images(FileModality):
 
         return prepare
 
-    def backbone_to_try(
-        self, datasets: Mapping[str, "Dataset"]
-    ) -> tuple[str, dict[str, Any]] | None:
+    def backbone_to_try(self, datasets: Mapping[str, Dataset]) -> tuple[str, dict[str, Any]] | None:
         """None for icons and for flat drawings, which are then fitted with no download."""
         some = [sample for each in datasets.items() for sample in some_samples(*each)]
         usual = choose_preprocessing(some, longest_side=2 * _SIDES[1])

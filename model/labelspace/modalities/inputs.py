@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from labelspace.config.modality_names import ModalityName
 from labelspace.modalities.decoding.images import ImagePreprocessing
-from labelspace.modalities.registry import ModalityName
 
 BACKBONE_FILE = "backbone.onnx"
 TOKENIZER_FILE = "tokenizer.json"

@@ -1,16 +1,11 @@
-"""The samples of a chunk of rows, and the reader of those that are files."""
+"""The samples of a chunk of rows, and what takes them out of it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelspace.errors import InputError
-from labelspace.formats.columns import is_text, texts, values
-from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
-from labelspace.limits import current_limits
-from labelspace.modalities.column_guessing import holds_file_bytes
-from labelspace.modalities.sample_files import SampleFiles
+from labelspace.formats.table import Chunk
 
 
 @dataclass
@@ -34,60 +29,3 @@ class Reader(ABC):
 
     def skip(self, chunk: Chunk) -> None:  # noqa: B027
         """Pass over a chunk. It matters where a sample depends on earlier rows."""
-
-
-class FileReader(Reader):
-    """Gives each sample as its file's bytes, or as the pixels that an array holds."""
-
-    def __init__(self, column: str, files: SampleFiles) -> None:
-        self._column, self._files = column, files
-
-    def find(self, table: Table, name: str) -> Any:
-        """A file is opened directly. A sample inside the table costs a pass up to its row."""
-        column = self._column
-        if column not in table.head.pixels and is_text(table.schema.field(column).type):
-            try:
-                found = self._files.read(name, current_limits())[1]
-            except InputError:
-                return None
-            return (
-                found
-                if self._files.is_sample(name + self._files.suffix) or self._files.linked
-                else None
-            )
-        for chunk in table.chunks(1024):
-            if column not in chunk.pixels or name in texts(chunk.table, column):
-                for samples in self.read(chunk):
-                    if samples.names and name in samples.names:
-                        return samples.values[samples.names.index(name)]
-        return None
-
-    def read(self, chunk: Chunk) -> Iterator[Samples]:
-        if fetch := chunk.pixels.get(self._column):
-            yield Samples(fetch(), texts(chunk.table, self._column), {})
-            return
-        embedded = holds_file_bytes(chunk.table.schema.field(self._column).type)
-        cells = (values if embedded else texts)(chunk.table, self._column)
-        limits = current_limits()
-        names: list[str] = []
-        some, weight = Samples([], names, {}), 0
-        for line, cell in zip(chunk.lines, cells, strict=True):
-            if weight > 4 * CHUNK_BYTES:  # photographs: a whole chunk of them would fill memory
-                yield some
-                names = []
-                some, weight = Samples([], names, {}), 0
-            name, data = cell, None
-            if isinstance(cell, dict):
-                name, data = cell.get("path"), cell.get("bytes")
-            elif embedded:
-                name, data = None, cell
-            if not isinstance(data, bytes):
-                try:
-                    path, data = self._files.read(str(name or ""), limits)
-                    some.files.append((str(name), path))
-                except InputError as error:
-                    some.problems[len(names)], data = str(error), b""
-            names.append(str(name or f"{self._column}[{line - 1}]"))
-            some.values.append(data)
-            weight += len(data)
-        yield some

@@ -1,4 +1,4 @@
-"""Walk a dataset's folders, and find the files that its table lists."""
+"""Find the files that a table lists, and those beside them that it does not."""
 
 import hashlib
 import os
@@ -6,7 +6,7 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -14,54 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from labelspace.errors import InputError
+from labelspace.formats.walking import Walk, is_clutter
 from labelspace.limits import Limits
 
-_CLUTTER = {
-    *("__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "__pycache__", "@eadir", "icon\r"),
-    *("$recycle.bin", "system volume information", "lost+found"),
-}
 _DRIVE = re.compile(r"[A-Za-z]:/")
-
-
-def is_clutter(name: str) -> bool:
-    """What operating systems, editors and notebooks leave behind."""
-    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
-
-
-@dataclass
-class Walk:
-    """The files below `root`, as relative paths with forward slashes."""
-
-    root: Path
-    confine: bool = False
-    ignored: int = 0
-    _entered: set[str] = field(default_factory=set)
-
-    def files(self, below: str = "") -> Iterator[str]:
-        folders = []
-        try:
-            with os.scandir(self.root / below) as entries:
-                for entry in entries:
-                    if is_clutter(entry.name):
-                        self.ignored += 1
-                    elif self.confine and entry.is_symlink():
-                        raise InputError(
-                            f"{below}{entry.name} is a link. Put the file in its place."
-                        )
-                    elif not entry.is_dir():
-                        yield below + entry.name
-                    elif not entry.is_symlink() or self._first_visit(entry.path):
-                        folders.append(f"{below}{entry.name}/")
-        except OSError as error:
-            raise InputError(f"Cannot read {self.root / below}: {error.strerror}.") from None
-        for folder in folders:
-            yield from self.files(folder)
-
-    def _first_visit(self, link: str) -> bool:
-        target = os.path.realpath(link)
-        loop = target in self._entered or Path(link).parent.resolve().is_relative_to(target)
-        self._entered.add(target)
-        return not loop
 
 
 def linked_name(cell: str) -> str:

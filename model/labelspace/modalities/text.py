@@ -3,12 +3,11 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
 from labelspace.config.text_files import read_text
-from labelspace.data.batch import Batch
 from labelspace.errors import InputError
 from labelspace.formats.columns import (
     TEXT_NAMES,
@@ -31,11 +30,8 @@ from labelspace.modalities.decoding.texts import prepare_texts, text_problem
 from labelspace.modalities.detection import check_column
 from labelspace.modalities.inputs import TOKENIZER_FILE, Backbone, Inputs
 from labelspace.modalities.readers import Reader, Samples
+from labelspace.modalities.sources import Batch, Dataset, Part
 from labelspace.modalities.tokens import Tokens, embed_tokens
-
-if TYPE_CHECKING:
-    from labelspace.data.column_roles import Part
-    from labelspace.data.dataset import Dataset
 
 
 class Texts(Modality):
@@ -46,16 +42,16 @@ class Texts(Modality):
     default_backbone: ClassVar[str] = "sentence-transformers/all-MiniLM-L6-v2"
     reads_words = True
 
-    def check_columns(self, part: "Part") -> None:
+    def check_columns(self, part: Part) -> None:
         for column in part.sample:
             # Texts may well end in ".png".
             if column_key(column) not in TEXT_NAMES or column == part.table.sample:
                 check_column(part.table, column, self.name)
 
-    def reader(self, part: "Part") -> Reader:
-        return TextReader(part.table, part.sample, part.source.options.context, part.dialogue)
+    def reader(self, part: Part) -> Reader:
+        return TextReader(part.table, part.sample, part.options.context, part.dialogue)
 
-    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         return Inputs(modality=self.name, backbone=backbone)
 
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
@@ -126,10 +122,10 @@ class TextReader(Reader):
         if len(each) > 1:
             own = ["\n".join(filter(str.strip, row)) for row in zip(*each, strict=True)]
         problems = {at: why for at, text in enumerate(own) if (why := text_problem(text, limits))}
-        for cells in () if self._table.legacy else each:
+        for cells in each:
             for at in (at for at, cell in enumerate(cells) if is_error_cell(cell)):
                 problem = f"the text is a spreadsheet's error, {cells[at]}"
-                if self._table.detected["format"] == "xlsx":
+                if self._table.has_formulas:
                     problems[at] = problem
                 else:  # published corpora have such rows, and count them
                     self._table.warn(f"in line {chunk.lines[at]}, {problem}. It is kept.")

@@ -1,47 +1,52 @@
 """Vectors: a list of numbers in one column, or a column for each number."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelspace.data.batch import Batch
+from labelspace.config.ranges import is_range
 from labelspace.errors import InputError
 from labelspace.formats.columns import (
     VECTOR_NAMES,
     column_key,
     is_list,
     is_number,
-    is_text,
+    listed,
     texts,
     values,
 )
+from labelspace.formats.numbers import table_decimal_mark, units_in, written_columns
 from labelspace.formats.table import Chunk, Table
+from labelspace.modalities.adjustments import adjustments
 from labelspace.modalities.base import (
     Embedder,
     Front,
     Given,
     Modality,
     Prepared,
+    part_columns,
     some_samples,
 )
-from labelspace.modalities.column_guessing import first_cells, is_id, mostly
-from labelspace.modalities.decoding.vectors import (
-    as_vector,
-    decimal_mark,
-    prepare_vectors,
-    read_vectors,
-    units_in,
+from labelspace.modalities.column_guessing import first_cells, is_id
+from labelspace.modalities.comparison import (
+    ask,
+    differences,
+    renaming,
+    survey_all,
+    take_out_sentinels,
 )
-from labelspace.modalities.detection import check_column, column_kind, is_written
+from labelspace.modalities.decoding.cells import as_numbers, clean
+from labelspace.modalities.decoding.vectors import as_vector, prepare_vectors, read_vectors
+from labelspace.modalities.detection import MOST_FIELDS, check_column, column_kind, is_written
 from labelspace.modalities.inputs import Backbone, Inputs
 from labelspace.modalities.readers import Reader, Samples
+from labelspace.modalities.sources import Batch, Dataset, Part
 
-if TYPE_CHECKING:
-    from labelspace.data.column_roles import Part
-    from labelspace.data.dataset import Dataset
+_SERIES = 8  # this many numbered columns of fractions are an embedding
 
 
 class Vectors(Modality):
@@ -55,34 +60,61 @@ class Vectors(Modality):
         if is_list(kind) and is_number(kind.value_type):
             return True
         cells = first_cells(table, column) if is_written(kind) else []
-        return mostly([cell.lstrip()[0] == "[" and as_vector(cell) is not None for cell in cells])
+        found = [cell for cell in cells if cell.lstrip()[0] == "[" and as_vector(cell) is not None]
+        intervals = 2 * len(set(found)) <= len(found) and all(map(is_range, set(found)))
+        return 2 * len(found) > len(cells) and not intervals
 
     def guess_columns(self, table: Table, free: list[str]) -> list[str]:
         numbers = [c for c in free if column_kind(table, c) is None and not is_id(table, c)]
         return [c for c in numbers if column_key(c) not in ("label", "labels", "class", "target")]
 
-    def check_columns(self, part: "Part") -> None:
+    def check_columns(self, part: Part) -> None:
         if len(part.sample) == 1:
             check_column(part.table, part.sample[0], self.name)
 
     def align(
-        self, part: "Part", names: Sequence[str], aliases: Mapping[str, str]
+        self, part: Part, names: Sequence[str], aliases: Mapping[str, str]
     ) -> list[str] | None:
         """These columns, in this order, where the table has them all and asks for no others."""
-        stated = part.source.options.sample is not None
-        own = {
-            column_key(name): name for name in (part.sample if stated else part.table.schema.names)
-        }
+        stated = part.options.sample is not None
+        own = part_columns(part, part.sample if stated else part.table.schema.names)
         wanted = [own.get(column_key(name), "") for name in names]
         complete = all(wanted) and len(set(wanted)) == len(wanted) > 0
         if complete and part.sample and not (stated and len(wanted) < len(part.sample)):
             return wanted
+        if len(part.sample) == len(names) > 1 and not _are_numbered_alike(part.sample, names):
+            taken = f"the columns {listed(part.sample)} are taken in order for {listed(names)}"
+            part.remarks = [f"{part.table.name}: {taken}. `rename` pairs them otherwise."]
         return None
 
-    def reader(self, part: "Part") -> Reader:
-        return VectorReader(part.table, part.sample, part.decimal)
+    def reader(self, part: Part) -> Reader:
+        return VectorReader(part)
 
-    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+    def compare(self, datasets: Mapping[str, Dataset]) -> list[str]:
+        """Where each number has a column. Those of a long vector or an embedding have no units."""
+        named = {name: each for name, each in datasets.items() if each.vector_columns}
+        columns = [each.vector_columns for each in named.values()]
+        if not named:
+            return []
+        is_long = max(map(len, columns)) > MOST_FIELDS
+        (first, *others), questions = (every := survey_all(named, cells=not is_long)), []
+        for other, own in zip(others, columns[1:], strict=True):
+            ours = [key for key in first.columns if key not in other.columns]
+            theirs = [key for key in other.columns if key not in first.columns]
+            if 0 < len(ours) == len(theirs) and not _are_numbered_alike(own, columns[0]):
+                questions.append(renaming(first, other, dict(zip(ours, theirs, strict=True))))
+        fractions = any((as_numbers(cells) % 1).any() for cells in first.cells.values())
+        if len(columns[0]) >= _SERIES and _numbering(columns[0]) and fractions:
+            return questions
+        questions += [
+            f"{what}. If that stands for a missing value, set `modality: table`, which allows "
+            "those. If it is a true value, list the column under `as_is`."
+            for _, what in take_out_sentinels(every).values()
+        ]
+        leave_out = "Leave it out of `sample`, or list it under `as_is`."
+        return questions + [f"{d.what}. {d.remedy or leave_out}" for d in differences(every)]
+
+    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         columns = next(iter(datasets.values())).vector_columns
         widths = {
             name: len(some_samples(name, dataset.align_to(columns))[0])
@@ -91,6 +123,7 @@ class Vectors(Modality):
         if len(set(widths.values())) > 1:
             stated = ", ".join(f"{name!r} has {width}" for name, width in widths.items())
             raise InputError(f"The vectors differ in length: {stated}. Give all the same columns.")
+        ask(self.compare(datasets))
         return Inputs(modality=self.name, vector_width=max(widths.values()), vector_columns=columns)
 
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
@@ -113,10 +146,23 @@ class Vectors(Modality):
         return pa.array(vectors, pa.list_(pa.float32()))
 
 
+def _numbering(columns: Sequence[str]) -> list[int]:
+    """The numbers of a series such as `e0`, `e1`, `e2`, counted from its first; else none."""
+    found = [re.fullmatch(r"(\D*)(\d{1,9})", column) for column in columns]
+    series = [each for each in found if each]
+    if len(series) < len(columns) or len({each[1] for each in series}) > 1:
+        return []
+    return [int(each[2]) - int(series[0][2]) for each in series]
+
+
+def _are_numbered_alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    return _numbering(first) == _numbering(second) != []
+
+
 class VectorReader(Reader):
-    def __init__(self, table: Table, columns: list[str], decimal: str | None) -> None:
-        self._columns, self._units = columns, not table.legacy
-        self._table = table
+    def __init__(self, part: Part) -> None:
+        table, columns = self._table, self._columns = part.table, part.sample
+        self._adjustments = adjustments(part)
         self._signs: dict[str, set[str]] = {}  # of the columns whose first rows have any
         self._width: int | None = None
         self.decimal: str = "."
@@ -130,16 +176,18 @@ class VectorReader(Reader):
                 )
             self._width = max(widths, key=widths.count)
         else:
-            self.decimal = decimal or table_decimal_mark(table, columns)
+            self.decimal = part.decimal or table_decimal_mark(table, columns)
             if self.decimal == ",":
                 table.detected["decimal"] = "comma"
-            if self._units:
-                self._signs = {name: set() for name in _with_units(table, columns)}
+            self._signs = {name: set() for name in _with_units(table, columns)}
 
     def read(self, chunk: Chunk) -> Iterator[Samples]:
-        vectors, problems = read_vectors(
-            chunk.table, self._columns, self._width, self.decimal, units=self._units
-        )
+        table = chunk.table
+        for name, adjust in self._adjustments.items():
+            cells = [adjust(clean(cell, self.decimal)) for cell in values(table, name)]
+            numbers = pa.array(as_numbers(cells))
+            table = table.set_column(table.schema.get_field_index(name), name, numbers)
+        vectors, problems = read_vectors(table, self._columns, self._width, self.decimal)
         for column, signs in self._signs.items():
             signs |= units_in(set(texts(chunk.table, column)))
             if len(signs) > 1:
@@ -151,25 +199,8 @@ class VectorReader(Reader):
 
 
 def _with_units(table: Table, columns: list[str]) -> Iterator[str]:
-    for name in _written(table, columns):
+    for name in written_columns(table, columns):
         cells = table.head.table.column(name)
         worded = cells.filter(pc.match_substring_regex(cells, r"[^-+\d.,\seE]"))
         if units_in(worded.to_pylist()) - {""}:
             yield name
-
-
-def _written(table: Table, columns: list[str]) -> list[str]:
-    """Those whose numbers are text."""
-    return sorted({field.name for field in table.schema if is_text(field.type)} & set(columns))
-
-
-def table_decimal_mark(table: Table, columns: list[str]) -> str:
-    """One mark for the whole table, from its first cells that have any."""
-    written = _written(table, columns)
-    marked: list[str] = []
-    for chunk in table.chunks(1000) if written else ():
-        for cells in map(chunk.table.column, written):
-            marked += cells.filter(pc.match_substring_regex(cells, "[.,]"))[:200].to_pylist()
-        if len(marked) >= 200:
-            break
-    return decimal_mark(marked, table.name, table.detected.get("separator"), units=not table.legacy)

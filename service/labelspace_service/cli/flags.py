@@ -53,6 +53,7 @@ class ReaderFlags:
     ] = False
     id: Annotated[str | None, _reading("The column of row ids.", "COL")] = None
     split: Annotated[str | None, _reading("The column that says train, dev or test.", "COL")] = None
+    weight: Annotated[str | None, _reading("The column of survey weights.", "COL")] = None
     format: Annotated[
         str | None, _reading("Where the name does not tell: csv, jsonl, dailydialog ...", "NAME")
     ] = None
@@ -68,14 +69,35 @@ class ReaderFlags:
         str | None, _reading("Names for codes: a file of names from 0, or 1=joy,2=fear.", "FILE")
     ] = None
     fold_labels: Annotated[bool | None, _reading("Take Joy and joy as one label.")] = None
-    encoding: Annotated[str | None, _reading("Such as utf-8 or cp1252.", "NAME")] = None
+    encoding: Annotated[str | None, _reading("Unless it is UTF-8: cp1252, utf-16 ...", "NAME")] = (
+        None
+    )
     separator: Annotated[str | None, _reading("What separates cells, or `tab`.", "CHAR")] = None
     quoting: Annotated[bool | None, _reading("Whether quotes wrap cells or are text.")] = None
     decimal: Annotated[str | None, _reading("The decimal mark.", ".|,")] = None
+    day_first: Annotated[
+        bool | None, _reading("Whether 03/04/2024 is in April.", None, "--day-first/--month-first")
+    ] = None
     sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
     images: Annotated[str | None, _reading("Where image paths start from.", "DIR")] = None
     context: Annotated[int | None, _reading("Preceding turns to read with a text.", "N")] = None
     dialogue: Annotated[str | None, _reading("The column that groups turns.", "COL")] = None
+    missing: Annotated[
+        list[str] | None, _reading("A value that means an empty cell. Repeatable.", "COL=VALUE")
+    ] = None
+    recode: Annotated[
+        list[str] | None, _reading("Replace a value in a column. Repeatable.", "COL=OLD=NEW")
+    ] = None
+    convert: Annotated[
+        list[str] | None,
+        _reading("Multiply a column, and add to it. Repeatable.", "COL=TIMES[,PLUS]"),
+    ] = None
+    rename: Annotated[
+        list[str] | None, _reading("Call a column as other datasets do. Repeatable.", "COL=NAME")
+    ] = None
+    as_is: Annotated[
+        list[str] | None, _reading("A column whose odd values are true. Repeatable.", "COL")
+    ] = None
 
     def options(self) -> "ReaderOptions":
         from labelspace.backend import ReaderOptions, validate
@@ -97,6 +119,15 @@ class ReaderFlags:
             given["label_names"] = str(Path(self.label_names).resolve())
         elif self.label_names and "=" in self.label_names:
             given["label_names"] = dict(pairs("--label-names", self.label_names.split(",")))
+        given |= {"missing": {}, "recode": {}, "rename": dict(pairs("--rename", self.rename or []))}
+        for column, value in pairs("--missing", self.missing or []):
+            given["missing"].setdefault(column, []).append(value)
+        for column, change in pairs("--recode", self.recode or []):
+            given["recode"].setdefault(column, {}).update(pairs("--recode", [change]))
+        given["convert"] = {
+            column: dict(zip(("times", "plus"), terms.split(",", 1), strict=False))
+            for column, terms in pairs("--convert", self.convert or [])
+        }
         stated = {key: value for key, value in given.items() if value not in (None, {})}
         return validate(ReaderOptions, stated, "The flags")
 

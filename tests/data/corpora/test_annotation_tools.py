@@ -80,3 +80,20 @@ def test_objects_are_never_taken_for_texts(read, write, tmp_path):
 def test_a_wrong_path_is_answered_with_those_that_exist(read, write):
     with pytest.raises(InputError, match=r"nested fields are 'post\.Text', 'meta\.tags\.name'"):
         read(write("a.json", json.dumps(NESTED)), "meta.label")
+
+
+@pytest.mark.parametrize(
+    ("header", "refused"),
+    [
+        ("AssignmentStatus,Input.remark,Answer.sentiment.label", "Rejected"),
+        ("ASSIGNMENT:status,INPUT:remark,OUTPUT:result", "REJECTED"),
+    ],
+)
+def test_crowd_work_that_was_rejected_is_left_out_and_counted(write, header, refused):
+    task = "Read one remark and choose how its writer felt about it,W1"
+    rows = [f"{task},Approved,my kettle {n % 4},{'good' if n % 2 else 'poor'}" for n in range(8)]
+    rows += [f"{task},{refused},my kettle 0,spam"] * 3
+    found = inspect_dataset(write("a.csv", "\n".join([f"Description,WorkerId,{header}", *rows])))
+    assert (found.sample, found.rows, found.rejected) == ([header.split(",")[1]], 8, 3)
+    assert list(found.labels.values()) == [{"good": 4, "poor": 4}]
+    assert "rejected the work in 3 of the rows" in " ".join(found.warnings)

@@ -186,8 +186,9 @@ def test_a_lone_class_is_a_label(read, pack, png):
 
 def test_text_files_in_class_folders_are_samples(read, pack, tmp_path):
     files = {
-        "train/joy/2.txt": "très bien\r\nmerci\r\n".encode("cp1252"),
-        "train/joy/10.TXT": "so glad".encode("utf-16"),
+        "train/joy/2.txt": "très bien\r\nmerci\r\n",
+        "train/joy/10.TXT": "so glad".encode("utf-8-sig"),
+        "train/joy/11.txt": "très bien".encode("cp1252"),
         "train/fear/state.txt": "oh no",
         "train/fear/empty.txt": "",
         "train/urls.txt": "a note on the dataset",
@@ -202,7 +203,8 @@ def test_text_files_in_class_folders_are_samples(read, pack, tmp_path):
             ("train", "très bien\nmerci", ("joy",)),
             ("train", "so glad", ("joy",)),
         ]
-        assert [row.id for row in each.rejected] == ["train/fear/empty.txt"]
+        assert [row.id for row in each.rejected] == ["train/fear/empty.txt", "train/joy/11.txt"]
+        assert "`encoding`" in each.rejected[1].reason
         assert "train/urls.txt" in each.warnings
 
 

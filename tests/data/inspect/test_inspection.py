@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from labelspace.config.project import load_project
 from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import open_spec
 from labelspace.data.inspect.contact_sheet import write_contact_sheet
 from labelspace.data.inspect.first_project import write_project
 from labelspace.data.inspect.inspection import inspect_dataset
@@ -27,7 +28,7 @@ ref;answer;mood;split
 
 
 def test_inspection_reports_what_it_detected_and_counted(write):
-    found = inspect_dataset(write("a.csv", SURVEY, "cp1252"))
+    found = inspect_dataset(write("a.csv", SURVEY, "cp1252"), ReaderOptions(encoding="cp1252"))
     detected = found.files[0].detected
     assert (detected["encoding"], detected["separator"]) == ("cp1252", "semicolon")
     assert (found.modality, found.sample, found.label_columns) == (
@@ -83,7 +84,7 @@ def test_a_starting_project_reads_its_files_under_one_attribute(write, tmp_path)
     inspected = [(inspect_dataset(path), path) for path in paths]
     write_project(inspected, tmp_path / "project.yaml")
     project = load_project(tmp_path / "project.yaml")
-    assert [(spec.name, spec.open("text").label_counts()) for spec in project.datasets] == [
+    assert [(spec.name, open_spec(spec, "text").label_counts()) for spec in project.datasets] == [
         ("survey", {"mood": {"cross": 1, "glad": 4}}),
         ("no", {"mood": {"1": 4, "2": 2}}),
     ]

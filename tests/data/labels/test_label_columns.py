@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from labelspace.config.project import load_project
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.dataset import open_dataset
+from labelspace.data.dataset import open_dataset, open_spec
 from labelspace.data.inspect.first_project import write_project
 from labelspace.data.inspect.inspection import inspect_dataset
 from labelspace.data.stored_copy import load_dataset, save_dataset
@@ -107,7 +107,7 @@ def test_inspection_groups_the_columns_and_writes_them_down(table, tmp_path, hea
     found = inspect_dataset(path)
     write_project([(found, path)], tmp_path / "p.yaml")
     (spec,) = load_project(tmp_path / "p.yaml").datasets
-    assert found.labels == spec.open("text").label_counts() == counts
+    assert found.labels == open_spec(spec, "text").label_counts() == counts
 
 
 def test_a_stored_layout_does_not_apply_to_other_columns(read, table, tmp_path):
@@ -134,3 +134,12 @@ def test_votes_are_the_same_by_annotator_and_by_count(rows):
     by_voter = {name: [row[at] for row in rows] for at, name in enumerate(["ann", "bo", "cy"])}
     by_count = {mood: [row.count(mood) for row in rows] for mood in MOODS}
     assert votes(by_voter) == votes(by_count, label_layout="counts") == list(map(Counter, rows))
+
+
+@pytest.mark.parametrize(("flag", "on", "off"), [("hard", True, False), ("very_unclear", 1, 0)])
+def test_a_flag_beside_one_hot_columns_is_no_class(read, table, flag, on, off):
+    rows = [f"{on},0,0,0", *(f"{off},{each}" for each in ["1,0,0", "0,1,0", "0,0,1"] * 3)]
+    found = inspect_dataset(path := table(f"{flag},joy,anger,fear", *rows))
+    assert (found.labels, found.unlabelled) == ({"label": dict.fromkeys(MOODS, 3)}, {"label": 1})
+    assert f"'{flag}' looks like a remark" in found.warnings[0]
+    assert f"'{flag}' is read as a label, but" in read(path, [flag, *MOODS]).warnings

@@ -1,23 +1,44 @@
-"""What the exports of Label Studio and Prodigy mean by their columns."""
+"""What the exports of labelling tools, crowd platforms and survey tools mean by their columns."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
-from labelspace.data.labels.cells import fold
+from labelspace.config.spelling import fold
 from labelspace.data.labels.lists import chosen_labels
 from labelspace.formats.columns import column_key, texts, values
 from labelspace.formats.nested_fields import Derived, field_at, with_columns
-from labelspace.formats.table import Table
+from labelspace.formats.table import Chunk, Table
 
 _ANSWERS = {"accept", "reject", "ignore"}
 _PRODIGY_COLUMNS = {"inputhash", "taskhash", "viewid", "sessionid"}
+# A platform's column, and what it holds for work that the requester did not accept.
+_REFUSED_WORK = {"assignmentstatus": "rejected", "assignment:status": "rejected", "tainted": "true"}
+_TASK = re.compile(r"(?i)(input|answer|output)[.:]")  # the columns that are not a platform's own
+_RESPONSE_IDS = {"responseid", "respondentid"}
+_ABOUT_A_RESPONSE = re.compile(  # by Qualtrics and SurveyMonkey
+    r"(start|end|recorded)date|status|ipaddress|progress|duration\(inseconds\)|finished"
+    r"|recipient\w+|external\w*reference|location(lat|long)itude|distributionchannel|userlanguage"
+    r"|collectorid|emailaddress|(first|last)name|customdata\d*"
+)
 
 
 def recognise_export(table: Table) -> Table:
-    """`table`, with what its annotation tool means by it; any other table as it is."""
+    """`table`, with what the tool that wrote it means by it; any other table as it is."""
+    columns = {column_key(name): name for name in table.schema.names}
+    if _RESPONSE_IDS & columns.keys() and "startdate" in columns:
+        table.asides = [name for key, name in columns.items() if _ABOUT_A_RESPONSE.fullmatch(key)]
+    for key in columns.keys() & _REFUSED_WORK:
+        return _crowd_work(table, columns[key], _REFUSED_WORK[key])
+    return recognise_labelling_tool(table)
+
+
+def recognise_labelling_tool(table: Table) -> Table:
+    """Label Studio or Prodigy."""
     columns = {column_key(name): name for name in table.schema.names}
     annotations = columns.get("annotations") or columns.get("completions")
     if annotations and "data" in columns:
@@ -29,6 +50,24 @@ def recognise_export(table: Table) -> Table:
         if first & _ANSWERS and (marked or alike):
             _prodigy(table, columns["answer"], columns.get("accept"))
     return table
+
+
+def _crowd_work(table: Table, status: str, refused: str) -> Table:
+    """Work that its requester rejected rejects its row."""
+
+    why = f"the requester rejected this work (see the column {status!r})"
+
+    def is_refused(chunk: Chunk) -> list[bool]:
+        return [fold(cell) == refused for cell in texts(chunk.table, status)]
+
+    def chunks(size: int) -> Iterator[Chunk]:
+        return (chunk.rejecting(is_refused(chunk), table.name, why) for chunk in table.chunks(size))
+
+    if count := sum(sum(is_refused(chunk)) for chunk in table.chunks(4096)):
+        table.warn(f"the requester rejected the work in {count:,} of the rows, which are left out.")
+    names = table.schema.names
+    asides = [name for name in names if not _TASK.match(name)] * any(map(_TASK.match, names))
+    return replace(table, chunks=chunks, typed=False, asides=asides)
 
 
 def _prodigy(table: Table, answer: str, choices: str | None) -> None:

@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from labelspace.config.text_files import UNDECODED, detect_encoding, read_lines
 from labelspace.errors import InputError
+from labelspace.formats.base import File
 from labelspace.formats.columns import column_key, split_in
 from labelspace.formats.table import (
     Rejected,
     Row,
     Table,
-    in_chunks,
     printable,
-    text_schema,
     text_table,
 )
+
+CORPORA = "dailydialog", "emotionlines", "iemocap", "emocontext"
+
+Open = Callable[[Path, str], File]
 
 _DAILYDIALOG_TEXTS = re.compile(r"dialogues_(text|train|validation|test)\.txt", re.IGNORECASE)
 _DAILYDIALOG_NAMES = {
@@ -36,33 +38,23 @@ _IEMOCAP_NAMES = {
 }
 
 
-def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, open_file: Open) -> Iterator[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
-    numbered = enumerate(read_lines(path, encoding or detect_encoding(path)), 1)
-    return ((n, UNDECODED.sub("\ufffd", line.strip())) for n, line in numbered if line.strip())
+    return ((n, line.strip()) for n, line in open_file(path, path.name).lines() if line.strip())
 
 
 def _table(
     name: str, kind: str, columns: Sequence[str], rows: Callable[[], Iterator[Row | Rejected]]
 ) -> Table:
-    schema = text_schema(["id", "dialogue", "text", *columns])
-    build = partial(text_table, schema=schema)
-    return Table(
-        name,
-        schema,
-        lambda size: in_chunks(rows(), size, build),
-        {"format": kind},
-        sample="text",
-        label_columns=["emotion"],
-        dialogue="dialogue",
-    )
+    table = text_table(name, ["id", "dialogue", "text", *columns], rows, {"format": kind})
+    return replace(table, sample="text", label_columns=["emotion"], dialogue="dialogue")
 
 
 def is_dailydialog(name: str) -> bool:
     return _DAILYDIALOG_TEXTS.fullmatch(name.rpartition("/")[2]) is not None
 
 
-def read_dailydialog(path: Path, name: str, encoding: str | None) -> Table:
+def read_dailydialog(path: Path, name: str, open_file: Open) -> Table:
     """A dialogue on each line of `path`, and its labels on the same line of files beside it."""
     split = split_in(path.name)
     beside = {file.name.lower(): file for file in path.parent.iterdir()}
@@ -72,15 +64,15 @@ def read_dailydialog(path: Path, name: str, encoding: str | None) -> Table:
     if "emotion" not in labels:
         raise InputError(f"{name} needs dialogues_emotion{ending} beside it. Name the whole zip.")
     lengths = {
-        file.name: sum(1 for _ in _lines(file, encoding)) for file in (path, *labels.values())
+        file.name: sum(1 for _ in _lines(file, open_file)) for file in (path, *labels.values())
     }
     if len(set(lengths.values())) > 1:
         raise InputError(f"These files must have a line for each dialogue, but have {lengths}.")
 
     def rows() -> Iterator[Row | Rejected]:
-        files = (_lines(file, encoding) for file in labels.values())
+        files = (_lines(file, open_file) for file in labels.values())
         for dialogue, ((line, text), *others) in enumerate(
-            zip(_lines(path, encoding), *files, strict=True)
+            zip(_lines(path, open_file), *files, strict=True)
         ):
             turns = [turn.strip() for turn in text.removesuffix("__eou__").split("__eou__")]
             codes = [written.split() for _, written in others]
@@ -105,7 +97,7 @@ def is_iemocap(name: str) -> bool:
     return _IEMOCAP_FILE.fullmatch(name) is not None
 
 
-def read_iemocap(root: Path, name: str, ratings: Sequence[str], encoding: str | None) -> Table:
+def read_iemocap(root: Path, name: str, ratings: Sequence[str], open_file: Open) -> Table:
     """`ratings` are the EmoEvaluation files below `root`. Turns come in the order of speaking."""
     pairs = {
         file: ((path := root / file), path.parent.with_name("transcriptions") / path.name)
@@ -120,13 +112,13 @@ def read_iemocap(root: Path, name: str, ratings: Sequence[str], encoding: str | 
     def rows() -> Iterator[Row | Rejected]:
         for file, (rated, transcript) in pairs.items():
             spoken: dict[str, tuple[float, int, str]] = {}
-            for line, text in _lines(transcript, encoding):
+            for line, text in _lines(transcript, open_file):
                 if turn := _IEMOCAP_TURN.match(text):
                     spoken[turn[1]] = float(turn[2]), line, turn[4]
                 else:
                     table.warn("transcript lines that have no turn id are left out.")
             labels = {}
-            for line, text in _lines(rated, encoding):
+            for line, text in _lines(rated, open_file):
                 if not text.startswith("["):
                     continue  # the header, or a single rater's answer
                 if not (rating := _IEMOCAP_RATING.match(text)):

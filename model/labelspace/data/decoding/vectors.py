@@ -1,2 +1,2 @@
 # FORWARD
-from labelspace.modalities.decoding.vectors import read_numbers as read_numbers
+from labelspace.formats.numbers import read_numbers as read_numbers

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from labelspace.data.labels.cells import natural_key
+from labelspace.config.spelling import natural_key
 from labelspace.formats.columns import is_split, split_in, split_name
 from labelspace.formats.table import Chunk, Table
 

@@ -7,7 +7,9 @@ from itertools import chain
 from pathlib import Path
 
 from labelspace.config.reader_options import ReaderOptions
+from labelspace.config.spelling import natural_key
 from labelspace.data.corpora.emotions import (
+    Open,
     is_dailydialog,
     is_iemocap,
     read_dailydialog,
@@ -15,50 +17,53 @@ from labelspace.data.corpora.emotions import (
 )
 from labelspace.data.folders.class_folders import read_class_folders
 from labelspace.data.folders.text_folders import are_samples, read_text_folders, sample_files
-from labelspace.data.labels.cells import natural_key
 from labelspace.errors import InputError, LimitError
 from labelspace.formats.columns import column_key, split_in
+from labelspace.formats.registry import format_by_name
 from labelspace.formats.table import Table
-from labelspace.formats.unsupported import unread_format
+from labelspace.formats.unsupported import unread_name
+from labelspace.formats.walking import Walk
 from labelspace.modalities import Modality, modality_named, modality_of_file
 from labelspace.modalities.detection import holds_files
 from labelspace.modalities.image import Images
-from labelspace.modalities.sample_files import Walk
 
 ReadFile = Callable[[Path, str], list[Table]]
 
-_TABLE = re.compile(
-    r"(?i).*\.((csv|tsv|tab|txt|json|jsonl|ndjson|parquet|xlsx|npy|npz|z?sav|dta|arff)(\.(gz|bz2|xz))?|zip)"
-)
-_COPY = re.compile(r"(?i).*\.(z?sav|dta|arff)(\.\w+)?")  # often shipped beside the same rows as CSV
+# Often shipped beside the same rows as CSV.
+_COPY = re.compile(r"(?i).*\.(z?sav|dta|arff|feather)(\.\w+)?")
+_CACHE = re.compile(r"(.*/)?cache-\w+\.arrow")  # what Hugging Face's `map` leaves beside the rows
 _ABOUT = re.compile(r"(?i)(.*/)?(readme|licen[cs]e|dataset_infos?|dataset-metadata|state)\b[^/]*")
 _METADATA = re.compile(r"(?i)(.*/)?(metadata|labels)\.[^/]*")
 _MOST_TRIED = 2000  # past it, they are notes on single images, not tables
 
 
 def is_table_name(name: str) -> bool:
-    return _TABLE.fullmatch(name) is not None
+    unpacked = re.sub(r"(?i)\.(gz|bz2|xz)$", "", name)
+    return name.lower().endswith(".zip") or format_by_name(unpacked) is not None
 
 
 def read_folder(
-    walk: Walk, name: str, options: ReaderOptions, read: ReadFile, *, legacy: bool
+    walk: Walk, name: str, options: ReaderOptions, read: ReadFile, open_file: Open
 ) -> list[Table]:
     """`read` opens one file. Files that are not used are counted in `walk.ignored`."""
-    kind, images, others = _sorted_out(walk, legacy=legacy)
-    tables = _corpus(walk.root, name, others, options)
+    kind, images, others = _sorted_out(walk)
+    tables = _corpus(walk.root, name, others, options, open_file)
     texts: list[str] = []
     if not tables:
         files = [file for file in others if is_table_name(file) and not _ABOUT.fullmatch(file)]
-        if legacy or not all(_COPY.fullmatch(file) or _is_text(file) for file in files):
+        files = [file for file in files if not _CACHE.fullmatch(file)]
+        if any(file.endswith(".arrow") for file in files):
+            files = [file for file in files if not file.endswith("dataset_dict.json")]
+        if not all(_COPY.fullmatch(file) or _is_text(file) for file in files):
             files = [file for file in files if not _COPY.fullmatch(file)]
         # A picture or two beside the tables or texts is an illustration.
         pictures = sum(map(len, images.values()))
-        if not legacy and pictures <= 2 and len(others) > 4 * pictures:
+        if pictures <= 2 and len(others) > 4 * pictures:
             texts = _text_samples(others, files, options)
         if options.format == "folder":
             files = []
         if texts:
-            tables = [read_text_folders(walk.root, name, texts, options.encoding)]
+            tables = [read_text_folders(walk.root, name, texts, open_file)]
         elif len(images) > 1 or pictures > 2 * any(not file.endswith(".txt") for file in files):
             tables = _image_lists(walk.root, files, options, read)
             # A corpus of texts may well come with its recordings, and not list them.
@@ -82,7 +87,11 @@ def read_folder(
         if not any(used.startswith(f"{file}/") for used in read_from)
     ]
     walk.ignored += len(unused)
-    if notable := [file for file in unused if not _ABOUT.fullmatch(file)]:
+    if notable := [
+        file
+        for file in unused
+        if not (_ABOUT.fullmatch(file) or file.endswith("dataset_dict.json"))
+    ]:
         more = f" and {len(notable) - 5:,} more" * (len(notable) > 5)
         tables[0].warnings.append(f"{name}: not read as rows: {', '.join(notable[:5])}{more}.")
         if advice := _unread(notable):
@@ -90,13 +99,13 @@ def read_folder(
     return tables
 
 
-def _sorted_out(walk: Walk, *, legacy: bool) -> tuple[Modality, dict[str, list[str]], list[str]]:
+def _sorted_out(walk: Walk) -> tuple[Modality, dict[str, list[str]], list[str]]:
     """The commonest kind of file that is one sample, its names by folder, and all other files."""
     found: dict[Modality | None, list[str]] = defaultdict(list)
     for file in walk.files():
         found[modality_of_file(file)].append(file)
     images = modality_named(Images.name)
-    kind = images if legacy else max([images, *filter(None, found)], key=lambda k: len(found[k]))
+    kind = max([images, *filter(None, found)], key=lambda k: len(found[k]))
     by_folder: dict[str, list[str]] = {}
     for file in found.pop(kind, []):
         folder, _, name = file.rpartition("/")
@@ -120,7 +129,7 @@ def _text_samples(files: list[str], tables: list[str], options: ReaderOptions) -
 
 def _unread(files: list[str]) -> str:
     """How to convert the first of these whose format is known."""
-    known = (f"{file} is {found}." for file in files if (found := unread_format(name=file)))
+    known = (f"{file} is {found}." for file in files if (found := unread_name(file)))
     return next(known, "")
 
 
@@ -139,13 +148,15 @@ def _split_of(file: str) -> str | None:
     return next(filter(None, map(split_in, reversed(file.split("/")))), None)
 
 
-def _corpus(root: Path, name: str, files: list[str], options: ReaderOptions) -> list[Table]:
+def _corpus(
+    root: Path, name: str, files: list[str], options: ReaderOptions, open_file: Open
+) -> list[Table]:
     if dialogues := list(filter(is_dailydialog, files)):
         by_split = [file for file in dialogues if split_in(Path(file).name)]
         if by_split or not any(file.endswith("train.zip") for file in files):
-            return [read_dailydialog(root / f, f, options.encoding) for f in by_split or dialogues]
+            return [read_dailydialog(root / f, f, open_file) for f in by_split or dialogues]
     if ratings := list(filter(is_iemocap, files)):
-        return [read_iemocap(root, name, ratings, options.encoding)]
+        return [read_iemocap(root, name, ratings, open_file)]
     if options.format == "iemocap":
         raise InputError(
             f"{name} has no Session*/dialog/EmoEvaluation. Name the folder above them."

@@ -1,21 +1,18 @@
 """A text file for each sample, in folders that give its label and split: `train/joy/1.txt`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path, PurePosixPath
 
-from labelspace.config.text_files import UNDECODED, detect_encoding, open_text
 from labelspace.data.folders.class_folders import read_class_folders
 from labelspace.errors import InputError
+from labelspace.formats.base import File
 from labelspace.formats.columns import is_split, split_in
 from labelspace.formats.table import (
     Rejected,
     Row,
     Table,
-    in_chunks,
     printable,
-    text_schema,
     text_table,
 )
 from labelspace.limits import current_limits
@@ -37,47 +34,43 @@ def are_samples(files: Sequence[str]) -> bool:
     return not all(is_split(folder.name) for folder in folders) or len(paths) > 3 * len(folders)
 
 
-def read_text_folders(root: Path, name: str, files: Sequence[str], encoding: str | None) -> Table:
+def read_text_folders(
+    root: Path, name: str, files: Sequence[str], open_file: Callable[[Path, str], File]
+) -> Table:
     by_folder: dict[str, list[str]] = {}
     for file in files:
         folder, _, own = file.rpartition("/")
         by_folder.setdefault(folder, []).append(own)
     few = len(files) < 3 * len(by_folder)
     listing = read_class_folders(root, name, by_folder, "text")
-    schema = text_schema(["file", "text", *listing.schema.names[1:]])
 
     def rows() -> Iterator[Row | Rejected]:
         for chunk in listing.chunks(1024):
             for line, row in zip(chunk.lines, chunk.table.to_pylist(), strict=True):
                 file, *others = row.values()
                 try:
-                    text = _text((listing.folder or root) / file, encoding)
+                    text = _text(open_file((listing.folder or root) / file, file))
                 except InputError as error:
-                    yield Rejected(name, line, f"{file}: {error}", file, printable(file))
+                    yield Rejected(name, line, str(error), file, printable(file))
                 else:
                     yield line, [file, text, *others], len(text)
 
-    build = partial(text_table, schema=schema)
-    table = replace(listing, schema=schema, chunks=lambda size: in_chunks(rows(), size, build))
-    table.sample = "text"
+    texts = text_table(name, ["file", "text", *listing.schema.names[1:]], rows, {})
+    table = replace(listing, schema=texts.schema, chunks=texts.chunks, sample="text")
     if few:
         table.warn("each file is read as one text. If each line is one, put them in a table.")
     return table
 
 
-def _text(path: Path, encoding: str | None) -> str:
+def _text(file: File) -> str:
     """One character past the limit is enough for the row to be rejected as too long."""
     try:
-        if not path.is_file():
-            raise InputError("it is not a regular file, or its name is not Unicode")
-        with open_text(path, encoding or detect_encoding(path)) as file:
-            text = file.read(current_limits().text_length + 1)
+        if not file.path.is_file():
+            raise InputError(f"{file.name} is not a regular file, or its name is not Unicode")
+        with file.open() as opened:
+            text = opened.read(current_limits().text_length + 1)
     except OSError as error:
-        raise InputError(f"it cannot be read ({error.strerror})") from None
-    except UnicodeError:
-        text = "\ud800"
-    if UNDECODED.search(text):
-        raise InputError("it has bytes that are not in its encoding. Name the `encoding`")
+        raise InputError(f"{file.name} cannot be read ({error.strerror})") from None
     if len(text) > current_limits().text_length:
         return text
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from labelspace.data.inspect.inspection import Inspection
+from labelspace.data.inspect.inspection import Inspection, shared_modality
 from labelspace.errors import ConflictError, InputError, Remedy
 from labelspace.formats.columns import is_split
 from labelspace.modalities import modality_named
@@ -38,7 +38,7 @@ def write_project(
                 f"Its columns are {inspection.columns[:12]}. "
                 + (Remedy.LABELS if inspection.sample else Remedy.SAMPLE)
             )
-    if len(modalities := {inspection.modality for inspection, _ in inspected}) > 1:
+    if not (modality := shared_modality([inspection for inspection, _ in inspected])):
         held = ", ".join(
             f"{source.name} holds {modality_named(each.modality or '').noun}s"
             for each, source in inspected
@@ -62,7 +62,7 @@ def write_project(
         datasets.append(first | {"taxonomy": name} | options | {"labels": columns})
     project = {
         "name": _slug(path.stem if path.stem != "project" else "-".join(names[:3])),
-        "modality": modalities.pop(),
+        "modality": modality,
         "datasets": datasets,
     }
     text = yaml.safe_dump(project, sort_keys=False, allow_unicode=True, default_flow_style=None)

@@ -1,6 +1,7 @@
 """A dry run of the intake: what is detected in a dataset, what it holds, and what is wrong."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +11,17 @@ from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.inspect.duplicates import DuplicateFinder, Duplicates
 from labelspace.data.labels.cells import SeveralLabelsError
-from labelspace.data.labels.columns import is_voter_name, shared_prefix
+from labelspace.data.labels.columns import flag_columns, is_voter_name, shared_prefix
 from labelspace.data.labels.guessing import guess_labels
 from labelspace.errors import InputError, LimitError, Remedy
-from labelspace.formats.columns import listed
+from labelspace.formats.columns import listed, values
 from labelspace.formats.nested_fields import field_paths
 from labelspace.modalities import ModalityName, modality_named
-from labelspace.modalities.column_guessing import guess_id
+from labelspace.modalities.column_guessing import guess_id, weight_columns
+from labelspace.modalities.decoding.cells import clean
+from labelspace.modalities.detection import MOST_FIELDS
+from labelspace.modalities.table import Tables
+from labelspace.modalities.vector import Vectors
 from labelspace.progress import Progress, silent
 
 _MOST_SHOWN = 100  # rejected rows
@@ -67,7 +72,12 @@ def inspect_dataset(
 ) -> Inspection:
     """Read every row and decode every file. Label columns are guessed unless some are named."""
     opened = open_dataset(data, options, modality=modality, confine=confine)
-    dataset, notes = (opened, []) if opened.attributes else _with_likely_labels(opened)
+    dataset, notes = _with_likely_weight(opened)
+    if not opened.attributes:
+        dataset, guesses = _with_likely_labels(dataset)
+        notes += guesses
+    if modality is None and _would_lose_rows(dataset):
+        dataset = _reopened(dataset, Tables.name, sample=dataset.parts[0].sample)
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     splits: Counter[str] = Counter()
     unlabelled = dict.fromkeys(dataset.attributes, 0)
@@ -112,7 +122,7 @@ def inspect_dataset(
             for each in dataset.parts[::-1]
             for name, held in each.labels.items()
         },
-        labels_guessed=dataset is not opened,
+        labels_guessed=bool(dataset.attributes and not opened.attributes),
         options=part.source.options.given(),
         files=[
             InspectedFile(
@@ -130,9 +140,85 @@ def inspect_dataset(
             *_missing_sample(dataset),
             *_once_merged(order, unlabelled),
             *dataset.warnings,
+            *_compared({part.table.name: dataset} if splits else {}),
             *_duplicate_warnings(duplicates),
         ],
     )
+
+
+def compare_inspected(inspected: Mapping[str, tuple[Any, Inspection]]) -> list[str]:
+    """How the columns of these datasets differ, besides what each one's inspection has said."""
+    modality = shared_modality([found for _, found in inspected.values()])
+    if not (modality and modality_named(modality).by_column):
+        return []
+    datasets = {
+        name: _reopened(
+            open_dataset(data, ReaderOptions(**found.options)),
+            modality,
+            **found.options | {"sample": found.sample},
+        )
+        for name, (data, found) in inspected.items()
+    }
+    said = {
+        warning.partition(" holds ")[2]
+        for _, found in inspected.values()
+        for warning in found.warnings
+    }
+    return [each for each in _compared(datasets) if each.partition(" holds ")[2] not in said - {""}]
+
+
+def shared_modality(inspections: Sequence[Inspection]) -> str | None:
+    """That of a space for all of these. Columns of numbers are a table, beside one."""
+    found = {
+        Tables.name if each.sample[1:] and each.modality == Vectors.name else each.modality
+        for each in inspections
+    }
+    own = {each.modality for each in inspections}
+    return own.pop() if len(own) == 1 else found.pop() if len(found) == 1 else None
+
+
+def _compared(datasets: Mapping[str, Dataset]) -> list[str]:
+    first = next(iter(datasets.values()), None)
+    if not (first and first.modality and first.has_samples):
+        return []
+    return modality_named(first.modality).compare(datasets)
+
+
+def _reopened(dataset: Dataset, modality: str | None = None, **options: Any) -> Dataset:
+    chosen = ReaderOptions(**options)
+    sources = [replace(s, options=chosen.over(s.options), origin=s) for s in dataset.sources]
+    return Dataset(sources, modality)
+
+
+def _would_lose_rows(dataset: Dataset) -> bool:
+    """A vector has no room for a missing number, whether that is an empty cell or a -999."""
+    if dataset.modality != Vectors.name or not 0 < len(dataset.vector_columns) <= MOST_FIELDS:
+        return False
+    for part in dataset.parts:
+        if (reader := part.reader()) is None:
+            continue
+        for chunk in part.table.chunks(4096):
+            for at in (at for samples in reader.read(chunk) for at in samples.problems):
+                row = chunk.table.slice(at, 1)
+                if any(clean(values(row, column)[0]) is None for column in part.sample):
+                    return True
+    readable = any(map(len, dataset.batches()))
+    return readable and bool(_compared({"": dataset}))
+
+
+def _with_likely_weight(dataset: Dataset) -> tuple[Dataset, list[str]]:
+    part = dataset.parts[0]
+    stated = part.sample if part.options.sample is not None else []
+    found = [
+        column for column in weight_columns(part.table) if column not in (*stated, *part.taken)
+    ]
+    if part.weight or not found or any(found[0] not in p.table.schema.names for p in dataset.parts):
+        return dataset, []
+    note = (
+        f"{part.table.name}: {found[0]!r} is taken as each row's weight, and so as no part of its "
+        "sample. If it is one, list it in `sample`."
+    )
+    return _reopened(dataset, weight=found[0]), [note]
 
 
 def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
@@ -140,25 +226,30 @@ def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
     stated = part.source.options.sample is not None
     numbers = not stated and bool(dataset.vector_columns)  # one of which may be the label
     sample = [] if numbers else part.sample
-    taken = [*sample, *filter(None, (part.id, part.split, part.dialogue))]
+    taken = [*sample, *filter(None, (part.id, part.split, part.weight, part.dialogue))]
     groups, by_name = guess_labels(part.table, taken, numbers_are_sample=numbers)
+    notes = []
+    for group in groups:
+        if (flags := flag_columns(part.table, group)) and len(flags) < len(group) - 1:
+            group[:] = [column for column in group if column not in flags]
+            notes.append(
+                f"{part.table.name}: {listed(flags)} looks like a remark on a row, and is not "
+                f"taken as a label beside {listed(group)}. If it is one, list it with them."
+            )
     columns = [column for group in groups for column in group]
     labels = {_attribute(group): group if group[1:] else group[0] for group in groups}
     guess: dict[str, Any] = {"labels": labels}
     id = None if part.id else guess_id(part.table, [*taken, *columns])
     if id and all(id in each.table.schema.names for each in dataset.parts):
         guess["id"] = id
-    notes = []
     if not by_name:
         notes.append(
             f"{part.table.name}: no column is named as labels are, so those whose values repeat "
             f"were taken: {', '.join(columns)}. That is a guess. {Remedy.LABELS}"
         )
     while columns:
-        chosen = ReaderOptions(**guess)
-        sources = [replace(s, options=chosen.over(s.options), origin=s) for s in dataset.sources]
         try:
-            labelled = Dataset(sources)
+            labelled = _reopened(dataset, **guess)
             labelled.count()
         except SeveralLabelsError as error:
             guess["label_separator"] = error.separator

@@ -3,43 +3,22 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from labelspace.data.labels.lists import NestedLabelsError, listed_labels, python_list
+from labelspace.config.ranges import dated_ranges, is_range
+from labelspace.config.spelling import DIGITS, INVISIBLE, NUMBER
+from labelspace.config.spelling import fold as fold  # FORWARD: drop the `as`
+from labelspace.config.spelling import natural_order as natural_order  # FORWARD: drop the `as`
+from labelspace.data.labels.commas import continuations, split_at_commas, whole_cells
+from labelspace.data.labels.lists import NestedLabelsError, listed_labels
 from labelspace.data.labels.separators import other_separator, usual_separator
 from labelspace.errors import InputError
 from labelspace.formats.columns import as_text
 from labelspace.formats.error_cells import UNCALCULATED, is_error_cell
 
-_DIGITS = re.compile(r"[0-9]+")
-_NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]+)?")
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff"))
-_PLAIN = _INVISIBLE | str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-")
 _NESTED = re.compile(r'[\[{].*"|\[\]$')  # as JSON, which is how such an item arrives
-_WHOLE = re.compile(r"^(-?[0-9]+)\.0+$")
-
-
-def fold(label: str) -> str:
-    """The key under which spellings are one label: case, spacing and Unicode form are ignored."""
-    if not label.isascii() or "\0" in label:
-        label = unicodedata.normalize("NFKC", label).translate(_PLAIN)
-    key = " ".join(label.casefold().split())
-    return _WHOLE.sub(r"\1", key) if "." in key else key
-
-
-def natural_key(text: str) -> str:
-    return _DIGITS.sub(lambda digits: digits[0].zfill(20), text.casefold())
-
-
-def natural_order(labels: Iterable[str]) -> list[str]:
-    """Numbers by value, then names, with `2` before `10` inside them too."""
-
-    def key(label: str) -> tuple[float, str, str]:
-        return float(label) if _NUMBER.fullmatch(label) else float("inf"), natural_key(label), label
-
-    return sorted(labels, key=key)
 
 
 class UnknownCodeError(InputError):
@@ -60,10 +39,14 @@ class LabelParser:
     separator: str | None = None
     unlabelled: Iterable[str] = ()
     names: list[str] | Mapping[str, str] | None = None
-    legacy: bool = False  # see `Source.legacy`
+    settled: Mapping[str, list[str] | None] = field(default_factory=dict)  # see `Roles`
+    # What only the attribute's other cells can tell. See `settle`.
     unwrap: bool = False  # whether `[joy]` is a list
+    ranges: set[str] = field(default_factory=set)  # cells that are one label, commas and all
+    continued: set[str] = field(default_factory=set)  # what follows a comma inside a name
     unnamed: set[str] = field(default_factory=set)
-    whole_cells: set[str] = field(default_factory=set)
+    cells: set[str] = field(default_factory=set)
+    unsplit: set[str] = field(default_factory=set)
     error_cells: set[str] = field(default_factory=set)
     minus_one: bool = False
     unquoted_lists: bool = False
@@ -81,33 +64,43 @@ class LabelParser:
             parts = [part for item in map(as_text, cell) for part in self._in_item(item)]
         elif self.is_blank(text := as_text(cell)):
             parts = []
-        elif self.separator != "" and (items := self._listed(text)) is not None:
-            parts = items
-        elif self.separator:
-            parts = [part.strip() for part in text.split(self.separator)]
         else:
-            parts = [text]
-            if fold(text) not in self._names:
-                self.whole_cells.add(text.strip())
+            parts = self._parts(text)
         named = (self._name(part) for part in parts if not self.is_blank(part))
         return tuple(name for name in named if fold(name) not in self._blank)
+
+    def _parts(self, text: str) -> list[str]:
+        free = text not in self.settled and fold(text) not in self._names
+        if free:
+            self.cells.add(text)
+        if self.separator == "" or text in self.ranges:
+            return [text]
+        if (items := self._listed(text)) is not None:
+            return items
+        if self.separator == "," and text not in self.settled:
+            return [part.strip() for part in split_at_commas(text, self.continued)]
+        if self.separator:
+            return [part.strip() for part in text.split(self.separator)]
+        if free and not ("," in text and len(split_at_commas(text, self.continued)) == 1):
+            self.unsplit.add(text.strip())
+        return [text]
 
     def is_blank(self, text: str) -> bool:
         if (key := fold(text)) in self._blank:
             return True
-        if self.legacy or key in self._names or not is_error_cell(text):
+        if text in self.settled or key in self._names or not is_error_cell(text):
             return False
         self.error_cells.add(text.strip())
         return True
 
     def _in_item(self, item: str) -> list[str]:
         """An item of a list is one label, unless it is itself a list or an object."""
-        items = self._listed(f"[{item}]") if _NESTED.match(item) and not self.legacy else None
+        items = self._listed(f"[{item}]") if _NESTED.match(item) else None
         return [item] if items is None else items
 
     def _listed(self, text: str) -> list[str] | None:
-        if self.legacy:
-            return python_list(text)
+        if text in self.settled:
+            return self.settled[text]
         if fold(text) in self._names:
             return None
         try:
@@ -119,7 +112,7 @@ class LabelParser:
             ) from None
         if items is None or "'" in text or '"' in text:
             return items
-        self.unquoted_lists |= not all(map(_NUMBER.fullmatch, items))
+        self.unquoted_lists |= not all(map(NUMBER.fullmatch, items))
         if not self.separator:
             return items
         return [part.strip() for item in items for part in item.split(self.separator)]
@@ -143,8 +136,8 @@ class LabelParser:
         """A mark that seems to join several labels, and a cell that shows it."""
         if self.separator is not None:
             return None
-        evidence = self.whole_cells, self._names, fold
-        return usual_separator(*evidence) or (None if self.legacy else other_separator(*evidence))
+        evidence = self.unsplit, self._names
+        return usual_separator(*evidence) or other_separator(*evidence)
 
     def warnings(self) -> list[str]:
         found = []
@@ -165,13 +158,28 @@ class LabelParser:
         return found
 
 
+def settle(parsers: Sequence[LabelParser]) -> bool:
+    """Once an attribute's parsers have seen every cell, tell them what only the whole shows.
+
+    Returns whether they now read some cells otherwise.
+    """
+    cells = {cell for parser in parsers for cell in parser.cells}
+    ranges = whole_cells(cells)
+    continued = continuations(cells - ranges)
+    unwrap = any(parser.unquoted_lists for parser in parsers) and not ranges
+    for parser in parsers if ranges or continued or unwrap else ():
+        parser.unwrap, parser.ranges, parser.continued = unwrap, ranges, continued
+        parser.unsplit, parser.unnamed = set(), set()
+    return bool(ranges or continued or unwrap)
+
+
 def usual_spellings(counts: Mapping[str, int], *, folding: bool = True) -> dict[str, str]:
     """Each spelling's label: the commonest spelling with the same key, tidied."""
     if not folding:
         return {spelling: spelling.replace("\0", "") for spelling in counts}
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     for spelling, count in counts.items():
-        tidy = unicodedata.normalize("NFC", spelling).translate(_INVISIBLE).strip()
+        tidy = unicodedata.normalize("NFC", spelling).translate(INVISIBLE).strip()
         groups[fold(spelling)][tidy] += count
     usual = {
         key: min(group, key=lambda s: (-group[s], s != key, s)) for key, group in groups.items()
@@ -199,6 +207,13 @@ def label_warnings(
             "stay two labels. If they are one, join them with label_names."
         )
     found = found[:20]
+    dates = {label: typed[0] for label in counts if (typed := dated_ranges(label))}
+    if dates and any(map(is_range, counts)):
+        label, (low, high) = next(iter(dates.items()))
+        found.append(
+            f"among ranges, a spreadsheet seems to have turned some into a date: "
+            f"{_some(list(dates))}. Give each its name back, as in `label_names: {{{label}: {low:g}-{high:g}}}`."
+        )
     for count, how_many in ((0, "no example"), (1, "only 1 example")):
         if rare := [label for label in counts if counts[label] == count]:
             found.append(f"{_some(rare)} {'has' if len(rare) == 1 else 'have'} {how_many}.")
@@ -226,7 +241,7 @@ def _lookalikes(labels: Iterable[str]) -> list[tuple[str, str]]:
     for label in labels:
         key = fold(label)
         if 3 <= len(key) <= 40:
-            numbers = _DIGITS.findall(key)
+            numbers = DIGITS.findall(key)
             near[key, *numbers].add(label)
             for at in range(len(key) * (len(key) > 3)):
                 near[key[:at] + key[at + 1 :], *numbers].add(label)

@@ -1,13 +1,15 @@
 """The columns that hold one attribute's labels: one, one for each label, or one for each voter."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from labelspace.config.reader_options import LabelLayout
-from labelspace.data.labels.cells import LabelParser, UnknownCodeError, fold
+from labelspace.config.spelling import fold
+from labelspace.data.labels.cells import LabelParser, UnknownCodeError
 from labelspace.data.labels.lists import NestedLabelsError, listed_labels
 from labelspace.errors import InputError
 from labelspace.formats.columns import as_text, listed, texts, values
@@ -24,6 +26,7 @@ _VOTER = re.compile(
     r"(?i)(?<![a-z])(annotator|annotation|ann|rater|coder|judge|worker|labell?er|reviewer|reader"
     r"|expert|voter?)(?![a-z]{2})"
 )
+_FLAG = re.compile(r"(?i)(?<![a-z])(unclear|unsure|flag(ged)?|skip(ped)?|invalid)(?![a-z])")
 
 
 def is_voter_name(column: str) -> bool:
@@ -57,11 +60,28 @@ def shared_prefix(columns: Sequence[str]) -> str:
     return shared[-1] if shared and len(columns) > 1 else ""
 
 
+def flag_columns(table: Table, columns: Sequence[str]) -> list[str]:
+    """Among a column for each label, those that say yes in another way than the rest do, or that
+    are named as a remark is."""
+    ticks = {c: {_key(cell) for cell in texts(table.head.table, c) if tick(cell)} for c in columns}
+    usual = Counter(key for keys in ticks.values() for key in keys).most_common(1)
+    odd = [c for c, keys in ticks.items() if keys and usual[0][1] > 1 and usual[0][0] not in keys]
+    return [
+        column for column in columns if len(columns) > 2 and (column in odd or _FLAG.search(column))
+    ]
+
+
 class LabelColumns:
     """`layout` is None for one column whose cells name a row's labels."""
 
-    def __init__(self, table: Table, columns: list[str], layout: LabelLayout | None) -> None:
-        self.columns = columns
+    def __init__(
+        self,
+        table: Table,
+        columns: list[str],
+        layout: LabelLayout | None,
+        settled: Mapping[str, list[str] | None],
+    ) -> None:
+        self.columns, self.settled = columns, settled
         self.where = f"{table.name}, column{'s' * (len(columns) > 1)} {listed(columns)}"
         if len(columns) > 1:
             self.layout: LabelLayout | None = layout or _likely_layout(table, columns)
@@ -69,13 +89,18 @@ class LabelColumns:
             self.layout = "votes" if columns[0] in table.vote_columns else layout
         self._by_position = len(columns) == 1 and self._is_array(table)
         self._verdict = table.verdict if table.verdict not in columns else None
+        if self.layout == "counts" and (flags := flag_columns(table, columns)):
+            table.warn(
+                f"{listed(flags)} is read as a label, but may be a remark on the row. If it is, "
+                "leave it out of `labels`."
+            )
         prefix = shared_prefix(columns)
         self._names = [column.removeprefix(prefix) for column in columns]
 
     def _is_array(self, table: Table) -> bool:
         """Whether cells are such as [0, 0, 1], which is the label 2."""
         cells = [cell for cell in values(table.head.table, self.columns[0]) if cell is not None]
-        if not table.legacy:
+        if not any(cell in self.settled for cell in cells if isinstance(cell, str)):
             cells = [_as_array(cell) for cell in cells if cell != ""]
         if self.layout or not (cells and all(isinstance(cell, list) for cell in cells)):
             return self.layout == "counts" and any(isinstance(cell, list) for cell in cells)

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
+from labelspace.config.spelling import fold, natural_order
 from labelspace.data.column_roles import Part
 from labelspace.data.labels.cells import (
     SeveralLabelsError,
     UnknownCodeError,
-    fold,
     label_warnings,
-    natural_order,
+    settle,
     usual_spellings,
 )
 from labelspace.limits import current_limits
@@ -29,7 +29,8 @@ class Census:
 def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
     census = Census()
     census.rows, written = _count_all(parts, attributes)
-    if _unwrap_single_items(parts, attributes):
+    parsers = ([p.parsers[name] for p in parts if name in p.parsers] for name in attributes)
+    if any(list(map(settle, parsers))):
         census.rows, written = _count_all(parts, attributes)
     for part in parts:
         for parser in part.parsers.values():
@@ -60,18 +61,6 @@ def _count_all(
 ) -> tuple[int, dict[str, Counter[str]]]:
     written: dict[str, Counter[str]] = {attribute: Counter() for attribute in attributes}
     return sum(_count(part, written) for part in parts), written
-
-
-def _unwrap_single_items(parts: Sequence[Part], attributes: Sequence[str]) -> bool:
-    """Beside `[joy, fear]`, `[joy]` is a list too. Returns whether any attribute has such lists."""
-    found = False
-    for attribute in attributes:
-        parsers = [part.parsers[attribute] for part in parts if attribute in part.parsers]
-        if any(parser.unquoted_lists for parser in parsers):
-            found = True
-            for parser in parsers:
-                parser.unwrap, parser.whole_cells, parser.unnamed = True, set(), set()
-    return found
 
 
 def _count(part: Part, written: dict[str, Counter[str]]) -> int:

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from labelspace.data.labels.cells import fold
+from labelspace.config.ranges import is_range
+from labelspace.config.spelling import fold
 from labelspace.data.labels.columns import are_ticks, is_voter_name, tick
 from labelspace.formats.columns import LABEL_NAMES, as_text, texts, values
 from labelspace.formats.error_cells import is_error_cell
@@ -41,7 +42,7 @@ def guess_labels(
 
     Columns that are named as labels are come first, then those whose few values repeat.
     """
-    free = [column for column in table.schema.names if column not in taken]
+    free = [column for column in table.schema.names if column not in (*taken, *table.asides)]
     stated = [c for c in free if c in (table.label_columns or table.label_names)]
     if stated and table.detected["format"] not in ("sav", "dta"):  # these name most columns' codes
         return _each_alone(stated), True
@@ -50,7 +51,8 @@ def guess_labels(
         cells = values(table.head.table, column)
         items = (item for cell in cells for item in (cell if isinstance(cell, list) else [cell]))
         found = set(map(as_text, items)) - {""}
-        if not (any(map(_MEASURED.fullmatch, found)) or holds_files(table, column)):
+        measured = any(map(_MEASURED.fullmatch, found)) and not _are_ranges(found)
+        if not (measured or holds_files(table, column)):
             distinct[column] = found
 
     def seldom(column: str) -> bool:
@@ -78,8 +80,9 @@ def guess_labels(
         return [group], True
     if len(group) > 2 and (known or not (rivals or numbers_are_sample)):
         return [group], bool(known)
-    if numbers_are_sample and len(worded) > 2 and not stated:
-        worded = worded[-1:]  # a table's categories are its sample, and its label is written last
+    if numbers_are_sample and not stated:
+        # A table's categories are its sample, and its label is written last.
+        worded = worded[-1:]
     return _each_alone(known or (worded or few)[:4]), bool(known)
 
 
@@ -100,6 +103,14 @@ def _with_many_classes(table: Table, columns: list[str]) -> list[str]:
         if not seen or rows > 4 * most:
             break
     return [column for column, found in seen.items() if 1 < len(found) <= _REPEATING * rows]
+
+
+def _are_ranges(cells: set[str]) -> bool:
+    """Some may have become dates, or be refusals."""
+    plain = (
+        [cell for cell in cells if not re.fullmatch(r"\[.*\]", cell)] if len(cells) <= _FEW else []
+    )
+    return 3 * sum(map(is_range, plain)) >= len(cells) > 0
 
 
 def _each_alone(columns: list[str]) -> list[list[str]]:

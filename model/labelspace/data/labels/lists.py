@@ -104,6 +104,11 @@ def labels_in(value: Any) -> list[str]:
         return [as_text(value)]
     if (chosen := chosen_labels(value)) is not None:
         return chosen
+    if {"left", "right"} <= value.keys():  # an interval, as pandas writes one
+        closed = value.get("closed", "right")
+        start, end = "(["[closed in ("left", "both")], ")]"[closed in ("right", "both")]
+        ends = as_text(value["left"]) or "-inf", as_text(value["right"]) or "inf"
+        return [f"{start}{ends[0]}, {ends[1]}{end}"]
     if all(on in (0, 1) for on in value.values()):
         return [as_text(label) for label, on in value.items() if on]
     raise NestedLabelsError(f"is an object with the fields {', '.join(map(repr, value)):.100}")
@@ -116,14 +121,3 @@ def chosen_labels(value: dict[str, Any]) -> list[str] | None:
         return None
     items = value[key] if isinstance(value[key], list) else [value[key]]
     return [as_text(item[-1] if isinstance(item, list) and item else item) for item in items]
-
-
-def python_list(text: str) -> list[str] | None:
-    """The only lists that a dataset of format version 1 has: those that Python can parse."""
-    if not (text.startswith("[") and text.endswith("]") and text.count("[") == 1):
-        return None
-    try:
-        items = ast.literal_eval(text) if len(text) < 10_000 else None
-    except _UNPARSED:
-        return None
-    return [as_text(item) for item in items] if isinstance(items, list) else None

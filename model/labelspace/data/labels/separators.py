@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-Fold = Callable[[str], str]
+from labelspace.config.spelling import fold
 
 _MARK = re.compile(r"[\W_]+")
 _JOINING_WORD = re.compile(r"(?=([\W_]+[^\W\d_]{1,4}[\W_]+))")  # " and ", "_or_", "<SEP>"
@@ -12,9 +12,7 @@ _IN_NAMES = re.compile(r"[\w\s\-.']+")  # what single labels are made of, too
 _DECIMAL = re.compile(r"[-+]?\d+\.\d+")
 
 
-def usual_separator(
-    cells: Collection[str], named: Collection[str], fold: Fold
-) -> tuple[str, str] | None:
+def usual_separator(cells: Collection[str], named: Collection[str]) -> tuple[str, str] | None:
     """A semicolon, a bar or a comma, and a cell that shows it. `named` are folded labels."""
     for mark in ";|,":
         split = {cell: [fold(part) for part in cell.split(mark)] for cell in sorted(cells)}
@@ -28,9 +26,7 @@ def usual_separator(
     return None
 
 
-def other_separator(
-    cells: Collection[str], named: Collection[str], fold: Fold
-) -> tuple[str, str] | None:
+def other_separator(cells: Collection[str], named: Collection[str]) -> tuple[str, str] | None:
     """Any other mark between parts that are labels in their own right, and a cell that shows it."""
     alone = {*map(fold, cells), *named}
     holding: dict[str, list[str]] = defaultdict(list)

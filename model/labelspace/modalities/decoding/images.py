@@ -15,7 +15,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pydantic import BaseModel, ConfigDict, Field
 
 from labelspace.errors import InputError
-from labelspace.formats.unsupported import unread_format
+from labelspace.formats.unsupported import TO_PNG
 from labelspace.limits import Limits, current_limits
 
 Pixels = NDArray[np.uint8]
@@ -150,11 +150,8 @@ def open_image(
     except InputError:
         raise
     except UnidentifiedImageError:
-        if isinstance(sample, bytes) and (unread := unread_format(sample)):
-            raise InputError(f"the file is not an image that can be read, but {unread}") from None
-        raise InputError(
-            "the file is not an image. Use PNG, JPEG, WebP, TIFF, BMP or GIF"
-        ) from None
+        what = "the file is not an image, or one of a kind that is not read, such as HEIC"
+        raise InputError(f"{what}. {TO_PNG}") from None
     except Image.DecompressionBombError:
         raise limits.exceeded("pixels", "the image has too many pixels") from None
     except Exception as error:  # Pillow's decoders raise many types for damaged data

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from labelspace.errors import InputError
 from labelspace.extras import require
-from labelspace.formats.unsupported import unread_format
+from labelspace.formats.unsupported import TO_FLAC
 from labelspace.limits import Limits
 from labelspace.modalities.decoding.images import read_file
 
@@ -25,6 +25,7 @@ _STARTS = {
     "aiff": rb"FORM....AIF[FC]",
     "mp3": rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
 }
+_COUNTING_TAG = re.compile(rb"\0{9}(Xing|Info)\0\0\0")
 _SILENCE = 1e-4  # of full scale: three steps of a 16-bit file, which dither stays within
 _BLOCK = 2**16  # frames read at once, so that many channels take no more memory than one
 _LOWEST_RATE = 1000
@@ -36,13 +37,21 @@ def sound_format(content: bytes) -> str | None:
     return next((name for name, start in _STARTS.items() if re.match(start, content, re.S)), None)
 
 
+def is_decoder(sample: object) -> bool:
+    return hasattr(sample, "get_all_samples")
+
+
 def open_sound(sample: Any, limits: Limits, rate: int | None = None) -> tuple[Wave, int]:
     """One channel, at `rate` or else at its own, and that rate.
 
-    A sample is a file's bytes or path, or `{"array": ..., "sampling_rate": ...}`.
+    A sample is a file's bytes or path, `{"array": ..., "sampling_rate": ...}`, or the
+    `AudioDecoder` that a Hugging Face dataset gives.
     """
     if isinstance(sample, str | Path):
         sample = read_file(Path(sample), limits)
+    if is_decoder(sample):
+        decoded = sample.get_all_samples()
+        sample = {"array": decoded.data, "sampling_rate": decoded.sample_rate}
     if isinstance(sample, bytes | bytearray | memoryview):
         wave, own = _decode(bytes(sample), limits)
     else:
@@ -74,26 +83,40 @@ def _decode(content: bytes, limits: Limits) -> tuple[Wave, int]:
     require("audio", "Reading a sound", "soundfile")
     import soundfile  # here, since it loads a library that only sounds need
 
+    class Stream(soundfile.SoundFile):  # type: ignore[misc]
+        def seekable(self) -> bool:
+            """soundfile would seek after each block. That restarts an MP3's decoder, and fails in
+            a FLAC file of unknown length."""
+            return False
+
     if not content:
         raise InputError("the sound file is empty")
-    damaged = "the sound is damaged or cut short. Save it again"
-    # libsndfile plays what is left of a WAV file without a word.
-    stated = int.from_bytes(content[4:8], "little") if content.startswith(b"RIFF") else 0
-    if len(content) < stated < _UNKNOWN_SIZE:
-        raise InputError(damaged)
+    damaged, kind = "the sound is damaged or cut short. Save it again", sound_format(content)
     blocks, frames = [np.zeros(0, np.float32)], 0
     try:
-        with soundfile.SoundFile(io.BytesIO(content)) as file:
+        with Stream(io.BytesIO(content)) as file:
             while len(block := file.read(_BLOCK, "float32", always_2d=True)):
                 _check_length(frames := frames + len(block), file.samplerate, limits)
                 blocks.append(block.mean(axis=1))
+            if _is_cut_short(content, kind, file.frames - frames):
+                raise InputError(damaged)
             return np.concatenate(blocks), file.samplerate
     except soundfile.SoundFileError:
-        if sound_format(content):
-            raise InputError(damaged) from None
-        if unread := unread_format(content):
-            raise InputError(f"the file is not a sound that can be read, but {unread}") from None
-        raise InputError("the file is not a sound. Use WAV, FLAC, Ogg or MP3") from None
+        other = "the file is not a sound, or one of a kind that is not read, such as M4A or WebM"
+        raise InputError(damaged if kind else f"{other}. {TO_FLAC}") from None
+
+
+def _is_cut_short(content: bytes, kind: str | None, frames_lacking: int) -> bool:
+    """libsndfile plays what is left of such a file without a word."""
+    if content.startswith((b"RIFF", b"FORM")):
+        stated = int.from_bytes(content[4:8], "little" if kind == "wav" else "big")
+        return len(content) < stated < _UNKNOWN_SIZE
+    if kind == "ogg":  # its last page gives the length of each of its segments
+        page = content[content.rfind(b"OggS\0") :]
+        return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+    # Without one of these tags, an MP3's length is only estimated.
+    counted = kind == "flac" or (kind == "mp3" and _COUNTING_TAG.search(content) is not None)
+    return counted and 0 < frames_lacking < _UNKNOWN_SIZE
 
 
 def _from_array(sample: Any, limits: Limits) -> tuple[Wave, int]:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from labelspace.config.text_files import UNDECODED
+from labelspace.formats.table import without_halves
 from labelspace.limits import Limits, current_limits
 
 # Far beyond any backbone's window, so that the tokenizer still sees, and counts, a long text.
@@ -27,6 +27,6 @@ def prepare_texts(samples: Sequence[object]) -> tuple[list[str], dict[int, str]]
             problems[index], sample = problem, ""
         text = str(sample)[:_MOST_TOKENIZED].replace("\0", " ")
         if not text.isascii():
-            text = unicodedata.normalize("NFC", UNDECODED.sub("\ufffd", text))
+            text = unicodedata.normalize("NFC", without_halves(text))
         prepared.append(text)
     return prepared, problems

@@ -1,29 +1,34 @@
 """Rows of a table: numbers, categories, dates and short texts side by side."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
-from labelspace.data.batch import Batch
 from labelspace.errors import InputError
 from labelspace.formats.columns import LABEL_NAMES, column_key, listed
 from labelspace.formats.nested_fields import holds_objects
 from labelspace.formats.table import Table
-from labelspace.modalities.base import CacheUse, Embedder, Front, Given, Modality, Prepared
+from labelspace.modalities.base import (
+    CacheUse,
+    Embedder,
+    Front,
+    Given,
+    Modality,
+    Prepared,
+    part_columns,
+)
 from labelspace.modalities.column_guessing import is_id, named_as
+from labelspace.modalities.decoding.cells import Cell, clean
 from labelspace.modalities.detection import check_column, column_kind
 from labelspace.modalities.inputs import Backbone, Inputs
 from labelspace.modalities.readers import Reader
-from labelspace.modalities.table.cells import Cell, CleanRow, RowReader, clean
+from labelspace.modalities.sources import Batch, Dataset, Part
 from labelspace.modalities.table.fields import Layout
-from labelspace.modalities.table.survey import choose_layout
-
-if TYPE_CHECKING:
-    from labelspace.data.column_roles import Part
-    from labelspace.data.dataset import Dataset
+from labelspace.modalities.table.reader import CleanRow, RowReader
+from labelspace.modalities.table.survey import choose_layout, compare_tables
 
 
 class Tables(Modality):
@@ -37,27 +42,27 @@ class Tables(Modality):
         labels = named_as(plain, LABEL_NAMES[:2])
         return [c for c in plain if c not in labels and not holds_objects(table, c)]
 
-    def check_columns(self, part: "Part") -> None:
-        stated = part.source.options.sample or []
+    def check_columns(self, part: Part) -> None:
+        stated = part.options.sample or []
         if any("*" in name for name in stated):  # a pattern does not mean the labels or the ids
             part.sample = [c for c in part.sample if c in stated or c not in part.taken]
         for column in part.sample:
             check_column(part.table, column, self.name)
 
     def align(
-        self, part: "Part", names: Sequence[str], aliases: Mapping[str, str]
+        self, part: Part, names: Sequence[str], aliases: Mapping[str, str]
     ) -> list[str] | None:
         """Those of these columns that the table has. The others count as missing."""
         if not (part.sample and names):
             return None
-        stated = part.source.options.sample is not None
+        stated = part.options.sample is not None
         offered = part.sample if stated else part.table.schema.names
-        own = {column_key(column): column for column in offered}
+        own = part_columns(part, offered)
         for alias, name in aliases.items():
             if column_key(alias) in own:
                 own.setdefault(column_key(name), own[column_key(alias)])
         lacking = [name for name in names if column_key(name) not in own]
-        if len(lacking) == len(names) and (stated or not part.labels):
+        if len(lacking) == len(names) and (stated or not part.options.labels):
             raise InputError(
                 f"{part.table.name} has none of the columns {listed(names, 12)}. "
                 "Give its columns those names."
@@ -67,10 +72,13 @@ class Tables(Modality):
             part.remarks = [f"{part.table.name}: {absent}"]
         return [own[column_key(name)] for name in names if name not in lacking]
 
-    def reader(self, part: "Part") -> Reader:
-        return RowReader(part.table, part.sample, part.decimal)
+    def reader(self, part: Part) -> Reader:
+        return RowReader(part)
 
-    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+    def compare(self, datasets: Mapping[str, Dataset]) -> list[str]:
+        return compare_tables(datasets)
+
+    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         layout, aliases = choose_layout(datasets)
         columns = [field.name for field in layout.fields]
         for dataset in datasets.values():

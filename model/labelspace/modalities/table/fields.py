@@ -1,28 +1,27 @@
 """How each column becomes numbers. `Layout` is a stored format: only add to it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
-from statistics import fmean
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from labelspace.formats.columns import as_text
-from labelspace.modalities.table.cells import Cell, as_moment
+from labelspace.modalities.decoding.cells import (
+    MOST_LEVELS,
+    Cell,
+    Floats,
+    as_moment,
+    as_numbers,
+    kind_of,
+    level_of,
+    words_of,
+)
 
-Floats = NDArray[np.float64]
-
-_MOSTLY = 0.8  # of a column's filled cells, for it to be one of numbers or of dates
 _LEAST_ROWS, _LEAST_SHARE = 3, 0.005  # a rarer category is too little to learn from
-_MOST_LEVELS = 40
 _MOST_WORDS, _TOPICS, _MOST_TEXTS = 500, 16, 5000
-_WORD = re.compile(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+")  # scripts without spaces, by character
-_DAY = 86_400  # seconds
 
 
 class Field(BaseModel):
@@ -31,6 +30,7 @@ class Field(BaseModel):
     name: str
     kind: Literal["number", "category", "date", "text"]
     levels: list[str] = []  # categories; or words among numbers. "" is a missing cell
+    missing: list[float] = []  # numbers that stand for a missing cell, such as -999
     knee: float | None = None  # from about which a skewed number counts by its logarithm
     centre: float = 0.0  # which a missing number is given
     spread: float = 1.0
@@ -42,9 +42,9 @@ class Field(BaseModel):
         if self.kind == "text":
             return self._topics(cells), {}
         if self.kind == "category":
-            return self._ticks([_level(cell) for cell in cells]), {}
-        numbers = _numbers(cells, self.kind)
-        words = [_level(c) if np.isnan(n) else None for c, n in zip(cells, numbers, strict=True)]
+            return self._ticks([level_of(cell) for cell in cells]), {}
+        numbers = as_numbers(cells := self._present(cells), self.kind)
+        words = [level_of(c) if np.isnan(n) else None for c, n in zip(cells, numbers, strict=True)]
         wanted = "a number" if self.kind == "number" else "a date such as 2024-12-31"
         problems = {
             at: f"column {self.name!r} holds {cells[at]!r:.40}, which is not {wanted}. "
@@ -60,10 +60,13 @@ class Field(BaseModel):
     def typed(self, cells: Sequence[Cell]) -> pa.Array:
         """A word among numbers or dates is missing."""
         if self.kind == "number":
-            return pa.array(_numbers(cells, self.kind), from_pandas=True)
+            return pa.array(as_numbers(self._present(cells)), from_pandas=True)
         if self.kind == "date":
             return pa.array(map(as_moment, cells), pa.timestamp("ms"))
         return pa.array([None if cell is None else as_text(cell) for cell in cells], pa.string())
+
+    def _present(self, cells: Sequence[Cell]) -> Sequence[Cell]:
+        return [None if cell in self.missing else cell for cell in cells] if self.missing else cells
 
     def _ticks(self, levels: Sequence[str | None]) -> Floats:
         """A category that the fit did not see has none."""
@@ -74,7 +77,7 @@ class Field(BaseModel):
     def _topics(self, cells: Sequence[Cell]) -> Floats:
         found = np.zeros((len(cells), len(next(iter(self.words.values())))))
         for at, cell in enumerate(cells):
-            if known := [self.words[word] for word in sorted(_words(cell)) if word in self.words]:
+            if known := [self.words[word] for word in sorted(words_of(cell)) if word in self.words]:
                 found[at] = np.sum(known, axis=0) / np.sqrt(len(known))
         return found
 
@@ -87,7 +90,7 @@ class Layout(BaseModel):
 def choose_field(name: str, cells: Sequence[Cell]) -> Field | None:
     """None where the cells are all alike, or no two of them are."""
     filled = [cell for cell in cells if cell is not None]
-    counts = Counter(map(_level, cells))
+    counts = Counter(map(level_of, cells))
     if len(counts) < 2:
         return None
     if (kind := kind_of(filled)) == "text":
@@ -95,17 +98,17 @@ def choose_field(name: str, cells: Sequence[Cell]) -> Field | None:
         return Field(name=name, kind=kind, words=words) if words else None
     if kind == "category":
         least = max(_LEAST_ROWS, _LEAST_SHARE * len(cells))
-        levels = sorted(level for level, n in _commonest(counts, _MOST_LEVELS) if n >= least)
+        levels = sorted(level for level, n in _commonest(counts, MOST_LEVELS) if n >= least)
         return Field(name=name, kind=kind, levels=levels) if any(levels) else None
-    numbers = _numbers(cells, kind)
-    others = Counter(_level(c) for c, n in zip(cells, numbers, strict=True) if np.isnan(n))
+    numbers = as_numbers(cells, kind)
+    others = Counter(level_of(c) for c, n in zip(cells, numbers, strict=True) if np.isnan(n))
     numbers = numbers[~np.isnan(numbers)]
     knee = _knee(numbers) if kind == "number" else None
     value = _unskewed(numbers, knee)
     return Field(
         name=name,
         kind=kind,
-        levels=sorted(level for level, _ in _commonest(others, _MOST_LEVELS)),
+        levels=sorted(level for level, _ in _commonest(others, MOST_LEVELS)),
         knee=knee,
         centre=float(np.median(value)),
         spread=float(value.std()) or 1.0,
@@ -113,34 +116,9 @@ def choose_field(name: str, cells: Sequence[Cell]) -> Field | None:
     )
 
 
-def kind_of(filled: Sequence[Cell]) -> Literal["number", "category", "date", "text"]:
-    for kind in ("number", "date"):
-        if np.isfinite(_numbers(filled, kind)).sum() >= _MOSTLY * len(filled):
-            return kind
-    worded = fmean(len(_words(cell)) for cell in filled) >= 2
-    return "text" if worded and len(set(filled)) > _MOST_LEVELS else "category"
-
-
 def _commonest(counts: Counter[str], most: int) -> list[tuple[str, int]]:
     """Whatever the order of the rows."""
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most]
-
-
-def _level(cell: Cell) -> str:
-    return as_text(cell).casefold().replace("\0", " ")
-
-
-def _words(cell: Cell) -> set[str]:
-    return set(_WORD.findall(_level(cell)))
-
-
-def _numbers(cells: Sequence[Cell], kind: str) -> Floats:
-    """NaN where a cell is none. A date counts in days."""
-    if kind == "date":
-        moments, start = map(as_moment, cells), datetime(2000, 1, 1)
-        return np.array([(m - start).total_seconds() / _DAY if m else np.nan for m in moments])
-    found = [c if isinstance(c, float) or (c and c.isdecimal()) else np.nan for c in cells]
-    return np.array(list(map(float, found))).clip(-1e100, 1e100)
 
 
 def _unskewed(numbers: Floats, knee: float | None) -> Floats:
@@ -171,7 +149,7 @@ def _cycles(days: Floats) -> list[float]:
 
 def _word_topics(texts: Sequence[Cell]) -> dict[str, list[float]]:
     """Latent semantic analysis of the commonest words."""
-    bags = [_words(text) for text in texts[:: -(-len(texts) // _MOST_TEXTS)]]
+    bags = [words_of(text) for text in texts[:: -(-len(texts) // _MOST_TEXTS)]]
     counts = _commonest(Counter(word for bag in bags for word in bag), _MOST_WORDS)
     words = [word for word, count in counts if _LEAST_ROWS <= count < len(bags)]
     if not words:

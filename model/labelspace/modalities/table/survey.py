@@ -1,101 +1,92 @@
 """Which columns a fit uses: matched across datasets, and checked for what they give away."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.errors import InputError
 from labelspace.formats.columns import column_key, listed
-from labelspace.modalities.base import some_samples
-from labelspace.modalities.table.cells import Cell, Row
-from labelspace.modalities.table.fields import Field, Floats, Layout, choose_field, kind_of
+from labelspace.modalities.adjustments import adjustments
+from labelspace.modalities.comparison import (
+    Surveyed,
+    ask,
+    differences,
+    renaming,
+    survey_all,
+    take_out_sentinels,
+)
+from labelspace.modalities.decoding.cells import Cell, Floats, kind_of
+from labelspace.modalities.sources import Dataset
+from labelspace.modalities.table.fields import Field, Layout, choose_field
 
-if TYPE_CHECKING:
-    from labelspace.data.dataset import Dataset
-
-_MOST_ROWS = 20_000  # of each dataset
 _LEAK_ROWS = 30, 2000  # the fewest and the most on which a leak is looked for
 _LEAK = 0.95  # of the errors of a blind guess, the share that a leaking column alone removes
+_AS_MISSING = "That counts as missing. If it is a true value, list the column under `as_is`."
 
 
-@dataclass
-class _Surveyed:
-    dataset: "Dataset"
-    rows: list[Row]
-    labels: dict[str, list[str]]  # by attribute; "" is none
-    columns: dict[str, str]  # from the name that all datasets share to its own
-
-    @classmethod
-    def of(cls, name: str, dataset: "Dataset") -> "_Surveyed":
-        some_samples(name, dataset)  # which refuses a dataset with no row to read
-        found = cls(dataset, [], {attribute: [] for attribute in dataset.attributes}, {})
-        step = -(-dataset.count() // _MOST_ROWS)
-        for batch in dataset.batches():
-            for at in range(0, len(batch), step):
-                if batch.splits[at] != "test":
-                    found.rows.append({column_key(k): v for k, v in batch.samples[at].items()})
-                    for attribute, labels in found.labels.items():
-                        labels.append("|".join(sorted(set(batch.labels[attribute][at]))))
-        found.columns = {column_key(column): column for column in dataset.parts[0].sample}
-        return found
-
-    def cells(self, key: str) -> list[Cell]:
-        own = column_key(self.columns.get(key, ""))
-        return [row.get(own) for row in self.rows] if key in self.columns else []
-
-    def filled(self, key: str) -> list[Cell]:
-        return [cell for cell in self.cells(key) if cell is not None]
-
-    def warn(self, message: str) -> None:
-        self.dataset.parts[0].table.warn(message)
+def compare_tables(datasets: Mapping[str, Dataset]) -> list[str]:
+    every = survey_all(datasets)
+    missing = [f"{what}. {_AS_MISSING}" for _, what in take_out_sentinels(every).values()]
+    return [*missing, *_other_names(every), *map(str, differences(every))]
 
 
-def choose_layout(datasets: Mapping[str, "Dataset"]) -> tuple[Layout, dict[str, str]]:
+def choose_layout(datasets: Mapping[str, Dataset]) -> tuple[Layout, dict[str, str]]:
     """Also each other name of a column, with the name that it has in the layout."""
-    every = {name: _Surveyed.of(name, dataset) for name, dataset in datasets.items()}
-    first, *others = every.values()
-    aliases = {own: name for other in others for own, name in _pair(first, other)}
-    names = {key: name for each in [*others, first] for key, name in each.columns.items()}
-    layout = Layout(fields=[])
-    for key in dict.fromkeys(key for each in every.values() for key in each.columns):
+    every = survey_all(datasets)
+    missing, different = take_out_sentinels(every), differences(every)
+    ask([*_other_names(every), *(str(each) for each in different if each.remedy)])
+    unlike = {each.key: each.what.replace("The column", "the column", 1) for each in different}
+    names = {key: name for each in every[::-1] for key, name in each.columns.items()}
+    layout, read = Layout(fields=[]), [each for each in every if any(each.cells.values())]
+    for key in dict.fromkeys(key for each in every for key in each.columns):
         # What was learnt from a column says nothing of rows that lack it, which would be
         # translated with a confidence that only the other dataset has earned.
-        if lacking := [name for name, each in every.items() if each.rows and not each.filled(key)]:
+        if lacking := [each.name for each in read if not each.filled(key)]:
             layout.unused[names[key]] = f"{listed(lacking)} has nothing in it"
-        elif field := choose_field(names[key], [c for e in every.values() for c in e.cells(key)]):
+        elif key in unlike:
+            layout.unused[names[key]] = f"{unlike[key]}. List it under `as_is` to use it"
+        elif field := choose_field(names[key], [c for each in read for c in each.cells[key]]):
             layout.fields.append(field)
+            if key in missing:
+                field.missing = missing[key][0]
+                every[0].dataset.parts[0].table.warnings.append(f"{missing[key][1]}. {_AS_MISSING}")
         else:
             layout.unused[names[key]] = "its cells are all alike, or hardly any two are"
     if not layout.fields:
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list(layout.unused.items())[:8])
         raise InputError(
             f"No column can be fitted on ({reasons}). Give each dataset's `sample` the columns "
-            "that they all have, under the same names."
+            "that they all have, and `rename` those that they call differently."
         )
     for name, why in layout.unused.items():
-        owner = next(each for each in every.values() if column_key(name) in each.columns)
+        owner = next(each for each in every if column_key(name) in each.columns)
         owner.warn(f"the column {name!r} is not used: {why}.")
     for field in layout.fields:
-        _warn_of_leaks(field, list(every.values()))
+        _warn_of_leaks(field, read)
+    # A later row may use a dataset's own name for a column, unless that means other units or codes.
+    aliases = {
+        own: names[key]
+        for each in every
+        for key, own in each.own.items()
+        if column_key(own) not in names and own not in adjustments(each.dataset.parts[0])
+    }
     return layout, aliases
 
 
-def _pair(first: _Surveyed, other: _Surveyed) -> Iterator[tuple[str, str]]:
-    """Columns of other names are one if they stand in the same place and hold like values."""
-    if len(first.columns) != len(other.columns):
-        return
-    for key, own in list(zip(first.columns, other.columns, strict=True)):
-        unmatched = key not in other.columns and own not in first.columns
-        if unmatched and _alike(first.filled(key), other.filled(own)):
-            name = other.columns[key] = other.columns.pop(own)
-            other.warn(
-                f"the column {name!r} is taken for {first.columns[key]!r}, which stands in the "
-                "same place and holds like values. If they differ, leave both out of `sample`."
-            )
-            yield name, first.columns[key]
+def _other_names(every: list[Surveyed]) -> Iterator[str]:
+    """Columns of other names may be one if they stand in the same place and hold like values."""
+    first, *others = every
+    for other in (each for each in others if len(each.columns) == len(first.columns)):
+        keys = {
+            key: own
+            for key, own in zip(first.columns, other.columns, strict=True)
+            if key not in other.columns and own not in first.columns
+            if _alike(first.filled(key), other.filled(own))
+        }
+        if keys:
+            yield renaming(first, other, keys)
 
 
 def _alike(first: list[Cell], second: list[Cell]) -> bool:
@@ -111,9 +102,9 @@ def _alike(first: list[Cell], second: list[Cell]) -> bool:
     return bool(near and max(spreads) <= 3 * min(spreads))
 
 
-def _warn_of_leaks(field: Field, every: list[_Surveyed]) -> None:
+def _warn_of_leaks(field: Field, every: list[Surveyed]) -> None:
     key = column_key(field.name)
-    numbers = [field.encode(each.cells(key))[0] for each in every]
+    numbers = [field.encode(each.cells[key])[0] for each in every]
     for each, own in zip(every, numbers, strict=True):
         for attribute, labels in each.labels.items():
             labelled = np.array(labels, str) != ""
@@ -124,7 +115,8 @@ def _warn_of_leaks(field: Field, every: list[_Surveyed]) -> None:
                     "of `sample`."
                 )
     source = np.repeat(np.arange(len(every)), [len(own) for own in numbers])
-    if _gives_away(np.concatenate(numbers), source):
+    stated = any(key in each.as_is for each in every)
+    if not stated and _gives_away(np.concatenate(numbers), source):
         every[0].warn(
             f"the column {field.name!r} alone tells which dataset a row is from, so it cannot "
             "relate their labels. Give it the same units and spellings in all, or leave it out "

@@ -49,6 +49,7 @@ def inspect(
     that it has, as in `--label mood=stars --label mood=Feeling`.
     """
     from labelspace.backend import inspect_dataset, write_project
+    from labelspace.data.inspect.inspection import compare_inspected
 
     if contact_sheet and len(paths) > 1:
         raise InputError("A contact sheet shows one dataset. Give one PATH.")
@@ -67,6 +68,13 @@ def inspect(
         ]
     for path, inspection in zip(paths, found, strict=True):
         _require_rows(path, inspection)
+    if len(paths) > 1:
+        names = [path.name for path in paths]
+        inspected = {
+            name if names.count(name) == 1 else str(path): (source(path, flags), each)
+            for name, (path, flags), each in zip(names, shared, found, strict=True)
+        }
+        found[-1].warnings += compare_inspected(inspected)
     if contact_sheet:
         from labelspace.backend import ReaderOptions, write_contact_sheet
 
@@ -74,8 +82,8 @@ def inspect(
         data = stored[path].open(guessed) if path in stored else path
         write_contact_sheet(data, found[0], contact_sheet)
     if project:
-        names = {path: each.name for path, each in stored.items()}
-        write_project(list(zip(found, paths, strict=True)), project, names)
+        known = {path: each.name for path, each in stored.items()}
+        write_project(list(zip(found, paths, strict=True)), project, known)
 
     def show() -> None:
         for path, inspection in zip(paths, found, strict=True):
@@ -139,6 +147,7 @@ def _show_inspection(path: Path, found: "Inspection") -> None:
         "modality": found.modality,
         "samples": found.sample and f"{noun}s in {', '.join(found.sample[:6])}",
         "labels": found.label_columns,
+        "weight": found.options.get("weight"),
         "rows": f"{found.rows:,} accepted, {found.rejected:,} rejected",
         "splits": found.splits,
         "unlabelled": {name: count for name, count in found.unlabelled.items() if count},

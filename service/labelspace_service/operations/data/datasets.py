@@ -94,7 +94,8 @@ def keep_copy(change: Change, source: Source, progress: Progress | None = None) 
         return source
     if progress:
         progress(f"Storing {source.name}", 0, None)
-    source.dataset.count()  # a fault in the labels is found before anything is copied
+    if source.dataset.has_files:  # a fault in the labels is found before they are all copied
+        source.dataset.count()
     key, folder = change.folder("datasets")
     save_dataset(source.dataset, folder)
     copy = load_dataset(folder, modality=source.dataset.modality)

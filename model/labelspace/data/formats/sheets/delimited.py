@@ -1,2 +1,2 @@
 # FORWARD
-from labelspace.formats.delimited import SEPARATORS as SEPARATORS
+from labelspace.formats.file_types.delimited import SEPARATORS as SEPARATORS

@@ -3,27 +3,29 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.config.text_files import UNDECODED, detect_encoding, open_text, read_lines
-from labelspace.data.stored_options import Resolved
 from labelspace.errors import InputError
-from labelspace.formats.columns import KNOWN_NAMES, column_key, is_split, split_name
-from labelspace.formats.table import Rejected, Row, Table, in_chunks, printable
+from labelspace.formats.base import File, Format, Writer
+from labelspace.formats.columns import KNOWN_NAMES, column_key, is_media_name, is_split, split_name
+from labelspace.formats.json_cells import as_json, json_values
+from labelspace.formats.table import Rejected, Row, Table, in_chunks, printable, without_halves
 from labelspace.limits import current_limits
-from labelspace.modalities import modality_of_file
 
 Items = Callable[[], Iterator[Row | Rejected]]  # a row's cells are any JSON value here
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a text does no harm
 _SPACE = re.compile(r"[\s\ufeff]*")
 _HALF_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
+_START = re.compile(r'[\[\s]*\{\s*"')
+# JSON allows these raw, but many readers split lines at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _BLOCK = 2**18
 _TYPES = {
     frozenset(): pa.string(),
@@ -37,10 +39,10 @@ _TYPES = {
 }
 
 
-def read_json(path: Path, name: str, options: ReaderOptions, known: Resolved) -> list[Table]:
-    encoding = options.encoding or known.encoding or detect_encoding(path)
-    with open_text(path, encoding) as file:
-        start = file.read(4 * _BLOCK).lstrip()
+def _read(file: File) -> list[Table]:
+    path, name, options = file.path, file.name, file.options
+    with file.open() as opened:
+        start = opened.read(4 * _BLOCK).lstrip()
     first, *rest = re.split(r"[\r\n]+", start, maxsplit=2)
     by_lines = options.format == "jsonl" or path.suffix.lower() in (".jsonl", ".ndjson")
     if not start:
@@ -50,18 +52,15 @@ def read_json(path: Path, name: str, options: ReaderOptions, known: Resolved) ->
     elif first.startswith("[{"):
         by_lines = False
     parts: dict[str | None, Items]
-    if by_lines:
-        parts = {None: partial(_lines, path, name, encoding)}
-    elif start[0] == "[":
-        parts = {None: partial(_elements, path, name, encoding)}
+    if by_lines or start[0] == "[":
+        parts = {None: partial(_lines if by_lines else _elements, file)}
     else:
-        parts = _document(path, name, encoding)
-    tables = []
-    for split, items in parts.items():
-        detected = {"format": "jsonl" if by_lines else "json", "encoding": encoding}
-        tables.append(_table(name, items, options, detected))
-        tables[-1].split, tables[-1].resolved.encoding = split, encoding
-    return tables
+        parts = _document(file)
+    detected = {"format": "jsonl" if by_lines else "json", **file.detected}
+    return [
+        replace(_table(name, items, options, dict(detected)), split=split)
+        for split, items in parts.items()
+    ]
 
 
 def _is_whole(line: str) -> bool:
@@ -81,20 +80,14 @@ def _value(text: str, at: int, where: str) -> tuple[Any, int]:
         raise limits.exceeded("nesting", f"{where} is nested too deeply") from None
     written = text[at:end]
     limits.check_nesting(written.encode(errors="replace"), where)
-    if _HALF_PAIR.search(written):  # an emoji that was cut in two, which no file can hold
-        value = _DECODER.decode(UNDECODED.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+    if _HALF_PAIR.search(written):
+        value = _DECODER.decode(without_halves(json.dumps(value, ensure_ascii=False)))
     return value, end
 
 
-def _row(name: str, line: int, value: Any, written: str) -> Row | Rejected:
-    if not written.isascii() and UNDECODED.search(written):
-        problem = "the row has bytes that are not in the file's encoding. Name its `encoding`"
-        return Rejected(name, line, problem, content=printable(written))
-    return line, value, 4 * len(written)
-
-
-def _lines(path: Path, name: str, encoding: str) -> Iterator[Row | Rejected]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
+def _lines(file: File) -> Iterator[Row | Rejected]:
+    name = file.name
+    for number, line in file.lines():
         if not (line := line.strip().lstrip("\ufeff")):
             continue
         try:
@@ -107,14 +100,14 @@ def _lines(path: Path, name: str, encoding: str) -> Iterator[Row | Rejected]:
             problem = f"the line is not valid JSON ({getattr(error, 'msg', error)})"
             yield Rejected(name, number, problem, content=printable(line))
         else:
-            yield _row(name, number, value, line)
+            yield number, value, 4 * len(line)
 
 
-def _elements(path: Path, name: str, encoding: str) -> Iterator[Row | Rejected]:
+def _elements(source: File) -> Iterator[Row]:
     """The items of one large list, which is never held whole."""
-    limits = current_limits()
+    name, limits = source.name, current_limits()
     text, at, line, mark = "", 0, 1, "["
-    with open_text(path, encoding) as file:
+    with source.open() as file:
         while mark != "]":
             problem: ValueError | None = None
             try:
@@ -132,7 +125,7 @@ def _elements(path: Path, name: str, encoding: str) -> Iterator[Row | Rejected]:
             except ValueError as error:
                 problem = error
             if problem is None:
-                yield _row(name, row, value, text[start:end])
+                yield row, value, 4 * (end - start)
                 line, at = line + text.count("\n", at, after), after
                 continue
             where = getattr(problem, "pos", at)
@@ -158,17 +151,15 @@ def _invalid(name: str, line: int, error: ValueError) -> InputError:
     )
 
 
-def _document(path: Path, name: str, encoding: str) -> dict[str | None, Items]:
+def _document(file: File) -> dict[str | None, Items]:
     """One object: of splits, of columns, of rows by their id, or around one list of rows."""
-    limits = current_limits()
-    if (size := path.stat().st_size) > limits.body_bytes:
+    name, limits = file.name, current_limits()
+    if (size := file.path.stat().st_size) > limits.body_bytes:
         what = f"{name} is one JSON object (unlike a list, it is read whole) of {size:,} bytes"
         raise limits.exceeded("body_bytes", what)
-    with open_text(path, encoding) as file:
-        text = file.read()
+    with file.open() as opened:
+        text = opened.read()
     try:
-        if found := UNDECODED.search(text):
-            raise json.JSONDecodeError("Bytes outside its encoding", text, found.start())
         document, end = _value(text, _past_space(text, 0), name)
         if text[end:].strip():
             raise json.JSONDecodeError("Extra data", text, _past_space(text, end))
@@ -210,7 +201,7 @@ def _rows_of(document: Any, name: str) -> list[Any]:
         )
     if tables:
         return lists[tables[0]]
-    if lists and len(lists) == len(document) and not all(map(modality_of_file, lists)):
+    if lists and len(lists) == len(document) and not all(map(is_media_name, lists)):
         if len(set(map(len, lists.values()))) > 1:
             raise InputError(f"The lists in {name} differ in length. Give one value for each row.")
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
@@ -220,7 +211,7 @@ def _rows_of(document: Any, name: str) -> list[Any]:
         if numbered[0] or (not numbered[1] and len(inner) > len(document)):  # pandas' default
             return [{key: item.get(row) for key, item in document.items()} for row in inner]
         return [{"key" if "id" in row else "id": key} | row for key, row in document.items()]
-    if document and all(map(modality_of_file, document)):
+    if document and all(map(is_media_name, document)):
         return [{"file": file, "label": label} for file, label in document.items()]
     return [document] if document else []
 
@@ -330,3 +321,24 @@ def _column(cells: list[Any], kind: pa.DataType) -> pa.Array:
         return pa.array(cells, kind)
     written = [None if cell is None else json.dumps(cell, ensure_ascii=False) for cell in cells]
     return pa.array(written, kind)
+
+
+@dataclass
+class _Writer(Writer):
+    def __post_init__(self) -> None:
+        self._file = self.path.open("w", encoding="utf-8", newline="")
+
+    def write(self, table: pa.Table) -> None:
+        names = table.column_names
+        for row in zip(*map(json_values, table.columns), strict=True):
+            line = as_json(dict(zip(names, row, strict=True)))
+            self._file.write((line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n")
+
+    def close(self, *, complete: bool) -> None:
+        self._file.close()
+
+
+FORMATS = [
+    Format("json", (".json",), _read, lambda file: bool(_START.match(file.start_as_text))),
+    Format("jsonl", (".jsonl", ".ndjson"), _read, writer=_Writer),
+]

@@ -10,8 +10,9 @@ from typing import Any
 
 from labelspace.errors import InputError
 from labelspace.extras import require
+from labelspace.formats.base import File, Format
 from labelspace.formats.columns import as_text
-from labelspace.formats.table import Row, Table, in_chunks, text_schema, text_table
+from labelspace.formats.table import Row, Table, text_table
 from labelspace.limits import current_limits
 
 # A compressed file is read from its start for each block, so blocks are large.
@@ -21,14 +22,16 @@ pyreadstat.read_sav(sys.argv[1], metadataonly=True, output_format="dict")
 """
 
 
-def survey_format(start: bytes) -> str | None:
-    if start.startswith((b"$FL2@(#)", b"$FL3@(#)")):
-        return "sav"
-    before_13 = re.match(rb"[\x66-\x73][\x01\x02]\x01", start)  # version, byte order, then a 1
-    return "dta" if start.startswith(b"<stata_dta>") or before_13 else None
+def _is_spss(file: File) -> bool:
+    return file.start.startswith((b"$FL2@(#)", b"$FL3@(#)"))
 
 
-def check_spss_header(path: Path, name: str) -> None:
+def _is_stata(file: File) -> bool:
+    """Before version 13, it starts with its version, its byte order, and a 1."""
+    return re.match(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", file.start) is not None
+
+
+def _check_spss_header(path: Path, name: str) -> None:
     """Some damaged headers crash the library, and would end a server: another process tries it."""
     command = [sys.executable, "-P", "-c", _TRIAL, str(path)]
     trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
@@ -36,9 +39,12 @@ def check_spss_header(path: Path, name: str) -> None:
         raise InputError(f"{name} is a damaged SPSS file. Save it again, or as CSV.")
 
 
-def read_survey(path: Path, name: str, kind: str, encoding: str | None) -> Table:
+def _read(file: File, kind: str) -> list[Table]:
     """`kind` is `sav` or `dta`. Values that the file declares missing are empty cells."""
+    path, name, encoding = file.path, file.name, file.options.encoding
     require("formats", f"Reading {name}", "pyreadstat")
+    if kind == "sav":
+        _check_spss_header(path, name)
     import pyreadstat  # slow to import
 
     def read(**part: Any) -> tuple[Any, Any]:
@@ -76,11 +82,15 @@ def read_survey(path: Path, name: str, kind: str, encoding: str | None) -> Table
                 return
             done, wanted = done + count, max(1, _BLOCK_CELLS // len(columns))
 
-    schema = text_schema(columns)
-    build = partial(text_table, schema=schema)
-    table = Table(name, schema, lambda size: in_chunks(rows(), size, build), {"format": kind})
+    table = text_table(name, columns, rows, {"format": kind})
     table.label_names = {
         column: {as_text(code): str(label) for code, label in names.items()}
         for column, names in about.variable_value_labels.items()
     }
-    return table
+    return [table]
+
+
+FORMATS = [
+    Format("sav", (".sav", ".zsav"), partial(_read, kind="sav"), _is_spss),
+    Format("dta", (".dta",), partial(_read, kind="dta"), _is_stata),
+]

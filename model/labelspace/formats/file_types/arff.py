@@ -3,28 +3,24 @@
 import csv
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import arff  # type: ignore[import-untyped, unused-ignore]
 
-from labelspace.config.text_files import UNDECODED, detect_encoding, read_lines
 from labelspace.errors import InputError
+from labelspace.formats.base import File, Format
 from labelspace.formats.columns import as_text
 from labelspace.formats.table import (
     Rejected,
     Row,
     Table,
-    in_chunks,
     printable,
-    text_schema,
     text_table,
 )
 from labelspace.limits import current_limits
 
-_START = re.compile(rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s")
+_START = re.compile(r"(?i)(?:\s|%[^\r\n]*+)*+@relation\s")
 # The library knows no dates, and cuts the fraction off an "integer", so all are read as written.
 _TYPED = re.compile(
     r"""(?i)(@attribute (?:'[^']*'|"[^"]*"|\S+))\s+(?:numeric|real|integer|string|date)\b.*"""
@@ -43,14 +39,8 @@ _CAUSES = {
 }
 
 
-def is_arff(start: bytes, suffix: str) -> bool:
-    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    return suffix == ".arff" or _START.match(text) is not None
-
-
-def read_arff(path: Path, name: str, encoding: str | None) -> Table:
-    used = encoding or detect_encoding(path)
-    header = _header(path, name, used)
+def _read(file: File) -> list[Table]:
+    name, header = file.name, _header(file)
     try:
         attributes = _load(header, iter(()))["attributes"]
     except _BROKEN as error:
@@ -64,7 +54,7 @@ def read_arff(path: Path, name: str, encoding: str | None) -> Table:
 
         def lines() -> Iterator[str]:
             nonlocal number, text
-            for number, text in enumerate(read_lines(path, used), 1):
+            for number, text in file.lines():
                 if number > len(header):
                     line, weighted = _WEIGHT.subn("", _without_remark(text))
                     if weighted:
@@ -75,8 +65,6 @@ def read_arff(path: Path, name: str, encoding: str | None) -> Table:
         while True:  # the library stops at a broken row, and is started again after it
             try:
                 for row in _load(header, rest)["data"]:
-                    if UNDECODED.search(text):
-                        raise ValueError("it has bytes that are not in the file's `encoding`")
                     yield number, list(map(as_text, row)), len(text) + 8 * len(row)
             except InputError:
                 raise
@@ -86,18 +74,15 @@ def read_arff(path: Path, name: str, encoding: str | None) -> Table:
             else:
                 return
 
-    schema = text_schema([column for column, _ in attributes])
-    build = partial(text_table, schema=schema)
-    detected = {"format": "arff", "encoding": used}
-    table = Table(name, schema, lambda size: in_chunks(rows(), size, build), detected)
-    table.resolved.encoding = used
+    columns = [column for column, _ in attributes]
+    table = text_table(name, columns, rows, {"format": "arff", **file.detected})
     # The class is the last attribute by custom, unless several at the end are one label each.
     column, classes = attributes[-1]
     if isinstance(classes, list) and not (
         len(classes) == 2 and [kind for _, kind in attributes[-2:]] == [classes] * 2
     ):
         table.label_columns = [column]
-    return table
+    return [table]
 
 
 def _without_remark(line: str) -> str:
@@ -113,18 +98,18 @@ def _with_commas(line: str) -> str:
     return _TABS.sub(lambda found: found["quoted"] or ",", line)
 
 
-def _header(path: Path, name: str, encoding: str) -> list[str]:
+def _header(file: File) -> list[str]:
     """Every line up to `@data`, in the form that the library takes."""
     lines, attributes, limits = [], 0, current_limits()
-    for written in read_lines(path, encoding):
-        line = re.sub(r"^(@\w+)\s+", r"\1 ", _without_remark(UNDECODED.sub("\ufffd", written)))
+    for _, written in file.lines():
+        line = re.sub(r"^(@\w+)\s+", r"\1 ", _without_remark(written))
         typed = _TYPED.fullmatch(line)
         lines.append(f"{typed[1]} string" if typed else line if line.startswith("@") else "")
         if line.lower().startswith("@data"):
             return lines
         if (attributes := attributes + line.startswith("@")) > limits.columns + 1:
-            raise limits.exceeded("columns", f"{name} has too many attributes")
-    raise InputError(f"{name} has no @data line, so it is no ARFF file. Name its `format`.")
+            raise limits.exceeded("columns", f"{file.name} has too many attributes")
+    raise InputError(f"{file.name} has no @data line, so it is no ARFF file. Name its `format`.")
 
 
 def _load(header: list[str], rows: Iterator[str]) -> Any:
@@ -136,3 +121,6 @@ def _cause(error: Exception) -> str:
     if isinstance(error, arff.ArffException):
         return _CAUSES.get(type(error), "a quote, a bracket or a line is out of place")
     return str(error)
+
+
+FORMATS = [Format("arff", (".arff",), _read, lambda f: bool(_START.match(f.start_as_text)))]

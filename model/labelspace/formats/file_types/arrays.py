@@ -20,7 +20,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from labelspace.errors import InputError
-from labelspace.formats.archives import open_zip
+from labelspace.formats.archives import open_zip, zip_members
+from labelspace.formats.base import File, Format
 from labelspace.formats.columns import split_in
 from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
 from labelspace.limits import current_limits
@@ -127,8 +128,9 @@ def _header(file: IO[bytes], path: Path, member: str | None, size: int) -> _Arra
     return array
 
 
-def read_arrays(path: Path, name: str) -> list[Table]:
+def _read(source: File) -> list[Table]:
     """One table, or one for each split where arrays are named like `x_train` and `x_test`."""
+    path, name = source.path, source.name
     arrays: dict[str, _Array] = {}
     with _explained(name), path.open("rb") as file:
         if file.read(2) != b"PK":
@@ -204,4 +206,15 @@ def _table(name: str, arrays: dict[str, _Array], rows: int, split: str | None) -
         raise InputError(f"{name} has no rows. Name a file with rows.")
     kind = "npz" if any(array.member for array in arrays.values()) else "npy"
     schema = next(chunks(1)).table.schema
-    return Table(name, schema, chunks, {"format": kind}, rows=rows, split=split)
+    return Table(name, schema, chunks, {"format": kind}, rows=rows, split=split, typed=True)
+
+
+def _is_npz(file: File) -> bool:
+    members = [] if file.path.suffix.lower() == ".zip" else zip_members(file)
+    return bool(members) and all(member.endswith(".npy") for member in members)
+
+
+FORMATS = [
+    Format("npy", (".npy",), _read, lambda file: file.start.startswith(npy.MAGIC_PREFIX)),
+    Format("npz", (".npz",), _read, _is_npz),
+]

@@ -3,22 +3,22 @@
 import datetime
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from labelspace.config.reader_options import ReaderOptions
-from labelspace.config.text_files import UNDECODED
-from labelspace.data.stored_options import Resolved
 from labelspace.errors import InputError, suggest
 from labelspace.extras import require
+from labelspace.formats.archives import zip_members
+from labelspace.formats.base import File, Format
 from labelspace.formats.columns import as_text, column_key, is_split, match_column, split_name
 from labelspace.formats.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
-from labelspace.formats.grid import grid_table
-from labelspace.formats.sheet_layout import SheetLayout, scan_sheet
-from labelspace.formats.table import Rejected, Row, Table
+from labelspace.formats.file_types.sheet_layout import SheetLayout, scan_sheet
+from labelspace.formats.grid import Grid
+from labelspace.formats.table import Rejected, Row, Table, without_halves
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel writes a control character
 
@@ -43,7 +43,7 @@ def _workbook(path: Path, name: str) -> Iterator[Any]:
 def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, str):
-        return UNDECODED.sub("\ufffd", _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value))
+        return without_halves(_ESCAPED.sub(lambda found: chr(int(found[1], 16)), value))
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int) and re.fullmatch("00+", cell.number_format or ""):
@@ -80,36 +80,36 @@ def _put(cells: list[str], column: int, text: str) -> None:
     cells[column - 1] = text
 
 
-def read_workbook(
-    path: Path, name: str, options: ReaderOptions, known: Sequence[Resolved], *, legacy: bool
-) -> list[Table]:
-    """The stated sheet; else the only one that fits, or one for each split."""
-    with _workbook(path, name) as book:
-        titles = [sheet.title for sheet in book.worksheets]
-        visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+def sheet_grid(file: File, title: str, layout: SheetLayout, name: str) -> Grid:
+    rows = partial(_rows, file.path, file.name, title, layout)
+    return Grid(name, rows, file.options, {"format": "xlsx", "sheet": title})
 
-    @cache
-    def layout(title: str) -> SheetLayout:
-        if legacy:
-            return SheetLayout()
-        with _workbook(path, name) as book:
-            return scan_sheet(book[title])
+
+def sheet_layout(file: File, title: str) -> SheetLayout:
+    with _workbook(file.path, file.name) as book:
+        return scan_sheet(book[title])
+
+
+def _sheet(file: File, title: str, name: str) -> Table:
+    layout = sheet_layout(file, title)
+    table = replace(sheet_grid(file, title, layout, name).table(), has_formulas=True)
+    if count := sum(map(len, layout.uncalculated.values())):
+        table.warn(
+            f"{count:,} of its formulas have no stored value, and are read as {UNCALCULATED}. "
+            f"{UNCALCULATED_ADVICE}."
+        )
+    return table
+
+
+def read_workbook(file: File, sheet: Callable[[File, str, str], Table] = _sheet) -> list[Table]:
+    """The stated sheet; else the only one that fits, or one for each split."""
+    name, options = file.name, file.options
+    with _workbook(file.path, name) as book:
+        titles = [each.title for each in book.worksheets]
+        visible = [each.title for each in book.worksheets if each.sheet_state == "visible"]
 
     def table(title: str) -> Table:
-        where = f"{name}, sheet {title}" if len(titles) > 1 else name
-        detected = {"format": "xlsx", "sheet": title}
-        own = next((each for each in known if each.sheet == title), Resolved())
-        found = grid_table(
-            where, partial(_rows, path, name, title, layout(title)), options, detected, own
-        )
-        found.resolved.sheet = title
-        if count := sum(map(len, layout(title).uncalculated.values())):
-            found.uncalculated = True
-            found.warn(
-                f"{count:,} of its formulas have no stored value, and are read as {UNCALCULATED}. "
-                f"{UNCALCULATED_ADVICE}."
-            )
-        return found
+        return sheet(file, title, f"{name}, sheet {title}" if len(titles) > 1 else name)
 
     if options.sheet:
         if (title := match_column(options.sheet, titles)) is None:
@@ -117,14 +117,9 @@ def read_workbook(
                 f"{name} has no sheet {options.sheet!r}. {suggest(options.sheet, titles)}"
             )
         return [table(title)]
-    used = [title for title in visible if next(_rows(path, name, title, SheetLayout()), None)]
-    stored = [each.sheet for each in known if each.sheet]
-    if len(splits := stored or [title for title in used if is_split(title)]) > 1:
-        tables = [table(title) for title in splits]
-        for each, title in zip(tables, splits, strict=True):
-            each.split = split_name(title)
-    elif stored:
-        tables = [table(stored[0])]
+    used = [title for title in visible if next(_rows(file.path, name, title, SheetLayout()), None)]
+    if len(splits := [title for title in used if is_split(title)]) > 1:
+        tables = [replace(table(title), split=split_name(title)) for title in splits]
     elif len(used) > 1:
         wanted = set(map(column_key, options.named_columns()))
         tables = [
@@ -140,3 +135,10 @@ def read_workbook(
     if others := [t for t in used if t not in {each.detected["sheet"] for each in tables}]:
         tables[0].warn(f"the sheets {others} were not read. Choose another with `sheet`.")
     return tables
+
+
+def _recognises(file: File) -> bool:
+    return "xl/workbook.xml" in zip_members(file)
+
+
+FORMATS = [Format("xlsx", (".xlsx",), read_workbook, _recognises)]
