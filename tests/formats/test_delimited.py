@@ -201,3 +201,9 @@ def test_a_txt_file_of_lines_has_no_header(read, write):
 def test_row_numbers_without_a_name_do_not_shift_the_columns(read, write):
     found = read(write("a.tsv", "text\tlabel\n1\ta b\tx\n2\tc d\ty\n"))
     assert (found.samples, found.labels) == (["a b", "c d"], [("x",), ("y",)])
+
+
+def test_a_space_after_each_comma_is_no_prose_where_every_row_has_as_many(read, write):
+    rows = "".join(f"{n}, my kettle {n}, good\n" for n in range(6))
+    found = read(write("a.csv", "Nummer, Aussage, Urteil\n" + rows), None)
+    assert found.rows[0] == {"Nummer": "0", "Aussage": "my kettle 0", "Urteil": "good"}

@@ -203,11 +203,9 @@ def _other_units(a: Floats, b: Floats) -> float | None:
     # A usual factor that brings them together is evidence too: a small one only if it does so
     # to within chance, since one population may well have twice the values of another.
     chance = 0.05 + np.log(ours[2] / ours[0]) / np.sqrt(min(len(a), len(b)))
-    if 0.11 < factor < 9:
-        tail = 10 if error < chance else 5
-    else:
-        tail = 25 if error < 0.2 + chance else 5
-    return factor * bool(error < 0.2 + chance) if _apart(a, b, tail) else None
+    fits, is_large = bool(error < 0.2 + chance), not 0.11 < factor < 9
+    tail = 25 if is_large and fits else 10 if error < chance else 5
+    return factor * fits if _apart(a, b, tail) else None
 
 
 def _values(cells: list[Cell]) -> list[str]:

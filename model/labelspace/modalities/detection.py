@@ -6,6 +6,7 @@ from statistics import fmean
 
 import pyarrow as pa
 
+from labelspace.config.ranges import is_range
 from labelspace.errors import InputError
 from labelspace.formats import columns as names
 from labelspace.formats.columns import is_list, is_number, is_text
@@ -22,10 +23,12 @@ from labelspace.modalities.column_guessing import (
     named_as,
     weight_columns,
 )
+from labelspace.modalities.decoding.cells import as_moment, clean
 from labelspace.modalities.decoding.sounds import SOUND_SUFFIXES, is_decoder, sound_format
 from labelspace.modalities.registry import MODALITIES, modality_named
 
 MOST_FIELDS = 100  # more columns of numbers are a vector
+_MOST_RANGES = 30
 _DATE = re.compile(r"\s*\d+([-/.])\d\d?\1\d+")
 _PAIRS = (
     *(("premise", "hypothesis"), ("context", "question"), ("question", "passage")),
@@ -130,7 +133,20 @@ def is_prose(table: Table, column: str) -> bool:
     if column_kind(table, column) != "text" or holds_objects(table, column):
         return False
     cells = filled_cells(table, column)
-    return usual_words(table, column) >= 3 and len(set(cells)) > len(cells) / 4
+    if usual_words(table, column) < 3 or len(set(cells)) <= len(cells) / 4:
+        return False
+    return not (_holds_dates(cells) or holds_ranges(cells))
+
+
+def _holds_dates(cells: list[str]) -> bool:
+    return mostly([bool(_DATE.match(cell) or as_moment(clean(cell))) for cell in cells[:50]])
+
+
+def holds_ranges(cells: Collection[str]) -> bool:
+    """Some may be refusals, or have become dates. `[3, 12]` is more often a list."""
+    names = {cell for cell in cells if not re.fullmatch(r"\[.*\]", cell)}
+    ranges = sum(map(is_range, names)) if len(names) <= _MOST_RANGES else 0
+    return ranges > 1 and 3 * ranges >= len(set(cells))
 
 
 def guess_sample(
@@ -159,7 +175,7 @@ def _is_constant(table: Table, column: str) -> bool:
 
 def _is_category_or_date(table: Table, column: str) -> bool:
     cells = filled_cells(table, column) if column_kind(table, column) else []
-    return len(set(cells)) < len(cells) or mostly([bool(_DATE.match(cell)) for cell in cells])
+    return len(set(cells)) < len(cells) or _holds_dates(cells)
 
 
 def _likeliest(

@@ -160,3 +160,11 @@ def test_a_column_of_many_classes_is_found_by_its_repeats(write, column, name, c
 def test_a_column_that_never_repeats_is_no_label(write):
     rows = "".join(f"ask for thing {n},ref{n}\n" for n in range(300))
     assert inspect_dataset(write("a.csv", "text,ticket\n" + rows)).label_columns == {}
+
+
+def test_worded_ranges_and_dates_are_no_texts(write):
+    bands = ["Less than 10 years", "10 to 19 years", "20 years or more"]
+    rows = (f"{bands[n % 3]},{n + 1} March 2020,{n / 3},{'xy'[n % 2]}\n" for n in range(9))
+    found = inspect_dataset(write("a.csv", "age,sold,area,town\n" + "".join(rows)))
+    assert (found.modality, found.sample) == ("table", ["sold", "area", "town"])
+    assert found.label_columns == {"age": "age"}

@@ -76,8 +76,20 @@ def inspect_dataset(
     if not opened.attributes:
         dataset, guesses = _with_likely_labels(dataset)
         notes += guesses
-    if modality is None and _would_lose_rows(dataset):
-        dataset = _reopened(dataset, Tables.name, sample=dataset.parts[0].sample)
+    guessed = bool(dataset.attributes and not opened.attributes)
+    found, odd = _inspect(dataset, notes, progress, guessed=guessed)
+    # A vector has no room for a missing number, whether that is an empty cell or a -999.
+    by_column = dataset.modality == Vectors.name and 0 < len(dataset.vector_columns) <= MOST_FIELDS
+    if modality is None and by_column and (odd or (found.rejected and _has_gaps(dataset))):
+        table = _reopened(dataset, Tables.name, sample=dataset.parts[0].sample)
+        return _inspect(table, notes, progress, guessed=guessed)[0]
+    return found
+
+
+def _inspect(
+    dataset: Dataset, notes: list[str], progress: Progress, *, guessed: bool
+) -> tuple[Inspection, list[str]]:
+    """Also those of its warnings that are about odd values in the sample's columns."""
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     splits: Counter[str] = Counter()
     unlabelled = dict.fromkeys(dataset.attributes, 0)
@@ -104,6 +116,7 @@ def inspect_dataset(
         for split in in_order
     }
     duplicates = finder.result(dataset.batches())
+    odd = _compared({part.table.name: dataset} if splits else {})
     return Inspection(
         rows=splits.total(),
         rejected=rejected,
@@ -122,7 +135,7 @@ def inspect_dataset(
             for each in dataset.parts[::-1]
             for name, held in each.labels.items()
         },
-        labels_guessed=bool(dataset.attributes and not opened.attributes),
+        labels_guessed=guessed,
         options=part.source.options.given(),
         files=[
             InspectedFile(
@@ -140,10 +153,10 @@ def inspect_dataset(
             *_missing_sample(dataset),
             *_once_merged(order, unlabelled),
             *dataset.warnings,
-            *_compared({part.table.name: dataset} if splits else {}),
+            *odd,
             *_duplicate_warnings(duplicates),
         ],
-    )
+    ), odd
 
 
 def compare_inspected(inspected: Mapping[str, tuple[Any, Inspection]]) -> list[str]:
@@ -190,10 +203,7 @@ def _reopened(dataset: Dataset, modality: str | None = None, **options: Any) -> 
     return Dataset(sources, modality)
 
 
-def _would_lose_rows(dataset: Dataset) -> bool:
-    """A vector has no room for a missing number, whether that is an empty cell or a -999."""
-    if dataset.modality != Vectors.name or not 0 < len(dataset.vector_columns) <= MOST_FIELDS:
-        return False
+def _has_gaps(dataset: Dataset) -> bool:
     for part in dataset.parts:
         if (reader := part.reader()) is None:
             continue
@@ -202,8 +212,7 @@ def _would_lose_rows(dataset: Dataset) -> bool:
                 row = chunk.table.slice(at, 1)
                 if any(clean(values(row, column)[0]) is None for column in part.sample):
                     return True
-    readable = any(map(len, dataset.batches()))
-    return readable and bool(_compared({"": dataset}))
+    return False
 
 
 def _with_likely_weight(dataset: Dataset) -> tuple[Dataset, list[str]]:

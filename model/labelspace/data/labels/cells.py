@@ -212,7 +212,8 @@ def label_warnings(
         label, (low, high) = next(iter(dates.items()))
         found.append(
             f"among ranges, a spreadsheet seems to have turned some into a date: "
-            f"{_some(list(dates))}. Give each its name back, as in `label_names: {{{label}: {low:g}-{high:g}}}`."
+            f"{_some(list(dates))}. Give each its name back, as in "
+            f"`label_names: {{{label}: {low:g}-{high:g}}}`."
         )
     for count, how_many in ((0, "no example"), (1, "only 1 example")):
         if rare := [label for label in counts if counts[label] == count]:

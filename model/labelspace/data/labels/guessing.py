@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from labelspace.config.ranges import is_range
 from labelspace.config.spelling import fold
 from labelspace.data.labels.columns import are_ticks, is_voter_name, tick
 from labelspace.formats.columns import LABEL_NAMES, as_text, texts, values
@@ -12,7 +11,7 @@ from labelspace.formats.error_cells import is_error_cell
 from labelspace.formats.table import Table
 from labelspace.limits import current_limits
 from labelspace.modalities.column_guessing import is_id, named_as
-from labelspace.modalities.detection import column_kind, holds_files
+from labelspace.modalities.detection import column_kind, holds_files, holds_ranges
 from labelspace.modalities.vector import Vectors
 
 _FEW = 100  # labels among the first rows
@@ -51,7 +50,7 @@ def guess_labels(
         cells = values(table.head.table, column)
         items = (item for cell in cells for item in (cell if isinstance(cell, list) else [cell]))
         found = set(map(as_text, items)) - {""}
-        measured = any(map(_MEASURED.fullmatch, found)) and not _are_ranges(found)
+        measured = any(map(_MEASURED.fullmatch, found)) and not holds_ranges(found)
         if not (measured or holds_files(table, column)):
             distinct[column] = found
 
@@ -81,8 +80,8 @@ def guess_labels(
     if len(group) > 2 and (known or not (rivals or numbers_are_sample)):
         return [group], bool(known)
     if numbers_are_sample and not stated:
-        # A table's categories are its sample, and its label is written last.
-        worded = worded[-1:]
+        # A table's categories are its sample, and its label is banded or written last.
+        worded = ([column for column in worded if holds_ranges(distinct[column])] or worded)[-1:]
     return _each_alone(known or (worded or few)[:4]), bool(known)
 
 
@@ -103,14 +102,6 @@ def _with_many_classes(table: Table, columns: list[str]) -> list[str]:
         if not seen or rows > 4 * most:
             break
     return [column for column, found in seen.items() if 1 < len(found) <= _REPEATING * rows]
-
-
-def _are_ranges(cells: set[str]) -> bool:
-    """Some may have become dates, or be refusals."""
-    plain = (
-        [cell for cell in cells if not re.fullmatch(r"\[.*\]", cell)] if len(cells) <= _FEW else []
-    )
-    return 3 * sum(map(is_range, plain)) >= len(cells) > 0
 
 
 def _each_alone(columns: list[str]) -> list[list[str]]:

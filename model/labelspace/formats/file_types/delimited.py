@@ -216,7 +216,8 @@ def _trial(
     after = [cell for cells in rows if len(cells) == width for cell in cells[1:] if cell]
     padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
     padded = padded and sum(cell.startswith(" ") for cell in after) > len(after) / 2
-    if padded and not any(max(named)) and not options.columns:
+    is_regular = steady > 0.9 and width > 2 and len(rows) > 4
+    if padded and not (any(max(named)) or options.columns or is_regular):
         steady *= 0.5  # commas in prose
     # Numbers with decimal commas are steady under the comma too; the rarer mark is the separator.
     score = *max(named), (steady + {"\t": 0.05, ";": 0.03}.get(mark, 0)) * (width > 1 or lone)
