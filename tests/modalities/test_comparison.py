@@ -89,8 +89,9 @@ def test_every_such_column_is_named_with_both_sides_values_and_a_remedy():
 def test_populations_that_differ_but_overlap_keep_their_columns(seed):
     other = people(seed + 100)
     other = other.assign(mass=other.mass + 30, height=other.height * 1.3, income=other.income * 4)
-    inputs, _, warned = surveyed(people(seed), other)
-    assert (len(inputs.vector_columns), warned) == (4, "")
+    notes = [f"visit {n % 10} to ward {n // 10}" for n in range(80)]
+    inputs, _, warned = surveyed(people(seed).assign(note=notes), other.assign(note=notes))
+    assert (len(inputs.vector_columns), warned) == (5, "")
 
 
 def test_red_and_white_wines_keep_all_their_columns(shared_data):

@@ -90,8 +90,11 @@ def survey_all(datasets: Mapping[str, Dataset], *, cells: bool = True) -> list[S
     return [Surveyed.of(name, dataset, cells=cells) for name, dataset in datasets.items()]
 
 
-def take_out_sentinels(every: list[Surveyed]) -> dict[str, tuple[list[float], str]]:
-    """Empty the cells that hold one. Returns each such column's codes, and what to say of them."""
+def take_out_sentinels(every: list[Surveyed], least: int = 1) -> dict[str, tuple[list[float], str]]:
+    """Empty the cells that hold one, in columns that have at `least` so many.
+
+    Returns each such column's codes, and what to say of them.
+    """
     found = {}
     for key in dict.fromkeys(key for each in every for key in each.cells):
         holders = [each for each in every if key in each.cells]
@@ -99,7 +102,7 @@ def take_out_sentinels(every: list[Surveyed]) -> dict[str, tuple[list[float], st
         numeric = np.isfinite(numbers)
         if any(key in each.as_is for each in holders) or 2 * numeric.sum() <= len(numbers):
             continue
-        if codes := sentinels(numbers[numeric]):
+        if np.isin(numbers, codes := sentinels(numbers[numeric])).sum() >= least:
             rest = numbers[numeric & ~np.isin(numbers, codes)]
             where = [each for each in holders if {*codes} & {*each.cells[key]}]
             what = (
@@ -216,7 +219,7 @@ def _values(cells: list[Cell]) -> list[str]:
 
 
 def _shown(cells: list[Cell]) -> str:
-    if len(set(cells)) <= 6 or (kind := kind_of(cells)) == "category":
+    if len(set(cells)) <= 6 or (kind := kind_of(cells)) in ("category", "text"):
         return listed(_values(cells))
     numbers = as_numbers(cells, kind)
     low, high = cells[np.nanargmin(numbers)], cells[np.nanargmax(numbers)]

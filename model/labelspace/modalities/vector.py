@@ -109,7 +109,7 @@ class Vectors(Modality):
         questions += [
             f"{what}. If that stands for a missing value, set `modality: table`, which allows "
             "those. If it is a true value, list the column under `as_is`."
-            for _, what in take_out_sentinels(every).values()
+            for _, what in take_out_sentinels(every, least=2).values()  # a fit names a lone cell
         ]
         leave_out = "Leave it out of `sample`, or list it under `as_is`."
         return questions + [f"{d.what}. {d.remedy or leave_out}" for d in differences(every)]
