@@ -2,24 +2,17 @@
 
 import io
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from labelspace.data.column_guessing import holds_file_bytes
-from labelspace.data.columns import (
+from labelspace.errors import InputError
+from labelspace.formats.columns import (
     IMAGE_NAMES,
 )
-from labelspace.data.decoding.images import (
-    IMAGE_SUFFIXES,
-    choose_preprocessing,
-    open_image,
-    prepare_images,
-)
-from labelspace.data.table import Table
-from labelspace.errors import InputError
+from labelspace.formats.table import Table
 from labelspace.limits import current_limits
 from labelspace.modalities.base import (
     CacheUse,
@@ -30,12 +23,17 @@ from labelspace.modalities.base import (
     Prepared,
     some_samples,
 )
-from labelspace.modalities.detection import holds_sound_bytes, lists_files
+from labelspace.modalities.column_guessing import holds_file_bytes
+from labelspace.modalities.decoding.images import (
+    IMAGE_SUFFIXES,
+    choose_preprocessing,
+    open_image,
+    prepare_images,
+)
+from labelspace.modalities.detection import holds_sounds, lists_files
 from labelspace.modalities.files import FileModality
 from labelspace.modalities.inputs import Backbone, Inputs
-
-if TYPE_CHECKING:
-    from labelspace.data.dataset import Dataset
+from labelspace.modalities.sources import Dataset
 
 _AT_ONCE = 8  # through a backbone
 _DECODED = 256  # at once for a backbone, whose images are large
@@ -56,7 +54,7 @@ class Images(FileModality):
 
     def holds(self, table: Table, column: str) -> bool:
         inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
-        inside = inside and (table.legacy or not holds_sound_bytes(table, column))
+        inside = inside and not holds_sounds(table, column)
         return inside or lists_files(table, column, self.suffixes)
 
     def problems(self, samples: Given) -> dict[int, str]:
@@ -70,7 +68,7 @@ class Images(FileModality):
                 problems[at] = str(error)
         return problems
 
-    def survey(self, datasets: Mapping[str, "Dataset"], backbone: Backbone | None) -> Inputs:
+    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         some = [sample for each in datasets.items() for sample in some_samples(*each)]
         image = choose_preprocessing(some)
         if backbone:
@@ -96,9 +94,7 @@ class Images(FileModality):
 
         return prepare
 
-    def backbone_to_try(
-        self, datasets: Mapping[str, "Dataset"]
-    ) -> tuple[str, dict[str, Any]] | None:
+    def backbone_to_try(self, datasets: Mapping[str, Dataset]) -> tuple[str, dict[str, Any]] | None:
         """None for icons and for flat drawings, which are then fitted with no download."""
         some = [sample for each in datasets.items() for sample in some_samples(*each)]
         usual = choose_preprocessing(some, longest_side=2 * _SIDES[1])

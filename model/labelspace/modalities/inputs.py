@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from labelspace.data.decoding.images import ImagePreprocessing
-from labelspace.modalities.registry import ModalityName
+from labelspace.config.modality_names import ModalityName
+from labelspace.modalities.decoding.images import ImagePreprocessing
 
 BACKBONE_FILE = "backbone.onnx"
 TOKENIZER_FILE = "tokenizer.json"

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from labelspace.config.project import load_project
 from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import open_spec
 from labelspace.data.inspect.contact_sheet import write_contact_sheet
 from labelspace.data.inspect.first_project import write_project
 from labelspace.data.inspect.inspection import inspect_dataset
@@ -27,7 +28,7 @@ ref;answer;mood;split
 
 
 def test_inspection_reports_what_it_detected_and_counted(write):
-    found = inspect_dataset(write("a.csv", SURVEY, "cp1252"))
+    found = inspect_dataset(write("a.csv", SURVEY, "cp1252"), ReaderOptions(encoding="cp1252"))
     detected = found.files[0].detected
     assert (detected["encoding"], detected["separator"]) == ("cp1252", "semicolon")
     assert (found.modality, found.sample, found.label_columns) == (
@@ -83,7 +84,7 @@ def test_a_starting_project_reads_its_files_under_one_attribute(write, tmp_path)
     inspected = [(inspect_dataset(path), path) for path in paths]
     write_project(inspected, tmp_path / "project.yaml")
     project = load_project(tmp_path / "project.yaml")
-    assert [(spec.name, spec.open("text").label_counts()) for spec in project.datasets] == [
+    assert [(spec.name, open_spec(spec, "text").label_counts()) for spec in project.datasets] == [
         ("survey", {"mood": {"cross": 1, "glad": 4}}),
         ("no", {"mood": {"1": 4, "2": 2}}),
     ]
@@ -144,3 +145,26 @@ def test_the_command_fails_when_no_row_is_accepted(write, tmp_path):
     result = CliRunner().invoke(build(), ["inspect", str(path), "-o", str(project), "--json"])
     assert (result.exit_code, project.exists()) == (1, False)
     assert "line 2: the image file 'gone.png' is missing" in json.loads(result.stdout)["error"]
+
+
+@pytest.mark.parametrize("column", ["intent", "Absicht"])
+@pytest.mark.parametrize("name", ["kind_{}", "{}"])
+@pytest.mark.parametrize(("classes", "each"), [(150, 3), (1000, 2)])
+def test_a_column_of_many_classes_is_found_by_its_repeats(write, column, name, classes, each):
+    rows = (f"ask for thing {n},{name.format(n % classes)}\n" for n in range(classes * each))
+    found = inspect_dataset(write("a.csv", f"query,{column}\n" + "".join(rows)))
+    assert (found.sample, list(found.label_columns.values())) == (["query"], [column])
+    assert [len(labels) for labels in found.labels.values()] == [classes]
+
+
+def test_a_column_that_never_repeats_is_no_label(write):
+    rows = "".join(f"ask for thing {n},ref{n}\n" for n in range(300))
+    assert inspect_dataset(write("a.csv", "text,ticket\n" + rows)).label_columns == {}
+
+
+def test_worded_ranges_and_dates_are_no_texts(write):
+    bands = ["Less than 10 years", "10 to 19 years", "20 years or more"]
+    rows = (f"{bands[n % 3]},{n + 1} March 2020,{n / 3},{'xy'[n % 2]}\n" for n in range(9))
+    found = inspect_dataset(write("a.csv", "age,sold,area,town\n" + "".join(rows)))
+    assert (found.modality, found.sample) == ("table", ["sold", "area", "town"])
+    assert found.label_columns == {"age": "age"}

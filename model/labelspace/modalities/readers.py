@@ -1,0 +1,31 @@
+"""The samples of a chunk of rows, and what takes them out of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from labelspace.formats.table import Chunk
+
+
+@dataclass
+class Samples:
+    """Those of consecutive rows. A row with a problem holds filler."""
+
+    values: Any
+    names: list[str] | None  # None: a row is shown by its id
+    problems: dict[int, str]
+    files: list[tuple[str, str]] = field(default_factory=list)  # each cell and its path
+
+
+class Reader(ABC):
+    """Takes the samples out of a table's chunks, in order."""
+
+    decimal: str | None = None  # the mark that it found in the table's numbers
+
+    @abstractmethod
+    def read(self, chunk: Chunk) -> Iterator[Samples]:
+        """The chunk's samples, in one piece or several."""
+
+    def skip(self, chunk: Chunk) -> None:  # noqa: B027
+        """Pass over a chunk. It matters where a sample depends on earlier rows."""
