@@ -49,8 +49,10 @@ def own(sides, name):
     return sides[name][COLUMNS].assign(label=sides[name][name])
 
 
-def project(sides, **keys):
-    datasets = [{"name": name, "data": own(sides, name), **READER} for name in sides]
+def project(sides, as_is=(), **keys):
+    datasets = [
+        {"name": name, "data": own(sides, name), "as_is": list(as_is), **READER} for name in sides
+    ]
     return {"modality": "vector", "datasets": datasets, **keys}
 
 

@@ -9,6 +9,7 @@ import pytest
 import labelspace
 from benchmarks.places import ROOT
 from labelspace.config.project import load_project
+from labelspace.data.dataset import open_spec
 from tests import levels
 
 
@@ -95,5 +96,7 @@ def test_a_space_from_a_newer_release_or_a_damaged_one_is_refused(tmp_path):
 def test_the_emotion_example_reads_the_corpora_as_they_lie(shared_data, tmp_path):
     text = (ROOT / "examples/emotions.yaml").read_text()
     (tmp_path / "p.yaml").write_text(text.replace("../../shared/data", str(shared_data)))
-    counts = [spec.open("text").count() for spec in load_project(tmp_path / "p.yaml").datasets]
+    counts = [
+        open_spec(spec, "text").count() for spec in load_project(tmp_path / "p.yaml").datasets
+    ]
     assert counts == [54_263, 17_528 + 9_674]  # one of the 9,675 neutral lines is blank

@@ -19,6 +19,7 @@ from benchmarks.streaming.runs import run
 from benchmarks.streaming.scaling import LABELLED
 from labelspace import load
 from labelspace.config.project import load_project
+from labelspace.data.dataset import open_spec
 from labelspace.space.runtime.preparation import Preparer
 
 Row = list[str]
@@ -94,7 +95,7 @@ def emotions(out: Path) -> list[Row]:
         batches = [
             [text for text, split in zip(each.samples, each.splits, strict=True) if split != "test"]
             for spec in load_project(path).datasets
-            for each in spec.open("text").batches(2048)
+            for each in open_spec(spec, "text").batches(2048)
         ]
         prepare, began = Preparer(space.manifest.inputs, space.folder), time.perf_counter()
         for batch in filter(None, batches):

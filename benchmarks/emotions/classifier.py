@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from labelspace.space.labels.gaussians import softmax
-from labelspace.space.labels.scoring import macro_f1
+from labelspace.arrays import softmax
+from labelspace.labels.scoring import macro_f1
 
 PENALTIES = (1.0, 0.125)  # 1 / C
 TILTS = (

@@ -11,7 +11,7 @@ import pyarrow as pa
 from benchmarks.places import data_folder
 from labelspace.config.reader_options import FileSpec, ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
-from labelspace.space.labels.targets import Targets
+from labelspace.labels.targets import Targets
 
 CORPORA = ("goemotions", "xed", "dailydialog", "meld")
 _XED_NAMES = "anger anticipation disgust fear joy sadness surprise trust neutral"

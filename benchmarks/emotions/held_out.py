@@ -11,8 +11,8 @@ from benchmarks.emotions import classifier
 from benchmarks.emotions.corpora import CORPORA, Corpus, corpus, meaning
 from benchmarks.emotions.spaces import embed, fitted, merged, points, probabilities
 from benchmarks.places import remembered
+from labelspace.labels.scoring import macro_f1
 from labelspace.space.extend.registration import from_examples
-from labelspace.space.labels.scoring import macro_f1
 from labelspace.space.loaded import FrozenSpace
 
 EXAMPLES = 20  # a label

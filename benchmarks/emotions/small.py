@@ -9,7 +9,7 @@ import labelspace
 from benchmarks.emotions import classifier
 from benchmarks.emotions.corpora import corpus
 from benchmarks.emotions.spaces import embed
-from labelspace.space.labels.scoring import macro_f1
+from labelspace.labels.scoring import macro_f1
 
 ROWS = {"goemotions": 2500, "meld": 1500}
 GLAD = ("amusement", "optimism", "relief", "pride")

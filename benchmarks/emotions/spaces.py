@@ -9,8 +9,7 @@ import numpy as np
 from benchmarks.emotions.corpora import Corpus
 from labelspace.api import Space
 from labelspace.config.project import parse_project
-from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.labels.gaussians import Prior
+from labelspace.kinds.gaussians import Prior
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.members import Member
 from labelspace.training.fitting import fit_space
@@ -61,7 +60,7 @@ def probabilities(
 def merged(space: FrozenSpace, corpora: Sequence[Corpus], target: Corpus) -> np.ndarray:
     """The column `emotion_probabilities` of a file merged into `target`, as (rows, labels)."""
     members = [Member(each.name, each.name, each.dataset()) for each in corpora]
-    whole = Space(EditedSpace(space.folder, space.manifest), members)
+    whole = Space(FrozenSpace(space.folder, space.manifest), members)
     rows = whole.merge(to=target.name, keep_leaks=True, force=True)
     column = rows.table["emotion_probabilities"].combine_chunks()
     return target.in_order(

@@ -10,7 +10,7 @@ from benchmarks.emotions import small
 from benchmarks.emotions.corpora import CORPORA, corpus
 from benchmarks.emotions.held_out import ARMS, REGISTERED
 from benchmarks.places import listed, markdown
-from labelspace.space.labels.scoring import macro_f1
+from labelspace.labels.scoring import macro_f1
 
 _RESAMPLES = 300
 Results = Sequence[dict[str, Any]]  # one for each seed

@@ -12,9 +12,9 @@ from benchmarks.emotions.corpora import CORPORA, corpus, emobank, meaning
 from benchmarks.emotions.spaces import embed, fitted, merged, points, probabilities
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
+from labelspace.labels.scoring import macro_f1, score
 from labelspace.space.extend.calibration import calibrate
 from labelspace.space.extend.registration import from_examples
-from labelspace.space.labels.scoring import macro_f1, score
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.crosswalk import crosswalk
 

@@ -13,8 +13,10 @@ from labelspace.config.declarations import Declarations
 from labelspace.config.documents import validate
 from labelspace.config.project import Project, load_project, parse_project
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.dataset import Dataset, open_dataset
+from labelspace.data.dataset import Dataset, open_dataset, open_spec
 from labelspace.errors import InputError, NotFoundError
+from labelspace.kinds.gaussians import Prior
+from labelspace.labels.records import Attribute
 from labelspace.limits import current_limits
 from labelspace.outputs.export import export_space
 from labelspace.outputs.merging import Merge, Merged, MergeOptions
@@ -28,13 +30,11 @@ from labelspace.progress import progress_bar, silent
 from labelspace.report import write_report
 from labelspace.results import Crosswalk, Projection, Rows, fit_warnings, index_of, warn
 from labelspace.space import decoding
-from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.edits.taxonomies import edited, removal
 from labelspace.space.extend import calibration, placing
-from labelspace.space.labels.gaussians import Prior
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import (
     Addition,
-    Attribute,
     Calibration,
     Manifest,
     Method,
@@ -63,7 +63,7 @@ class Space:
     file, such as `sample` and `labels`.
     """
 
-    def __init__(self, space: EditedSpace, members: Sequence[Member] = ()) -> None:
+    def __init__(self, space: FrozenSpace, members: Sequence[Member] = ()) -> None:
         self._space = space
         self._members = members  # its datasets, where they are known
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
@@ -71,7 +71,7 @@ class Space:
     @classmethod
     def load(cls, folder: str | Path, *, threads: int | None = None) -> Self:
         """Open a space's folder. `threads` limits onnxruntime; the default is every core."""
-        return cls(EditedSpace.load(folder, threads=threads))
+        return cls(FrozenSpace.load(folder, threads=threads))
 
     def save(self, folder: str | Path) -> None:
         """Write the space, with all that was added to it, to a new folder or to its own."""
@@ -280,9 +280,18 @@ class Space:
         """The rows that are most worth labelling by hand in `to`, with an empty `answer`."""
         return Rows(choose(self._space, self._datasets(project), to, rows, seed=seed), [])
 
-    def apply_review(self, to: str, answers: Any, *, project: ProjectLike | None = None) -> Review:
+    def apply_review(
+        self,
+        to: str,
+        answers: Any,
+        *,
+        project: ProjectLike | None = None,
+        encoding: str | None = None,
+    ) -> Review:
         """Learn from those rows, as a frame or a file, once they have answers."""
-        review = apply_answers(self._space, self._datasets(project), to, read_sheet(answers))
+        review = apply_answers(
+            self._space, self._datasets(project), to, read_sheet(answers, encoding)
+        )
         self._append(review)
         return review
 
@@ -356,7 +365,7 @@ def fit(
             stated, datasets, place, seed=seed, method=method, keep_leaks=keep_leaks, progress=shown
         )
     warn(fit_warnings(space.manifest))
-    fitted = Space(EditedSpace(space.folder, space.manifest), members)
+    fitted = Space(FrozenSpace(space.folder, space.manifest), members)
     fitted._scratch = scratch
     return fitted
 
@@ -383,7 +392,7 @@ def _open_project(project: ProjectLike) -> tuple[Project, list[Member]]:
         if index in held:
             dataset = open_dataset(held[index], each.options, modality=stated.modality)
         else:
-            dataset = each.open(stated.modality)
+            dataset = open_spec(each, stated.modality)
         members.append(Member(each.name, each.taxonomy, dataset))
     return stated, members
 

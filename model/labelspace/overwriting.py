@@ -8,8 +8,8 @@ from pathlib import Path
 from labelspace.config.documents import load_yaml
 from labelspace.config.project import parse_project
 from labelspace.data.dataset import Dataset
-from labelspace.data.formats.writing import OUTPUT_SUFFIXES, rejected_path
 from labelspace.errors import ConflictError, InputError
+from labelspace.formats.writing import OUTPUT_SUFFIXES, rejected_path
 from labelspace.modalities import modality_of_file
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.review.sheet import has_answers

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from labelspace.config.reader_options import FILE_OPTIONS as FILE_OPTIONS  # FORWARD
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.errors import InputError
 from labelspace.folders import whole_file

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from labelspace.data.table import Rejected
 from labelspace.errors import InputError, suggest
+from labelspace.formats.table import Rejected
 from labelspace.outputs.rule_files import write_rules
 from labelspace.space import projection
 from labelspace.space.manifest import Manifest

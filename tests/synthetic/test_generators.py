@@ -7,6 +7,7 @@ from scipy.spatial import ConvexHull
 
 from labelspace import InputError
 from labelspace.config.project import load_project
+from labelspace.data.dataset import open_spec
 from labelspace.synthetic.heads import generate_heads
 from labelspace.synthetic.morphable import load_morphable
 from labelspace.synthetic.sprites import AP_STARTS, HP_STARTS, generate_sprites, label_index
@@ -29,7 +30,7 @@ def test_labels_have_the_papers_ranges():
 
 def test_sprites_lie_where_their_table_says(tmp_path):
     project = load_project(generate_sprites(tmp_path / "sprites", count=30))
-    assert [spec.open("image").count() for spec in project.datasets] == [30, 30]
+    assert [open_spec(spec, "image").count() for spec in project.datasets] == [30, 30]
     for shape in ("ellipses", "squares", "hearts"):
         table, pixels = pictures(tmp_path / "sprites" / shape)
         np.testing.assert_allclose(centres(pixels), 15.5 + 32 * table["true_x"] / 63, atol=0.7)

@@ -13,9 +13,9 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 
 import labelspace
-from labelspace.data.decoding.images import ImagePreprocessing
 from labelspace.errors import InputError
-from labelspace.space.manifest import Inputs
+from labelspace.modalities.decoding.images import ImagePreprocessing
+from labelspace.modalities.inputs import Inputs
 from labelspace.space.runtime.preparation import Preparer
 from labelspace.training.backbones import install_backbone
 from tests.service.harness import Site

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import labelspace
-from labelspace.training.export import checked
+from labelspace.training.network.export import checked
 from tests import levels
 from tests.levels import READER, THIRDS, project, rows, vectors
 

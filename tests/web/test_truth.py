@@ -12,7 +12,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from labelspace.config.project import load_project
-from labelspace.space.runtime.preparation import Prepared
+from labelspace.data.dataset import open_spec
+from labelspace.modalities.base import Prepared
 from labelspace.training.training_set import gather
 from tests import sensors
 from tests.sensors import FIFTHS, FLAGS, HALVES, THIRDS, measured
@@ -134,7 +135,7 @@ def test_a_fit_reports_progress_before_and_while_it_embeds_files(sprites):
         seen.append(reports[-1])
         return Prepared(np.zeros((len(samples), 1)), {})
 
-    datasets = {spec.name: spec.open("image") for spec in project.datasets}
+    datasets = {spec.name: open_spec(spec, "image") for spec in project.datasets}
     gather(project, datasets, prepare, None, lambda *report: reports.append(report))
     assert seen[0] == ("Reading ellipses", 0, 400) and len(set(seen)) > 20
 

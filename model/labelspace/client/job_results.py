@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from labelspace.client.connection import Connection
-from labelspace.data.formats.writing import rejected_path
-from labelspace.data.table import Rejected
 from labelspace.folders import new_folder, scratch_beside
+from labelspace.formats.table import Rejected
+from labelspace.formats.writing import rejected_path
 from labelspace.outputs.records import MergeManifest
 from labelspace.outputs.relabelling import Written
 from labelspace.outputs.writing import REJECTED_FILE, at, is_zip, write_manifest_beside

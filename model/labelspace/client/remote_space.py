@@ -15,6 +15,7 @@ from labelspace.client.uploads import RemoteDataset, upload
 from labelspace.config.documents import validate
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import InputError, SampleError
+from labelspace.kinds.gaussians import Prior
 from labelspace.modalities import modality_named
 from labelspace.outputs.export import CONTENTS_FILE
 from labelspace.outputs.merging import MergeOptions
@@ -26,7 +27,6 @@ from labelspace.outputs.top_probabilities import with_maps
 from labelspace.outputs.writing import replaced_files
 from labelspace.overwriting import check_replaceable, refusal
 from labelspace.results import Crosswalk, Projection, Rows, fit_warnings, index_of, warn
-from labelspace.space.labels.gaussians import Prior
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration, Manifest, Method, Review, Taxonomy, Verdict
 from labelspace.space.review.sheet import SCHEMA, read_sheet
@@ -198,9 +198,9 @@ class RemoteSpace:
         found = self._ask("GET", "review", None, to=to, rows=rows, seed=seed)["rows"]
         return Rows(pa.Table.from_pylist(found, SCHEMA), [])
 
-    def apply_review(self, to: str, answers: Any) -> Review:
+    def apply_review(self, to: str, answers: Any, *, encoding: str | None = None) -> Review:
         """As `Space.apply_review`, stored at once."""
-        body = {"to": to, "rows": [each.model_dump() for each in read_sheet(answers)]}
+        body = {"to": to, "rows": [each.model_dump() for each in read_sheet(answers, encoding)]}
         self._added(self._ask("POST", "review", body))
         return next(each for each in self.manifest.additions[::-1] if isinstance(each, Review))
 

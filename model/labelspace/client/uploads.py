@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labelspace.client.connection import Connection
-from labelspace.config.reader_options import ReaderOptions
+from labelspace.config.reader_options import FILE_OPTIONS, ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.memory import memory_table
-from labelspace.data.table import Rejected
-from labelspace.packing import FILE_OPTIONS, names_column, pack_dataset
+from labelspace.formats.table import Rejected
+from labelspace.packing import names_column, pack_dataset
 
 _IN_QUERY = ("format", "encoding", "separator", "sheet")  # needed to read the upload at all
 

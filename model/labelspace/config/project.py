@@ -103,12 +103,6 @@ class DatasetSpec(ReaderOptions):
     def options(self) -> ReaderOptions:
         return ReaderOptions(**self.given())
 
-    # FORWARD: call `labelspace.data.dataset.open_spec(spec, ...)` instead
-    def open(self, modality: str | None = None, *, confine: bool = False) -> Any:
-        from labelspace.data.dataset import open_spec
-
-        return open_spec(self, modality, confine=confine)
-
 
 class Same(Document):
     """Labels of several taxonomies that are declared to mean the same."""

@@ -12,9 +12,9 @@ import numpy as np
 from labelspace.config.project import DatasetSpec
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.batch import Batch
+from labelspace.data.census import Census, take_census
 from labelspace.data.column_roles import Part
 from labelspace.data.labels.cells import UnknownCodeError
-from labelspace.data.labels.counting import Census, take_census
 from labelspace.data.opening import Source, open_sources
 from labelspace.data.schemas import conform, shared_schema
 from labelspace.errors import InputError, NotFoundError

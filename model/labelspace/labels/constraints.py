@@ -4,7 +4,7 @@ import numpy as np
 
 from labelspace.arrays import Mask
 from labelspace.config.declarations import arc, shared_length
-from labelspace.data.labels.cells import fold
+from labelspace.config.spelling import fold
 from labelspace.labels.records import Layer
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from labelspace.arrays import Codes, Floats, Indices, Mask
 from labelspace.config.declarations import Declared
-from labelspace.data.labels.cells import fold, natural_order
+from labelspace.config.spelling import fold, natural_order
 
 
 @dataclass(frozen=True)

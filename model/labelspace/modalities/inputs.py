@@ -8,6 +8,7 @@ from labelspace.config.modality_names import ModalityName
 from labelspace.modalities.decoding.images import ImagePreprocessing
 
 BACKBONE_FILE = "backbone.onnx"
+BACKBONE_WEIGHTS_FILE = f"{BACKBONE_FILE}.data"  # past 1.5 GB, torch writes them beside the graph
 TOKENIZER_FILE = "tokenizer.json"
 
 

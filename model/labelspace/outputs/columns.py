@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 
-from labelspace.data.columns import column_key
 from labelspace.data.dataset import Batch
 from labelspace.data.schemas import conform, shared_schema
+from labelspace.formats.columns import column_key
 from labelspace.modalities import modality_named
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.members import Member

@@ -7,13 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from labelspace.data.dataset import Batch
-from labelspace.data.formats.writing import RowWriter
 from labelspace.errors import InputError
+from labelspace.formats.writing import RowWriter
+from labelspace.labels.records import Record
 from labelspace.outputs.relabelling import Labelling
 from labelspace.progress import Progress
-from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Record
 from labelspace.space.members import Member
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
 from labelspace.space.translate.crosswalk import crosswalk
@@ -109,8 +108,8 @@ def shared_targets(before: FrozenSpace, after: FrozenSpace, to: str | None) -> l
 
 
 def changed_rows(
-    before: EditedSpace,
-    after: EditedSpace,
+    before: FrozenSpace,
+    after: FrozenSpace,
     members: Sequence[Member],
     targets: Sequence[str],
     earlier_rows: Mapping[str, int],

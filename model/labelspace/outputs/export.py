@@ -8,10 +8,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from labelspace.folders import new_folder, whole_file
+from labelspace.labels.records import Example
 from labelspace.modalities import modality_named
 from labelspace.overwriting import refusal
 from labelspace.space.loaded import FrozenSpace, write_manifest
-from labelspace.space.manifest import GALLERY_FILE, MANIFEST_FILE, Example
+from labelspace.space.manifest import GALLERY_FILE, MANIFEST_FILE
 
 SUMS_FILE = "SHA256SUMS"  # as `sha256sum --check` reads it
 CONTENTS_FILE = "CONTENTS.txt"

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelspace.data.formats.writing import RowWriter
+from labelspace.formats.writing import RowWriter
 from labelspace.modalities import modality_named
 from labelspace.outputs.columns import free_name
 from labelspace.outputs.merging import Merged

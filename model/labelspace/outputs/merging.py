@@ -17,13 +17,14 @@ from labelspace.outputs.options import checked
 from labelspace.outputs.records import MergeManifest, Tally
 from labelspace.outputs.relabelling import Labelling, LabelOptions
 from labelspace.outputs.top_probabilities import with_top_probabilities
-from labelspace.space.edits.edited_space import EditedSpace
 from labelspace.space.edits.unions import Union, current_union
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.members import Member
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabelled, RelabelSummary
 from labelspace.space.rows.repeats import RepeatFinder
-from labelspace.space.translate.conditionals import ABSTAIN_BELOW
+from labelspace.space.translate.answers import overruled_warning
 from labelspace.space.translate.rules import Rules
+from labelspace.translation.table import ABSTAIN_BELOW
 
 
 def _listed(names: object) -> object:
@@ -103,7 +104,7 @@ class Merge:
 
     def __init__(
         self,
-        space: EditedSpace,
+        space: FrozenSpace,
         members: Sequence[Member],
         options: MergeOptions,
         rules: Rules | None = None,
@@ -188,7 +189,8 @@ class Merge:
         return MergeManifest(
             **dict(summary),
             abstained=self._abstained,
-            warnings=self.warnings,
+            warnings=self.warnings
+            + [overruled_warning(summary.overruled)] * bool(summary.overruled),
             leaks=self._leaks,
             space=space.name,
             version=space.version,

@@ -4,12 +4,14 @@ from collections import Counter
 
 from pydantic import Field
 
+from labelspace.kinds.gaussians import Prior
+from labelspace.labels.records import Grade, Record
 from labelspace.outputs.relabelling import Written
-from labelspace.space.labels.gaussians import Prior
-from labelspace.space.manifest import Grade, Record, Repeat, TranslationScore
+from labelspace.space.manifest import Repeat
 from labelspace.space.members import Member
 from labelspace.space.rows.relabelling import Relabelled
 from labelspace.space.translate.rules import Rule
+from labelspace.translation.records import TranslationScore
 
 
 class MergedDataset(Record):

@@ -13,19 +13,20 @@ from pydantic import Field
 from labelspace.config.documents import Text
 from labelspace.errors import ConflictError
 from labelspace.folders import whole_file
+from labelspace.kinds.gaussians import Prior
+from labelspace.labels.targets import LabelFinder
 from labelspace.progress import Progress
-from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.edits.stored_rules import with_stored
-from labelspace.space.labels.gaussians import Prior
-from labelspace.space.labels.targets import LabelFinder
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.rows.relabelling import (
     Relabelled,
     Relabeller,
     RelabelSummary,
     write_relabelled,
 )
+from labelspace.space.translate.answers import overruled_warning
 from labelspace.space.translate.crosswalk import crosswalk
 from labelspace.space.translate.rules import Rule, Rules
+from labelspace.space.translate.stored_rules import with_stored
 
 
 class LabelOptions(TypedDict, total=False):
@@ -69,7 +70,7 @@ class Labelling:
 
     def __init__(
         self,
-        space: EditedSpace,
+        space: FrozenSpace,
         options: LabelOptions,
         rules: Rules | None = None,
         *,
@@ -129,7 +130,10 @@ class Labelling:
                     f"{done.escaped:,} cells that look like formulas, so it was left as it is. "
                     "Name another output, or leave them unguarded: --exact, or `exact`."
                 )
-        return Written(**dict(done) | {"output": str(output)}, abstained=abstained)
+        warnings = [overruled_warning(done.overruled)] * bool(done.overruled)
+        return Written(
+            **dict(done) | {"output": str(output)}, abstained=abstained, warnings=warnings
+        )
 
     def abstentions(self, chunk: Relabelled) -> Counter[str]:
         """How many rows got no label, for each of the reasons that `Written` lists."""

@@ -10,14 +10,8 @@ from labelspace.outputs.sssom_rules import holds_sssom, sssom_rules
 from labelspace.overwriting import refusal
 from labelspace.space.manifest import Taxonomy
 from labelspace.space.translate.crosswalk import Crosswalk
-from labelspace.space.translate.rules import (
-    Rules,
-    has_own_checksum,
-    load_rules,
-    parse_rules,
-    rules_text,
-    with_checksum,
-)
+from labelspace.space.translate.rules import Rules, load_rules, parse_rules
+from labelspace.space.translate.rules_file import has_own_checksum, rules_text, with_checksum
 
 RulesLike = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from labelspace.errors import InputError
+from labelspace.labels.targets import LabelFinder
 from labelspace.outputs.sssom import BASE, NO_TERM, as_written, shown
-from labelspace.space.labels.targets import LabelFinder
 from labelspace.space.manifest import Taxonomy
 
 _SIDES = ("subject", "object")

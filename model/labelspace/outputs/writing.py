@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from labelspace.data.formats.writing import OUTPUT_SUFFIXES, check_output, rejected_path
 from labelspace.errors import ConflictError, InputError
 from labelspace.folders import new_folder, scratch_beside, whole_file, write_whole
+from labelspace.formats.writing import OUTPUT_SUFFIXES, check_output, rejected_path
 from labelspace.outputs.card import dataset_card
 from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.merging import Merge, Merged

@@ -162,16 +162,22 @@ def _trial(kernel: Kernel, values: Numbers, pilots: Sequence[Distinct]) -> _Tria
             each = np.arange(len(labels))
             folds = stratified_folds(labels, each, typical, np.random.default_rng(0))
         path = ridge_path(kernel.between(points, points), outputs, _PENALTIES, folds)
-        links = cache(lambda at, path=path, own=pilot: fit_link(path[at].left_out, own.shares, own.prior, 6))
+        links = cache(
+            lambda at, path=path, own=pilot: fit_link(path[at].left_out, own.shares, own.prior, 6)
+        )
         # Downhill from the penalty whose scores follow the labels most closely.
-        best = int(np.argmax([np.vdot(r.left_out, outputs) / (np.linalg.norm(r.left_out) + 1e-12) for r in path]))
+        best = int(
+            np.argmax(
+                [np.vdot(r.left_out, outputs) / (np.linalg.norm(r.left_out) + 1e-12) for r in path]
+            )
+        )
         while best and links(best - 1).loss < links(best).loss:
             best -= 1
         losses.append(links(best).loss)
         penalties.append(float(_PENALTIES[best]))
         if values.shape[1] <= _MOST_WEIGHED:
             relevances.append(kernel.relevance(points, points, path[best].coefficients[:, :32]))
-    relevance = np.sqrt(np.square(relevances or [1.0]).mean(axis=0))
+    relevance = np.sqrt(np.square(relevances or [np.ones(1)]).mean(axis=0))
     return _Trial(kernel, float(np.mean(losses)), penalties, relevance)
 
 

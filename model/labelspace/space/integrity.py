@@ -7,15 +7,9 @@ from tokenizers import Tokenizer
 
 from labelspace.errors import InputError
 from labelspace.modalities import modality_named
+from labelspace.modalities.inputs import BACKBONE_FILE, TOKENIZER_FILE
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import (
-    BACKBONE_FILE,
-    DECODER_FILE,
-    ENCODER_FILE,
-    FILES,
-    GALLERY_FILE,
-    TOKENIZER_FILE,
-)
+from labelspace.space.manifest import DECODER_FILE, ENCODER_FILE, FILES, GALLERY_FILE
 from labelspace.space.runtime.graphs import Graph
 
 

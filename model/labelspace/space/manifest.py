@@ -5,21 +5,23 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, NonNegativeInt
 
 from labelspace.errors import InputError, suggest
-from labelspace.labels.records import Attribute as Attribute
-from labelspace.labels.records import Doubt
-from labelspace.labels.records import Example as Example
-from labelspace.labels.records import Grade as Grade
-from labelspace.labels.records import Label as Label
-from labelspace.labels.records import Layer as Layer
-from labelspace.labels.records import Link as Link
-from labelspace.labels.records import Record as Record
-from labelspace.labels.records import Scores as Scores
-from labelspace.modalities.inputs import BACKBONE_FILE as BACKBONE_FILE
-from labelspace.modalities.inputs import TOKENIZER_FILE as TOKENIZER_FILE
-from labelspace.modalities.inputs import Backbone as Backbone
-from labelspace.modalities.inputs import Inputs as Inputs
-from labelspace.translation.records import Translation as Translation
-from labelspace.translation.records import TranslationScore as TranslationScore
+from labelspace.labels.records import (
+    Attribute,
+    Doubt,
+    Example,
+    Grade,
+    Layer,
+    Link,
+    Record,
+    Scores,
+)
+from labelspace.modalities.inputs import (
+    BACKBONE_FILE,
+    BACKBONE_WEIGHTS_FILE,
+    TOKENIZER_FILE,
+    Inputs,
+)
+from labelspace.translation.records import Translation
 
 FORMAT_VERSION = 3
 MANIFEST_FILE = "manifest.json"
@@ -34,7 +36,7 @@ FILES = (
     ENCODER_FILE,
     DECODER_FILE,
     BACKBONE_FILE,
-    f"{BACKBONE_FILE}.data",  # its weights, past 1.5 GB
+    BACKBONE_WEIGHTS_FILE,
     TOKENIZER_FILE,
     WEIGHTS_FILE,
     REFERENCE_FILE,

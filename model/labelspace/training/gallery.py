@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import save
 
 from labelspace.data.dataset import Dataset
-from labelspace.data.decoding.images import prepare_images
 from labelspace.modalities.base import Given
+from labelspace.modalities.decoding.images import prepare_images
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import GALLERY_FILE
 from labelspace.training.some_rows import spread_rows

@@ -9,23 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from labelspace.arrays import Indices, Mask, Prints
 from labelspace.config.declarations import Declared
 from labelspace.config.project import DatasetSpec, Project
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.held_out import SPLITS, HeldOut, leak_warning
 from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import InputError, suggest
+from labelspace.kinds.axes.earlier import EarlierAxes
+from labelspace.labels.records import Link
+from labelspace.labels.targets import LabelFinder, Targets
 from labelspace.limits import current_limits
+from labelspace.modalities.base import CacheUse, Prepared
 from labelspace.progress import Progress
 from labelspace.space.extend.examples import Rows
 from labelspace.space.extend.registration import require_labels
-from labelspace.space.labels.targets import Indices, LabelFinder, Mask, Targets
-from labelspace.space.manifest import DatasetRecord, Link, Repeat
-from labelspace.space.reference import Prints
+from labelspace.space.manifest import DatasetRecord, Repeat
 from labelspace.space.rows.repeats import RepeatFinder
-from labelspace.space.runtime.preparation import CacheUse, Prepared, Samples
+from labelspace.space.runtime.preparation import Samples
 from labelspace.training.array_cache import ArrayCache
-from labelspace.training.axes.earlier import EarlierAxes
 
 _BATCH_ROWS = 2048
 

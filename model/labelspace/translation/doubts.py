@@ -7,7 +7,6 @@ import numpy as np
 from labelspace.arrays import Mask
 from labelspace.labels.hints import contradiction
 from labelspace.labels.records import Doubt
-from labelspace.translation.matching import Match
 from labelspace.translation.table import Table
 
 _OTHER_STYLE = 0.5  # the gap from which two datasets differ as much in style as labels do

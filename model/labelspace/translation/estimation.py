@@ -13,14 +13,14 @@ from labelspace.labels.hints import Hints
 from labelspace.labels.sides import Side, shared_rows
 from labelspace.translation import doubts
 from labelspace.translation.likeness import compare_means
-from labelspace.translation.matching import Evidence, Match, match_labels
+from labelspace.translation.matching import Evidence, match_labels
 from labelspace.translation.recording import recorded
 from labelspace.translation.records import Translation
-from labelspace.translation.table import MATTERS, Table, matters, tempered
+from labelspace.translation.table import MATTERS, Table, tempered
 
 _MOST_CELLS = 1_000_000  # rows times labels of one direction, or else 4 rows a label
 _ROUNDS = 20
-_LEAN = 10.0  # however many rows a label has, they are worth 1 / (this * (1 - level)²) at most
+_LEAN = 3.0  # however many rows a label has, they are worth 1 / (this * (1 - level)²) at most
 _ONE_POPULATION = 0.1  # the gap between two datasets, below which they look the same
 
 
@@ -118,10 +118,12 @@ def _matched(
             (target, source, allowed.T, observed.sum(axis=0)),
         )
     )
-    skill = min(source.skill, target.skill)
+    skills = source.skill, target.skill
     names = hints.likeness(first, second), hints.namesakes(first, second)
     match = match_labels(
-        Evidence(likeness, forth, back, skill, *names, certain, allowed, (next(placed), next(placed)))
+        Evidence(
+            likeness, forth, back, skills, *names, certain, allowed, (next(placed), next(placed))
+        )
     )
     if likeness.gap < _ONE_POPULATION and match.missing.min() > 0.5:
         # The same sort of samples, labelled for different things. A row goes by its sample alone.

@@ -17,16 +17,15 @@ _CANDIDATES = 30  # of each label: the rest are not weighed
 _LEAST_LEVEL = 3.5  # standard errors of a chance cosine
 # Before the datasets speak, matches are the commoner the higher their grade, and other pairs thin
 # out quickly. Each belief is worth so many pairs.
-_MATCHES = 15 * normalised(_GRADES**2.5)
+_MATCHES = 8 * normalised(_GRADES**2)
 _OTHERS = 5 * normalised(np.exp(-10 * _GRADES))
 _STYLE = 0.3  # how far one match may stray from its grade, between unlike datasets
 _SUPPORT = 0.3  # the share of a label's rows, sent both ways, that speaks neither for nor against
-# Log odds: for each unit of the names' cosine, for equal names, and against another label's namesake.
+_ONE_POPULATION = 0.03  # the gap between two datasets, from which their rows no longer look it
+# Log odds: for each unit of the names' cosine, for equal names, and against another's namesake.
 _BY_COSINE, _NAMESAKE, _TAKEN = 15.0, 6.0, 2.0
 _NOISY = 0.07  # the standard error of two means' cosine, from which their names count in full
 _FURTHER = 0.7  # counterparts that a label is expected to have besides its first
-_RETURNED, _EDGE = 0.5, (0.05, 0.25)
-_CENTRING = 2.0
 _ROUNDS = 6
 
 
@@ -37,7 +36,7 @@ class Evidence:
     likeness: Likeness
     forth: Floats  # the first's rows that the second's classifier gives each of its labels
     back: Floats  # the second's rows, the other way
-    skill: float  # the share of the labels' entropy that the worse classifier removes
+    skills: tuple[float, float]  # the share of its labels' entropy that each classifier removes
     names: Floats  # a cosine, less that of a typical pair
     namesakes: Mask
     certain: Mask  # declared, or seen on rows that have both labels
@@ -53,40 +52,50 @@ class Match:
     level: float  # how alike a full match is: 1 in one domain, and less between styles
 
 
+@dataclass(frozen=True)
+class _Flows:
+    """What the rows say of each pair, from the side of its narrower label."""
+
+    sent: Floats  # the share of that label's rows that go to the other
+    part: Floats  # its share of all the rows that go there
+    returned: Floats  # how much of that share of the other's rows it draws in return
+
+    @classmethod
+    def of(cls, forth: Floats, back: Floats) -> "_Flows":
+        def one_way(sent: Floats, drawn: Floats) -> Floats:
+            part = normalised(sent.T + 1e-12).T
+            returned = np.minimum(1, (drawn + 0.5) / (part * drawn.sum(axis=0) + 0.5))
+            return np.stack([normalised(sent + 1e-12), part, returned])
+
+        ours, theirs = one_way(forth, back), one_way(back.T, forth.T).transpose(0, 2, 1)
+        return cls(*np.where(ours[0] * ours[2] > theirs[0] * theirs[2], ours, theirs))
+
+
 def match_labels(seen: Evidence) -> Match:
-    likeness, level = seen.likeness, _level(seen.likeness)
-    # Between styles a classifier leans, and a namesake may be one label's part among several.
-    alike = level**4
-    known = seen.namesakes | seen.certain
-    taken = known.any(axis=0) * 1.0 + known.any(axis=1, keepdims=True)
-    others = np.where(known, _NAMESAKE, _by_names(seen) - alike * _TAKEN * taken)
-    sent, returned = _support(seen.forth, seen.back)
-    others += 2 * alike * np.log((sent * returned + 0.01) / _SUPPORT)
-    near = _candidates(likeness.across + seen.names) & seen.possible | known & seen.possible
+    likeness, level, flows = seen.likeness, _level(seen.likeness), _Flows.of(seen.forth, seen.back)
+    alike = level**4  # how far the two datasets are one domain
+    certain, known = seen.certain & seen.possible, seen.namesakes | seen.certain
+    others = _by_rows(seen, flows, alike) + _by_names(seen, known, alike)
+    near = (_candidates(likeness.across + seen.names) | known) & seen.possible
     densities = _densities(likeness.across[near], likeness.variance[near], likeness.chance, level)
     # Centring sets a dataset's own labels a little against each other, and for the same reason
     # two that have no counterpart look a little alike.
-    within = likeness.within + _CENTRING / np.sqrt(near.size)
-    grades = np.rint(within.clip(0, 1) * (len(_GRADES) - 1)).astype(int)
-    unrelated = normalised(np.bincount(grades, minlength=len(_GRADES)) + _OTHERS) @ densities
+    within = (likeness.within + 2 * alike / np.sqrt(near.size)).clip(0, 1)
+    grades = np.bincount(np.rint(within * (len(_GRADES) - 1)).astype(int), minlength=len(_GRADES))
+    unrelated = normalised(grades + _OTHERS) @ densities
     matches, odds = normalised(_MATCHES), np.where(seen.possible, -20.0, -300.0)
     for _ in range(_ROUNDS):
         odds[near] = others[near] + np.log((matches @ densities + 1e-12) / (unrelated + 1e-9))
-        odds[seen.certain & seen.possible] = 30
+        odds[certain] = 30
         forth, back = _choices(odds, seen.placed[0]), _choices(odds.T, seen.placed[1])
         further = scipy.special.expit(odds + np.log(_FURTHER / max(odds.shape)))
         confidence = np.maximum(np.maximum(forth, back.T), further)
         graded = normalised((matches[:, None] * densities).T + 1e-300)
         matches = normalised(confidence[near] @ graded + _MATCHES)
-    confidence[seen.certain & seen.possible] = 1
     ours = np.maximum(forth.sum(axis=1), confidence.max(axis=1))
     theirs = np.maximum(back.sum(axis=1), confidence.max(axis=0))
-    # Labels that meet only at their edges are not alike, and a label midway between two is like
-    # neither. In one domain, rows that go both ways show it, beside a label that is matched.
-    both = np.minimum(seen.forth, seen.back)
-    edges = scipy.special.expit(12 * (returned - _RETURNED)) * both / (both + 2) * seen.possible
-    edges *= scipy.special.expit(40 * (sent - _EDGE[0] - _EDGE[1] * (1 - seen.skill)))
-    confidence = np.maximum(confidence, alike * edges * np.maximum.outer(ours, theirs))
+    edges = alike * _edges(seen, flows) * np.maximum.outer(ours, theirs)
+    confidence = np.where(certain, 1, np.maximum(confidence, edges))
     missing = 1 - np.maximum(ours, confidence.max(axis=1))
     unmatched = 1 - np.maximum(theirs, confidence.max(axis=0))
     return Match(_settled(confidence), _settled(missing), _settled(unmatched), level)
@@ -113,27 +122,32 @@ def _densities(cosines: Floats, variance: Floats, chance: float, level: float) -
     )
 
 
-def _support(forth: Floats, back: Floats) -> tuple[Floats, Floats]:
-    """The share of the narrower label's rows that go to the other, and how much of its due of the
-    other's rows it draws in return. A label with no counterpart sends its rows somewhere too, but
-    gets none."""
-
-    def one_way(sent: Floats, returned: Floats) -> Floats:
-        due = returned.sum(axis=0) * normalised(sent.T + 1e-12).T
-        return np.stack([normalised(sent + 1e-12), np.minimum(1, (returned + 0.5) / (due + 0.5))])
-
-    ours, theirs = one_way(forth, back), one_way(back.T, forth.T).transpose(0, 2, 1)
-    sent, returned = np.where(ours.prod(axis=0) > theirs.prod(axis=0), ours, theirs)
-    return sent, returned
+def _by_rows(seen: Evidence, flows: _Flows, alike: float) -> Floats:
+    """A label with no counterpart sends its rows somewhere too, but gets none back. Between
+    styles a classifier leans, and this says little."""
+    support = 2 * alike * np.log((flows.sent * flows.returned + 0.01) / _SUPPORT)
+    # A small part of a lump cannot be much like it. Nor can a label that samples say little of.
+    one = np.exp(-max(seen.likeness.gap, 0) / _ONE_POPULATION)
+    small = -one * flows.sent**2 * np.log((3 * flows.part).clip(0.06, 1))
+    return np.asarray(support + small + (1 - max(seen.skills)) ** 2)
 
 
-def _by_names(seen: Evidence) -> Floats:
-    """Like labels have like names, so names add little to means that are well known."""
+def _edges(seen: Evidence, flows: _Flows) -> Floats:
+    """Labels that meet only at their edges are not alike, and one midway between two is like
+    neither. Rows that go both ways show it, if they are more than a classifier's mistakes."""
+    both, mistaken = np.minimum(seen.forth, seen.back), 0.05 + 0.25 * (1 - min(seen.skills))
+    enough = scipy.special.expit([40 * (flows.sent - mistaken), 12 * (flows.returned - 0.5)])
+    return np.asarray(enough.prod(axis=0) * both / (both + 2) * seen.possible)
+
+
+def _by_names(seen: Evidence, known: Mask, alike: float) -> Floats:
+    """Like labels have like names, so names add little to means that are well known. In one
+    domain, a label that has a namesake is taken."""
     say = seen.likeness.variance / (seen.likeness.variance + _NOISY**2)
     odds = _BY_COSINE * say * seen.names.clip(-0.3, 0.5)
-    return np.asarray(
-        odds - np.log(np.exp(odds).mean(where=~seen.namesakes | seen.namesakes.all()))
-    )
+    odds -= np.log(np.exp(odds).mean(where=~known | known.all()))
+    taken = known.any(axis=0) * 1.0 + known.any(axis=1, keepdims=True)
+    return np.where(known, _NAMESAKE, odds - alike * _TAKEN * taken)
 
 
 def _candidates(scores: Floats) -> Mask:

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from labelspace.arrays import Floats, Mask
-from labelspace.data.labels.cells import fold
+from labelspace.config.spelling import fold
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.records import Band, Label, Layer
 from labelspace.translation.table import Table

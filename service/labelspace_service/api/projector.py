@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from labelspace.errors import NotFoundError
+from labelspace.kinds.gaussians import Prior
 from labelspace.modalities import modality_named
-from labelspace.space.labels.gaussians import Prior
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.runtime.graphs import usable_cores
 from labelspace_service.errors import UnavailableError
+from labelspace_service.operations.catalogue.spaces import StoredSpace
 from labelspace_service.operations.rows.projection import open_warm_space, project_together
-from labelspace_service.operations.versions.spaces import StoredSpace
 from labelspace_service.store.store import Store
 
 _FRESH, _STALE = 0.3, 0.6  # seconds after which a name is looked up again, and must have been

@@ -9,7 +9,7 @@ import typer
 from labelspace.errors import InputError
 
 if TYPE_CHECKING:
-    from labelspace.backend import ReaderOptions
+    from labelspace.config.reader_options import ReaderOptions
 
 SpaceName = Annotated[
     str,
@@ -99,7 +99,8 @@ class ReaderFlags:
     ] = None
 
     def options(self) -> "ReaderOptions":
-        from labelspace.backend import ReaderOptions, validate
+        from labelspace.config.documents import validate
+        from labelspace.config.reader_options import ReaderOptions
 
         given = asdict(self)
         labels: dict[str, list[str]] = {}

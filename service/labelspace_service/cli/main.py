@@ -1,5 +1,6 @@
 """The `labelspace` command."""
 
+import io
 import os
 import signal
 import sys
@@ -156,4 +157,7 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps what it frees
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # and so clean up
+    for stream in (sys.stdout, sys.stderr):  # a label may be more than the locale can spell
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     build()()

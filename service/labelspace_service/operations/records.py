@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import sqlalchemy as sa
 from pydantic import AfterValidator, BaseModel
@@ -50,3 +50,6 @@ def find_row(connection: sa.Connection, table: sa.Table, key: str) -> sa.RowMapp
         f"There is no {table.name[:-1]} with the id {key[:80]!r}. "
         f"List the {table.name} to find its id."
     )
+
+
+Format = Literal["csv", "jsonl", "parquet"]  # in which rows are handed out

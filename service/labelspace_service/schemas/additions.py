@@ -46,6 +46,7 @@ class Measured(Schema):
 
     attribute: str
     rows: int
+    expected: float | None = None
     before: float
     accuracy: float
     low: float

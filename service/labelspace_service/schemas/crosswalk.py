@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from labelspace.space.translate.relations import Relation
+from labelspace.translation.relations import Relation
 from labelspace_service.schemas.base import Schema
 from labelspace_service.schemas.taxonomies import Example
 

@@ -1,6 +1,6 @@
 """What a fit found: scores by dataset, the verdict, and rows to look at."""
 
-from labelspace.space.manifest import Grade
+from labelspace.labels.records import Grade
 from labelspace_service.schemas.base import Schema
 from labelspace_service.schemas.taxonomies import Example, Scores
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from labelspace.modalities import ModalityName
+from labelspace.config.modality_names import ModalityName
 from labelspace.space.manifest import Method
 from labelspace_service.schemas.additions import Addition
 from labelspace_service.schemas.base import Schema
@@ -61,6 +61,7 @@ class UnusedAxis(Schema):
 
 class Attribute(Schema):
     name: str
+    kind: str
     axes: int
     unused: list[UnusedAxis] = []
     sd: list[float]
@@ -70,7 +71,7 @@ class Attribute(Schema):
 
 
 class Manifest(Schema):
-    format_version: int = 2
+    format_version: int
     name: str
     version: int = 1
     seed: int

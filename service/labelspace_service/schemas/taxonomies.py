@@ -39,8 +39,10 @@ class Label(Schema):
 
 
 class Detail(Schema):
-    """Log odds that the axes lack: `scale * (weights @ the backbone's embedding + bias)`."""
+    """Log odds that the axes lack, times `scale`. A fitted taxonomy's are the encoder's `odds`
+    from `column` on. A registered one's are `weights @ the backbone's embedding + bias`."""
 
+    column: int | None = None
     weights: Matrix
     bias: list[float]
     scale: float = 1.0

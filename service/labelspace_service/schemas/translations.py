@@ -2,7 +2,7 @@
 
 from pydantic import ConfigDict, Field
 
-from labelspace.space.manifest import Grade
+from labelspace.labels.records import Grade
 from labelspace_service.schemas.base import Schema
 
 
@@ -10,10 +10,10 @@ class Counterparts(Schema):
     """What one label becomes in another taxonomy. Labels with next to no share are left out."""
 
     shares: dict[str, float]
-    odds: dict[str, float]
     best: str | None
     similarity: float
     missing: float = 0.0
+    confidence: dict[str, float] = {}
 
 
 class Doubt(Schema):
@@ -41,6 +41,6 @@ class Translation(Schema):
     labels: dict[str, Counterparts]
     blur: float = 0.0
     stray: float = 0.0
-    factors: dict[str, float] = {}
+    trust: float = 1.0
     stretch: float = 1.0
     shifts: list[float] = []

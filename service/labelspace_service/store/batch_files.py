@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from labelspace.data.batch import Batch
-from labelspace.data.table import Rejected
+from labelspace.formats.table import Rejected
 from labelspace.space.rows.relabelling import Relabelled
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
@@ -24,7 +24,7 @@ def read_batch(path: Path) -> Batch:
 
 
 def write_chunk(chunk: Relabelled, path: Path) -> None:
-    counts = {"truncated": chunk.truncated, "dropped": chunk.dropped}
+    counts = {"truncated": chunk.truncated, "dropped": chunk.dropped, "overruled": chunk.overruled}
     _write(path, replace(chunk.batch, samples=None), counts, chunk.added)
 
 
@@ -42,6 +42,7 @@ def _write(path: Path, batch: Batch, notes: dict[str, int], *more: pa.Table) -> 
         "plain": {name: getattr(batch, name) for name in ("ids", "splits", "names", "file")},
         "lines": list(map(int, batch.lines)),
         "labels": batch.labels,
+        "weights": None if batch.weights is None else batch.weights.tolist(),
         "rejected": list(map(astuple, batch.rejected)),
         "shape": samples.shape if is_array else None,
     }
@@ -71,6 +72,7 @@ def _read(path: Path) -> tuple[Batch, dict[str, int], list[pa.Table]]:
         labels={name: list(map(tuple, rows)) for name, rows in header["labels"].items()},
         rejected=[Rejected(*row) for row in header["rejected"]],
         lines=header["lines"],
+        weights=None if header.get("weights") is None else np.array(header["weights"]),
         **header["plain"],
     )
     return batch, header["notes"], more

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace_service.settings import Settings, load_settings
 from labelspace_service.store.artefacts import Artefacts
 from labelspace_service.store.database import Database
@@ -23,7 +23,7 @@ class Store:
     def close(self) -> None:
         self.database.engine.dispose()
 
-    def _load_space(self, space_id: str) -> EditedSpace:
-        return EditedSpace.load(
+    def _load_space(self, space_id: str) -> FrozenSpace:
+        return FrozenSpace.load(
             self.artefacts.path("spaces", space_id), threads=self.settings.threads
         )

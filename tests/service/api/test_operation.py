@@ -15,7 +15,7 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from labelspace_service.operations.versions.spaces import open_space
+from labelspace_service.operations.catalogue.spaces import open_space
 from labelspace_service.settings import Settings
 from labelspace_service.store.store import Store
 from tests.service.harness import eventually

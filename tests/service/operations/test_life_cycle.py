@@ -17,9 +17,9 @@ import yaml
 import labelspace
 from labelspace.errors import ConflictError
 from labelspace_service.operations import jobs
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.edits import additions
 from labelspace_service.operations.rows import merging
-from labelspace_service.operations.versions import spaces
 from labelspace_service.settings import Settings
 from labelspace_service.store.store import Store
 from tests import sensors

@@ -16,7 +16,7 @@ from tests.merges import accuracy, translated
 def fitted():
     sides = merges.ages(noise=4, shift=10)
     sides["survey"]["x0"] += 6 * np.sign(sides["survey"].x0 - 50)
-    return merges.fit(sides, use_names=False), sides
+    return merges.fit(sides, as_is=["x1"], use_names=False), sides
 
 
 @pytest.fixture

@@ -135,7 +135,7 @@ def test_samples_that_both_datasets_label_tie_their_labels():
 
 
 def test_a_shift_between_populations_is_said_with_what_would_settle_it():
-    space = merges.fit(merges.ages(shift=12), use_names=False)
+    space = merges.fit(merges.ages(shift=12), as_is=["x1"], use_names=False)
     assert space.verdict.grade == "weak"
     assert "different populations" in space.verdict.reasons[0]
     assert "`ranges`" in space.verdict.reasons[0]

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 import labelspace
-from labelspace.space.translate.rules import load_rules, rules_text
+from labelspace.space.translate.rules import load_rules
+from labelspace.space.translate.rules_file import rules_text
 from tests import merges
 from tests.merges import AGES, DECADES
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from labelspace.config.modality_names import ModalityName
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.inspect.duplicates import DuplicateFinder, Duplicates
@@ -16,7 +17,7 @@ from labelspace.data.labels.guessing import guess_labels
 from labelspace.errors import InputError, LimitError, Remedy
 from labelspace.formats.columns import listed, values
 from labelspace.formats.nested_fields import field_paths
-from labelspace.modalities import ModalityName, modality_named
+from labelspace.modalities import modality_named
 from labelspace.modalities.column_guessing import guess_id, weight_columns
 from labelspace.modalities.decoding.cells import clean
 from labelspace.modalities.detection import MOST_FIELDS

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from labelspace.config.ranges import dated_ranges, is_range
-from labelspace.config.spelling import DIGITS, INVISIBLE, NUMBER
-from labelspace.config.spelling import fold as fold  # FORWARD: drop the `as`
-from labelspace.config.spelling import natural_order as natural_order  # FORWARD: drop the `as`
+from labelspace.config.spelling import DIGITS, INVISIBLE, NUMBER, fold, natural_order
 from labelspace.data.labels.commas import continuations, split_at_commas, whole_cells
 from labelspace.data.labels.lists import NestedLabelsError, listed_labels
 from labelspace.data.labels.separators import other_separator, usual_separator

@@ -39,17 +39,17 @@ _TRANSFERS = 0.3  # of its own correlation: what a predictor must keep on the ot
 def fit_bands(
     rows: Labelled, classes: Classifier, rng: np.random.Generator, *, insist: bool
 ) -> Axes | None:
-    """Unless we `insist`, None if one axis of bands predicts left-out labels worse than `classes`."""
+    """None if bands predict left-out labels worse than `classes` do, unless we `insist`."""
     hints = rows.hints
     layers, predicted = rows.layers, [softmax(each) for each in classes.split(classes.logits)]
     orders, named = _orders(layers, predicted, hints.use_names)
     certain = [is_certain(t, named=n) for t, n in zip(layers, named, strict=True)]
-    bases = [-each.prior @ np.log(each.prior) for each in layers]
+    bases = [float(-each.prior @ np.log(each.prior)) for each in layers]
     losses = [link.loss for link in classes.links]
     if not (
         insist
         or all(certain)
-        or _promising(layers, orders, predicted, np.mean(bases), float(np.mean(losses)))
+        or _promising(layers, orders, predicted, float(np.mean(bases)), float(np.mean(losses)))
     ):
         return None
     evidence, weak = _agreement(rows, orders, named, predicted, hints)

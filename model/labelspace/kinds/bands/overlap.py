@@ -102,7 +102,7 @@ class BandOverlap:
         def loss(numbers: Floats) -> float:
             return float(numbers @ numbers / (2 * max(_WIDTHS) ** 2) - logs(numbers).sum())
 
-        # A cut that lies in the wrong band gives no slope, so the search starts from several places.
+        # A cut that lies in the wrong band gives no slope, so the search has several starts.
         together = np.append(0, np.linalg.solve(root, np.full(len(root), root[0, 0])))
         start = min((step * together for step in np.linspace(-8, 8, 25)), key=loss)
         options = {"maxiter": 25, "ftol": 1e-5}

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from labelspace.errors import InputError
-from labelspace.space.edits.edited_space import EditedSpace, Edits
-from labelspace.space.edits.stored_rules import StoredRule, by_target, checked_rule, in_force
 from labelspace.space.edits.taxonomies import Edit, Entry, edited, removal, renaming
 from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import Edits, StoredRule
+from labelspace.space.translate.stored_rules import by_target, checked_rule, in_force
 from labelspace.space.translate.union import union_of
 
 _OUR_NAME = re.compile(r"union(-\d+)?")  # a user who has renamed one means to keep it
@@ -19,13 +19,13 @@ _OUR_NAME = re.compile(r"union(-\d+)?")  # a user who has renamed one means to k
 class Union:
     """A space that has its union, and the changes that gave it one."""
 
-    space: EditedSpace
+    space: FrozenSpace
     name: str
     removed: list[str] = field(default_factory=list)
     added: list[Entry] = field(default_factory=list)
 
 
-def current_union(space: EditedSpace, taxonomies: Sequence[str], *, replace: bool = True) -> Union:
+def current_union(space: FrozenSpace, taxonomies: Sequence[str], *, replace: bool = True) -> Union:
     """A new union takes over the earlier ones' rules, and with `replace` their place.
 
     One stays if it holds what the new one cannot: a review, a link, or a rule for a lost label.

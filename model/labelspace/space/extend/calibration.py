@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from labelspace.arrays import Floats
-from labelspace.data.columns import find_column
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError
 from labelspace.extras import require
+from labelspace.formats.columns import find_column
 from labelspace.space.extend.examples import project_examples
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration, Rating

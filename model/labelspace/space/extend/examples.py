@@ -8,8 +8,8 @@ import numpy as np
 
 from labelspace.arrays import Floats, Indices, Mask, Numbers, Prints
 from labelspace.data.dataset import Dataset
-from labelspace.data.decoding.vectors import read_numbers
 from labelspace.errors import InputError
+from labelspace.formats.numbers import read_numbers
 from labelspace.labels.records import Example
 from labelspace.labels.sides import Sampled
 from labelspace.limits import current_limits

@@ -6,15 +6,15 @@ import numpy as np
 import scipy
 
 from labelspace.progress import Progress, silent
-from labelspace.space.edits.stored_rules import with_stored
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer, Measured, Review
-from labelspace.space.review.answers import in_force
+from labelspace.space.members import Member
 from labelspace.space.review.finding import as_answers, find_rows
 from labelspace.space.review.rows import gather
 from labelspace.space.review.sheet import KEY_PREFIX, Reply
-from labelspace.space.rows.merging import Member
+from labelspace.space.translate.answers import in_force, overruled_warning
 from labelspace.space.translate.ruled import ruled_table
+from labelspace.space.translate.stored_rules import with_stored
 from labelspace.space.translate.tables import joint_table, side_of
 from labelspace.translation.recording import recorded
 from labelspace.translation.records import Translation
@@ -107,13 +107,6 @@ def _learnt(
         warnings.append("No row that was picked at random has an answer, so nothing is measured.")
     return review.model_copy(
         update={"translations": translations, "measured": measured, "warnings": warnings}
-    )
-
-
-def overruled_warning(rows: int) -> str:
-    return (
-        f"A review's answer goes against a rule in {rows:,} of the rows. The answer stands for its "
-        "own row, and the rule for all the others."
     )
 
 

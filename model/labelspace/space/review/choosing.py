@@ -11,10 +11,10 @@ from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.review.answers import in_force
+from labelspace.space.members import Member
 from labelspace.space.review.rows import Labelled, Row, gather
 from labelspace.space.review.sheet import KEY_PREFIX, SCHEMA, no_label
-from labelspace.space.rows.merging import Member
+from labelspace.space.translate.answers import in_force
 from labelspace.space.translate.tables import joint_table
 from labelspace.translation.revising import alternatives
 

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from labelspace.data.labels.cells import fold
+from labelspace.config.spelling import fold
 from labelspace.errors import InputError, suggest
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.targets import LabelFinder
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer
-from labelspace.space.review.answers import print_of
+from labelspace.space.members import Member
 from labelspace.space.review.sheet import KEY_PREFIX, NO_LABEL, Reply, no_label
-from labelspace.space.rows.merging import Member
 from labelspace.space.rows.relabelling import BATCH_ROWS
+from labelspace.space.translate.answers import print_of
 
 Place = dict[str, Any]  # the fields of an `Answer` that say which row it is
 
@@ -70,8 +70,9 @@ def _label(layer: Gaussians, answer: str, where: str, to: str) -> str | None:
     if answer.lower().removeprefix("'") in {no_label(layer.names), NO_LABEL, "none", "-"}:
         return None
     raise InputError(
-        f"The answer {answer!r}, for {where}, is no label of {to!r}. {suggest(answer, layer.names)} "
-        f"Where none fits, answer {no_label(layer.names)}. Nothing was changed."
+        f"The answer {answer!r}, for {where}, is no label of {to!r}. "
+        f"{suggest(answer, layer.names)} Where none fits, answer {no_label(layer.names)}. "
+        "Nothing was changed."
     )
 
 

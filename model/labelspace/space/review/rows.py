@@ -11,10 +11,10 @@ from labelspace.labels.targets import Targets
 from labelspace.modalities import modality_named
 from labelspace.progress import Progress
 from labelspace.space.loaded import FrozenSpace
+from labelspace.space.members import Member
 from labelspace.space.reference import fingerprints
-from labelspace.space.review.answers import print_of
-from labelspace.space.rows.merging import Member
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
+from labelspace.space.translate.answers import print_of
 
 _SHOWN_NUMBERS = 32  # of a vector
 _MOST_ROWS = 5000  # of one dataset, at random

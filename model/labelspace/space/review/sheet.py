@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 
 from labelspace.config.documents import Text, validate
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.data.columns import as_text
+from labelspace.config.spelling import fold
 from labelspace.data.dataset import open_dataset
-from labelspace.data.labels.cells import fold
 from labelspace.errors import InputError
+from labelspace.formats.columns import as_text
 
 NO_LABEL = "(none)"
 KEY_PREFIX = "k"  # before a sample's fingerprint, which a spreadsheet might take for a number
@@ -45,9 +45,9 @@ def no_label(names: Sequence[str]) -> str:
     return next(each for each in answers if each not in map(str.lower, names))
 
 
-def read_sheet(data: Any) -> list[Reply]:
+def read_sheet(data: Any, encoding: str | None = None) -> list[Reply]:
     """From a file in any format that a dataset may have, or from a frame."""
-    dataset, replies = open_dataset(data, ReaderOptions(sample=[])), []
+    dataset, replies = open_dataset(data, ReaderOptions(sample=[], encoding=encoding)), []
     columns = {fold(name): name for name in dataset.schema.names}
     if lacking := [name for name in ("dataset", "id", "answer") if name not in columns]:
         raise InputError(
@@ -69,8 +69,10 @@ def has_answers(path: Path) -> bool:
     """Whether it is a review that someone has begun to fill in."""
     try:
         return bool(read_sheet(path))
-    except InputError:
-        return False
+    except InputError:  # it may be one that was saved in another encoding
+        with path.open("rb") as file:
+            start = file.read(4096).replace(b"\0", b"")
+        return all(name in start for name in (b"dataset", b"alternatives", b"answer"))
 
 
 def _typed(cell: object) -> str | None:

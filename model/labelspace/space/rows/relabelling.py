@@ -10,9 +10,9 @@ import pyarrow as pa
 from labelspace.arrays import Codes, Floats, Mask
 from labelspace.data.batch import Batch
 from labelspace.data.dataset import Dataset
-from labelspace.data.formats.writing import RowWriter
-from labelspace.data.table import Rejected
 from labelspace.errors import InputError, Remedy, suggest
+from labelspace.formats.table import Rejected
+from labelspace.formats.writing import RowWriter
 from labelspace.kinds.gaussians import Prior, check_prior
 from labelspace.labels.records import Record
 from labelspace.labels.sides import Sampled
@@ -21,10 +21,10 @@ from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.reference import fingerprints
-from labelspace.space.review.answers import Answers
+from labelspace.space.translate.answers import Answers
 from labelspace.space.translate.ruled import rules_by_label
 from labelspace.space.translate.rules import Rules
-from labelspace.space.translate.translation import DECIDERS, Translated, Translator
+from labelspace.space.translate.translator import DECIDERS, Translated, Translator
 
 BATCH_ROWS = 2048
 _SOURCES = (None, "sample", "label", "both")

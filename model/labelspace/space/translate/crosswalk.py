@@ -5,9 +5,9 @@ from pydantic import Field
 
 from labelspace.errors import InputError
 from labelspace.labels.records import Example, Record
-from labelspace.space.edits.stored_rules import with_stored
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.ruled import ruled_table
+from labelspace.space.translate.stored_rules import with_stored
 from labelspace.translation.recording import closest
 from labelspace.translation.relations import RELATIONS, Relation, relate
 

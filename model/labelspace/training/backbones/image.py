@@ -9,14 +9,14 @@ import transformers
 from PIL import Image
 from torch import Tensor, nn
 
-from labelspace.space.manifest import BACKBONE_FILE
+from labelspace.modalities.inputs import BACKBONE_FILE
 from labelspace.training.backbones.loading import (
     MODEL_OPTIONS,
     UnusableError,
     check_weights,
     refusing,
 )
-from labelspace.training.export.checked import export_graph
+from labelspace.training.network.export.checked import export_graph
 
 _REMEDY = (
     "An image backbone needs a config.json, a preprocessor_config.json and weights as "

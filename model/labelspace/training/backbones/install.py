@@ -10,14 +10,17 @@ from typing import Any
 from labelspace.errors import ConflictError, InputError
 from labelspace.folders import new_folder
 from labelspace.modalities import modality_named
-from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE, Backbone
+from labelspace.modalities.inputs import (
+    BACKBONE_FILE,
+    BACKBONE_WEIGHTS_FILE,
+    TOKENIZER_FILE,
+    Backbone,
+)
 from labelspace.space.runtime.embedding_cache import cache_folder
 from labelspace.training.backbones.hub import locate
 
 _EXPORT_VERSION = 5  # raise it when an export changes, so that cached ones are not reused
-# Past 1.5 GB, torch writes the weights beside the graph.
-WEIGHTS_FILE = f"{BACKBONE_FILE}.data"
-_FILES = (BACKBONE_FILE, WEIGHTS_FILE, TOKENIZER_FILE)
+_FILES = (BACKBONE_FILE, BACKBONE_WEIGHTS_FILE, TOKENIZER_FILE)
 
 
 def install_backbone(

@@ -15,10 +15,9 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from labelspace.modalities.inputs import BACKBONE_FILE, TOKENIZER_FILE
+from labelspace.modalities.inputs import BACKBONE_FILE, BACKBONE_WEIGHTS_FILE, TOKENIZER_FILE
 from labelspace.modalities.tokens import Tokens, pad
 from labelspace.space.runtime.graphs import Graph
-from labelspace.training.backbones.install import WEIGHTS_FILE
 
 _RUNTIME = "com.microsoft"  # the domain of onnxruntime's own operators
 _LEAST_SIDE = 128  # of a matrix: with a smaller one, rounding takes longer than it saves
@@ -65,8 +64,13 @@ def quantise(source: Path, target: Path, max_tokens: int) -> bool:
     )
     operators = [*model.opset_import, helper.make_opsetid(_RUNTIME, 1)]
     rewritten = helper.make_model(rounded, opset_imports=operators, ir_version=model.ir_version)
-    apart = (source / WEIGHTS_FILE).exists()  # one file cannot hold more than 2 GB
-    onnx.save(rewritten, target / BACKBONE_FILE, save_as_external_data=apart, location=WEIGHTS_FILE)
+    apart = (source / BACKBONE_WEIGHTS_FILE).exists()  # one file cannot hold more than 2 GB
+    onnx.save(
+        rewritten,
+        target / BACKBONE_FILE,
+        save_as_external_data=apart,
+        location=BACKBONE_WEIGHTS_FILE,
+    )
     return True
 
 

@@ -15,7 +15,7 @@ from labelspace.training.backbones.loading import (
     check_weights,
     refusing,
 )
-from labelspace.training.export.checked import check_parity, export_graph
+from labelspace.training.network.export.checked import check_parity, export_graph
 
 _REMEDY = (
     "A sound backbone is a model of Whisper's or wav2vec2's kind, with a config.json, a "

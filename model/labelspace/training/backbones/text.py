@@ -9,8 +9,8 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer, normalizers
 from torch import Tensor, nn
 
+from labelspace.modalities.inputs import BACKBONE_FILE, TOKENIZER_FILE
 from labelspace.modalities.tokens import Tokens, embed_tokens, pad
-from labelspace.space.manifest import BACKBONE_FILE, TOKENIZER_FILE
 from labelspace.space.runtime.graphs import Graph
 from labelspace.training.backbones.hub import module_folders
 from labelspace.training.backbones.loading import (
@@ -19,7 +19,7 @@ from labelspace.training.backbones.loading import (
     check_weights,
     refusing,
 )
-from labelspace.training.export.checked import export_graph
+from labelspace.training.network.export.checked import export_graph
 
 _REMEDY = (
     "A text backbone needs a config.json, a tokenizer and weights as safetensors, and no code of "

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from labelspace.arrays import Numbers
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError
 from labelspace.modalities import Modality
 from labelspace.modalities.base import Given
 from labelspace.modalities.inputs import BACKBONE_FILE, Backbone
 from labelspace.progress import Progress
-from labelspace.space.kernels.kernel import Kernel, Numbers
-from labelspace.space.kernels.link import fit_link
-from labelspace.space.kernels.ridge import ridge_path
+from labelspace.regression.kernel import Kernel
+from labelspace.regression.link import fit_link
+from labelspace.regression.ridge import ridge_path
 from labelspace.space.runtime.preparation import Preparer
 from labelspace.training.backbones.install import install_backbone
 from labelspace.training.some_rows import Spread, spread_rows

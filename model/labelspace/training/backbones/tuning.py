@@ -8,14 +8,15 @@ import numpy as np
 import torch
 from torch import nn
 
+from labelspace.arrays import Indices
 from labelspace.config.project import Project
 from labelspace.data.dataset import Dataset
-from labelspace.data.decoding.texts import prepare_texts
+from labelspace.modalities.base import CacheUse, Prepared
+from labelspace.modalities.decoding.texts import prepare_texts
+from labelspace.modalities.inputs import Backbone
 from labelspace.modalities.tokens import Tokens, pad
 from labelspace.progress import Progress
-from labelspace.space.labels.targets import Indices
-from labelspace.space.manifest import Backbone
-from labelspace.space.runtime.preparation import CacheUse, Prepared, Samples
+from labelspace.space.runtime.preparation import Samples
 from labelspace.training.backbones.hub import locate
 from labelspace.training.backbones.install import describe
 from labelspace.training.backbones.text import TextBackbone, export_text, load_text

@@ -19,9 +19,9 @@ from labelspace.labels.sides import Sampled
 from labelspace.modalities.inputs import Inputs
 from labelspace.progress import Progress
 from labelspace.space.manifest import Method
-from labelspace.training.export.graphs import Encoder, save_graphs
-from labelspace.training.export.novelty import fit_novelty
 from labelspace.training.network.declared_bands import declared_orders, runs_backwards, with_bands
+from labelspace.training.network.export.graphs import Encoder, save_graphs
+from labelspace.training.network.export.novelty import fit_novelty
 from labelspace.training.network.layers import place_layer
 from labelspace.training.network.learning import Learnt, learn, make_feeder
 from labelspace.training.trained import Start, Trained, TrainedAxes

@@ -6,9 +6,10 @@ import orjson
 from fastapi import Path, Query, Response
 
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, binary, new_router
+from labelspace_service.operations.catalogue import mappings
 from labelspace_service.operations.jobs import Job
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.rows import mapped_rows, mappings, merging, relabelling
+from labelspace_service.operations.rows import mapped_rows, merging, relabelling
 
 router = new_router("mappings")
 

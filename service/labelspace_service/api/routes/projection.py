@@ -12,18 +12,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from labelspace.config.documents import Document, Text, validate
 from labelspace.errors import InputError, suggest
+from labelspace.kinds.gaussians import Prior
 from labelspace.limits import current_limits
 from labelspace.modalities import MODALITIES, modality_named
 from labelspace.modalities.base import from_base64
 from labelspace.outputs.sssom import sssom_text
-from labelspace.space.labels.gaussians import Prior
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.crosswalk import crosswalk
 from labelspace_service.api.projector import Projector
 from labelspace_service.api.queries import name_unknown, query_names
 from labelspace_service.api.routing import SpaceName, TheStore, binary, new_router, parse_json
+from labelspace_service.operations.catalogue.spaces import open_space
 from labelspace_service.operations.rows.projection import as_png, check_files, check_samples, decode
-from labelspace_service.operations.versions.spaces import open_space
 from labelspace_service.schemas.crosswalk import Crosswalk
 
 router = new_router("projection")

@@ -24,7 +24,7 @@ def get_review(store: TheStore, space: SpaceName, asking: _Asking) -> reviews.Sh
 @router.post("/spaces/{space}/review", status_code=201)
 def answer_review(store: TheStore, space: SpaceName, body: reviews.Answering) -> reviews.Reviewed:
     """Correct these rows, revise the translation for all others, and measure its accuracy."""
-    return reviews.apply_request(store, space, body)
+    return reviews.apply(store, space, body.to, body.rows)
 
 
 @router.get(
@@ -41,8 +41,10 @@ def get_review_sheet(store: TheStore, space: SpaceName, asking: _Asking) -> Resp
 
 @router.post("/spaces/{space}/review.csv", status_code=201, openapi_extra=takes_file("The sheet"))
 async def answer_review_sheet(
-    store: TheStore, request: Request, space: SpaceName, to: str
+    store: TheStore, request: Request, space: SpaceName, to: str, encoding: str | None = None
 ) -> reviews.Reviewed:
     """Apply a spreadsheet that has been filled in."""
     async with received(store, request, lambda _: "review") as path:
-        return await run_in_threadpool(lambda: reviews.apply(store, space, to, read_sheet(path)))
+        return await run_in_threadpool(
+            lambda: reviews.apply(store, space, to, read_sheet(path, encoding))
+        )

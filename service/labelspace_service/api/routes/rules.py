@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from labelspace.space.edits.stored_rules import StoredRule
+from labelspace.space.manifest import StoredRule
 from labelspace_service.api.routing import Paging, SpaceName, TheStore, new_router
 from labelspace_service.operations.edits import stored_rules
 from labelspace_service.operations.records import Page

@@ -6,11 +6,12 @@ from fastapi import Query
 
 from labelspace.config.project import Project
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, new_router
-from labelspace_service.operations.edits import additions, taxonomies
+from labelspace_service.operations.catalogue import spaces, taxonomies
+from labelspace_service.operations.edits import additions
 from labelspace_service.operations.jobs import Job
 from labelspace_service.operations.records import Page
 from labelspace_service.operations.upkeep import dependents
-from labelspace_service.operations.versions import details, fitting, spaces
+from labelspace_service.operations.versions import details, fitting
 
 router = new_router("spaces")
 

@@ -10,10 +10,11 @@ from labelspace.outputs import export
 from labelspace.report import write_report
 from labelspace_service.api.files import received, takes_file, written
 from labelspace_service.api.routing import Paging, SpaceName, Submit, TheStore, binary, new_router
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.jobs import Job
 from labelspace_service.operations.records import Page
 from labelspace_service.operations.upkeep import unused
-from labelspace_service.operations.versions import comparison, refitting, spaces, transfer
+from labelspace_service.operations.versions import comparison, refitting, transfer
 
 router = new_router("spaces")
 

@@ -11,9 +11,9 @@ from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import DataPath, ReaderFlags, SpaceName
 from labelspace_service.cli.scores import show_labels
 from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.data.dataset_names import open_named
 from labelspace_service.operations.edits import additions
-from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.watcher import Watcher
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="The taxonomy's name.")]

@@ -20,7 +20,7 @@ from labelspace_service.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from labelspace.backend import Inspection
+    from labelspace.data.inspect.inspection import Inspection
     from labelspace_service.operations.data.dataset_names import Named
 
 _Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")]
@@ -48,8 +48,8 @@ def inspect(
     Where files name their columns differently, repeat --sample or --label: each file takes the one
     that it has, as in `--label mood=stars --label mood=Feeling`.
     """
-    from labelspace.backend import inspect_dataset, write_project
-    from labelspace.data.inspect.inspection import compare_inspected
+    from labelspace.data.inspect.first_project import write_project
+    from labelspace.data.inspect.inspection import compare_inspected, inspect_dataset
 
     if contact_sheet and len(paths) > 1:
         raise InputError("A contact sheet shows one dataset. Give one PATH.")
@@ -76,7 +76,8 @@ def inspect(
         }
         found[-1].warnings += compare_inspected(inspected)
     if contact_sheet:
-        from labelspace.backend import ReaderOptions, write_contact_sheet
+        from labelspace.config.reader_options import ReaderOptions
+        from labelspace.data.inspect.contact_sheet import write_contact_sheet
 
         path, guessed = paths[0], ReaderOptions(**found[0].options)
         data = stored[path].open(guessed) if path in stored else path
@@ -116,7 +117,8 @@ def _share_out(
     reading: ReaderFlags, paths: list[Path], source: Callable[[Path, ReaderFlags], object]
 ) -> list[ReaderFlags]:
     """Each file's own --sample and --label. One that no file has goes to all, to be refused."""
-    from labelspace.backend import match_column, open_dataset
+    from labelspace.data.dataset import open_dataset
+    from labelspace.formats.columns import match_column
 
     if len(paths) == 1 or not (reading.sample or reading.label):
         return [reading] * len(paths)
@@ -137,7 +139,7 @@ def _share_out(
 
 
 def _show_inspection(path: Path, found: "Inspection") -> None:
-    from labelspace.backend import modality_named
+    from labelspace.modalities.registry import modality_named
 
     noun = found.modality and modality_named(found.modality).noun
     counted = found.duplicates.model_dump(exclude={"examples"})
@@ -181,7 +183,7 @@ def sprites(
     ] = None,
 ) -> Reply:
     """Draw ellipses, squares and hearts, labelled by position under three taxonomies."""
-    from labelspace.backend import generate_sprites
+    from labelspace.synthetic.sprites import generate_sprites
 
     with progress_bars() as progress:
         project = generate_sprites(output, count=count, seed=seed, source=source, progress=progress)
@@ -202,7 +204,7 @@ def heads(
     seed: Seed = 0,
 ) -> Reply:
     """Render heads under every yaw and light angle, with 5 and 3 labels."""
-    from labelspace.backend import generate_heads
+    from labelspace.synthetic.heads import generate_heads
 
     with progress_bars() as progress:
         project = generate_heads(

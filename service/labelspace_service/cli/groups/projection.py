@@ -16,9 +16,9 @@ from labelspace.space.translate.crosswalk import crosswalk as crosswalk_of
 from labelspace_service.cli.commands import Reply, open_store, pins
 from labelspace_service.cli.flags import Prior, SpaceName, numbers, pairs
 from labelspace_service.cli.terminal import say, show_table
+from labelspace_service.operations.catalogue.spaces import open_space
 from labelspace_service.operations.rows import projection
 from labelspace_service.operations.rows.overwriting import check_outputs
-from labelspace_service.operations.versions.spaces import open_space
 
 _RUNNERS_UP = 4
 _RELATIONS = {

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from labelspace.config.documents import validate
-from labelspace.data.formats.writing import check_output
+from labelspace.formats.writing import check_output
 from labelspace.outputs.merging import MergeOptions
 from labelspace.outputs.options import checked
 from labelspace.outputs.relabelling import LabelOptions, Written
@@ -20,11 +20,11 @@ from labelspace_service.cli.flags import (
 )
 from labelspace_service.cli.option_flags import RulesFile, rules_in
 from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.data.dataset_names import open_named
 from labelspace_service.operations.rows import merging, relabelling
 from labelspace_service.operations.rows.local_runner import on_this_machine
 from labelspace_service.operations.rows.ray_runner import on_ray
-from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.watcher import Watcher
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from labelspace.errors import InputError
-from labelspace.space.review.sheet import NO_LABEL, read_sheet
+from labelspace.space.review.sheet import read_sheet
 from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import Seed, SpaceName
 from labelspace_service.cli.scores import show_translations
@@ -26,13 +26,16 @@ def review(
     apply: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A sheet with answers, to learn from.")
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of that sheet, if it is not UTF-8.")
+    ] = None,
     seed: Seed = 0,
 ) -> Reply:
     """Write the rows that are most worth labelling by hand, or apply their answers."""
     if output and not apply:
         return _ask(space, to, rows, seed, output)
     if apply and not output:
-        return _apply(space, to, apply)
+        return _apply(space, to, apply, encoding)
     raise InputError("Give either -o, to write a sheet, or --apply, to learn from one.")
 
 
@@ -43,21 +46,23 @@ def _ask(space: str, to: str, rows: int, seed: int, output: Path) -> Reply:
         sheet = reviews.write_sheet(open_store(), space, asking, output, progress)
     random = sum(row.picked == "random" for row in sheet.rows)
 
+    none = " or ".join(dict.fromkeys(sheet.none.values()))
+
     def show() -> None:
         say(
             f"Wrote {len(sheet.rows):,} rows to {output}; {random:,} of them were picked at random."
         )
-        say(f"Under `answer`, type each row's label in {to!r}, or {NO_LABEL} if it has none there.")
+        say(f"Under `answer`, type each row's label in {to!r}, or {none} if it has none there.")
         show_next(["review", f"{sheet.space}@{sheet.version}", "--to", to, "--apply", str(output)])
 
     counts = {"output": str(output), "rows": len(sheet.rows), "random": random}
     return Reply(sheet.model_dump() | counts, show)
 
 
-def _apply(space: str, to: str, path: Path) -> Reply:
+def _apply(space: str, to: str, path: Path, encoding: str | None) -> Reply:
 
     with progress_bars() as progress:
-        done = reviews.apply(open_store(), space, to, read_sheet(path), progress)
+        done = reviews.apply(open_store(), space, to, read_sheet(path, encoding), progress)
 
     def show() -> None:
         say(

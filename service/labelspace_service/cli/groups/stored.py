@@ -13,10 +13,11 @@ from labelspace_service.cli.flags import SpaceName
 from labelspace_service.cli.scores import show_manifest
 from labelspace_service.cli.terminal import say, show_fields, show_table
 from labelspace_service.operations import jobs
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.data import dataset_names, datasets
 from labelspace_service.operations.records import Page
 from labelspace_service.operations.upkeep import dependents, succession
-from labelspace_service.operations.versions import details, spaces, transfer
+from labelspace_service.operations.versions import details, transfer
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="Its id, or its name.")]
 _JobId = Annotated[str, typer.Argument(metavar="JOB", help="Its id.")]

@@ -9,7 +9,8 @@ from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.confirming import Consent
 from labelspace_service.cli.flags import SpaceName
 from labelspace_service.cli.terminal import say, show_table
-from labelspace_service.operations.edits import stored_rules, taxonomies
+from labelspace_service.operations.catalogue import taxonomies
+from labelspace_service.operations.edits import stored_rules
 from labelspace_service.operations.upkeep import dependents
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A registered taxonomy.")]

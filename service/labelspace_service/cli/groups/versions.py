@@ -11,8 +11,9 @@ from labelspace_service.cli.confirming import Consent, at_terminal
 from labelspace_service.cli.flags import SpaceName, pairs
 from labelspace_service.cli.scores import show_manifest
 from labelspace_service.cli.terminal import progress_bars, say, show_next, show_table, warn
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.upkeep import unused
-from labelspace_service.operations.versions import comparison, details, refitting, spaces
+from labelspace_service.operations.versions import comparison, details, refitting
 from labelspace_service.operations.versions.comparison import Comparison
 from labelspace_service.operations.watcher import Watcher
 

@@ -10,18 +10,12 @@ from pathlib import Path
 import sqlalchemy as sa
 from pydantic import Field
 
-from labelspace.backend import (
-    FILE_OPTIONS,
-    Dataset,
-    Document,
-    Progress,
-    ReaderOptions,
-    Text,
-    load_dataset,
-    open_dataset,
-    silent,
-)
+from labelspace.config.documents import Document, Text
+from labelspace.config.reader_options import FILE_OPTIONS, ReaderOptions
+from labelspace.data.dataset import Dataset, open_dataset
+from labelspace.data.stored_copy import load_dataset
 from labelspace.errors import ConflictError, InputError
+from labelspace.progress import Progress, silent
 from labelspace_service.operations.data.dataset_names import ListedDataset, read_dataset
 from labelspace_service.operations.data.datasets import Source, keep_copy, record_copy
 from labelspace_service.operations.records import find_row

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from labelspace.backend import load_dataset, pack_dataset
+from labelspace.data.stored_copy import load_dataset
+from labelspace.packing import pack_dataset
 from labelspace_service.operations.data.datasets import show_dataset
-from labelspace_service.operations.rows.output import Format
+from labelspace_service.operations.records import Format
 from labelspace_service.store.store import Store
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from labelspace.backend import Dataset, ReaderOptions, open_dataset
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.errors import NotFoundError
 from labelspace_service.operations.data.datasets import Source, StoredDataset, id_for, open_stored
 from labelspace_service.operations.records import Page, find_row, read_page

@@ -8,20 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from labelspace.backend import (
-    Dataset,
-    ModalityName,
-    Progress,
-    ReaderOptions,
-    is_current,
-    load_dataset,
-    open_dataset,
-    save_dataset,
-)
+from labelspace.config.modality_names import ModalityName
+from labelspace.config.reader_options import ReaderOptions
+from labelspace.data.dataset import Dataset, open_dataset
+from labelspace.data.stored_copy import is_current, load_dataset, save_dataset
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.progress import Progress
+from labelspace_service.operations.catalogue.mappings import NewMapping, Origin
 from labelspace_service.operations.jobs import unfinished_jobs
 from labelspace_service.operations.records import Page, Time, find_row, read_page
-from labelspace_service.operations.rows.mappings import NewMapping, Origin
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import datasets, mappings, spaces

@@ -15,6 +15,9 @@ from labelspace.space.extend.calibration import calibrate as fit_calibration
 from labelspace.space.extend.placing import declared_of, is_unverified, place_taxonomy
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.members import as_examples
+from labelspace_service.operations.catalogue import spaces
+from labelspace_service.operations.catalogue.revisions import note_dataset
+from labelspace_service.operations.catalogue.taxonomies import take_out
 from labelspace_service.operations.data.datasets import (
     Source,
     keep_copy,
@@ -22,12 +25,9 @@ from labelspace_service.operations.data.datasets import (
     record_copy,
     show_dataset,
 )
-from labelspace_service.operations.edits.taxonomies import take_out
+from labelspace_service.operations.data.members import map_member
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.versions import spaces
-from labelspace_service.operations.versions.members import map_member
-from labelspace_service.operations.versions.revisions import note_dataset
 from labelspace_service.operations.watcher import UNWATCHED, Watcher
 from labelspace_service.schemas.additions import Calibration
 from labelspace_service.schemas.taxonomies import Taxonomy

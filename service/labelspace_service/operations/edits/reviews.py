@@ -7,16 +7,16 @@ import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from labelspace.config.documents import Document, Text
-from labelspace.data.formats.writing import RowWriter, check_output
 from labelspace.errors import ConflictError
+from labelspace.formats.writing import RowWriter, check_output
 from labelspace.overwriting import with_companions
 from labelspace.progress import Progress, silent
-from labelspace.space.review.applying import apply_answers, as_replies
+from labelspace.space.review.applying import apply_answers
 from labelspace.space.review.choosing import choose
-from labelspace.space.review.sheet import SCHEMA, Reply
+from labelspace.space.review.sheet import SCHEMA, Reply, no_label
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.overwriting import check_outputs
-from labelspace_service.operations.versions import spaces
 from labelspace_service.schemas.additions import Measured
 from labelspace_service.schemas.translations import TranslationScore
 from labelspace_service.store.store import Store
@@ -31,9 +31,6 @@ class Asking(Document):
 class Answering(Document):
     to: Text
     rows: list[Reply] = Field(description="Rows of the review, each with its `answer`")
-    asked_by: Text | None = Field(
-        default=None, description="The version that chose the rows, as `name@1`, if it is another"
-    )
 
 
 class _Pinned(BaseModel):
@@ -53,6 +50,7 @@ class Question(Reply):
 
 class Sheet(_Pinned):
     labels: dict[str, list[str]] = Field(description="By attribute, the answers that can be given")
+    none: dict[str, str] = Field(description="By attribute, the answer that no label fits")
     rows: list[Question]
 
 
@@ -75,6 +73,7 @@ def ask(store: Store, reference: str, asking: Asking, progress: Progress = silen
         revision=space.revision,
         to=asking.to,
         labels={layer.attribute: [label.name for label in layer.labels] for layer in layers},
+        none={each.attribute: no_label([label.name for label in each.labels]) for each in layers},
         rows=table.to_pylist(),
     )
 
@@ -88,16 +87,6 @@ def write_sheet(
     with RowWriter(output) as writer:
         writer.write(pa.Table.from_pylist([row.model_dump() for row in sheet.rows], SCHEMA))
     return sheet
-
-
-def apply_request(store: Store, reference: str, request: Answering) -> Reviewed:
-    """Another version's rows are found there, and then carried over as a new fit carries them."""
-    replies = request.rows
-    if request.asked_by:
-        old = spaces.open_space(store, request.asked_by)
-        given = apply_answers(old.space, open_members(store, old), request.to, replies, silent)
-        replies = as_replies(given.answers)
-    return apply(store, reference, request.to, replies)
 
 
 def apply(
@@ -115,6 +104,7 @@ def apply(
                 "Apply the answers again."
             )
         revision = spaces.add_revision(connection, stored.id, review)
+        spaces.regrade(connection, stored.id, space.with_addition(review).verdict.grade)
     scores = (each.score for each in review.translations if each.score.target == to)
     return Reviewed(
         space=space.name,

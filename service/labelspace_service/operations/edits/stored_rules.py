@@ -6,9 +6,10 @@ from pydantic import BaseModel, Field
 
 from labelspace.config.documents import Text
 from labelspace.errors import InputError, NotFoundError
-from labelspace.space.edits.stored_rules import StoredRule, checked_rule
+from labelspace.space.manifest import StoredRule
+from labelspace.space.translate.stored_rules import checked_rule
+from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.versions import spaces
 from labelspace_service.store.store import Store
 
 

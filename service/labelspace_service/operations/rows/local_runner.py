@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from labelspace.data.batch import Batch
 from labelspace.errors import LabelspaceError
 from labelspace.modalities import modality_named
-from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.rows.relabelling import Relabelled, Relabeller
 from labelspace.space.runtime.graphs import usable_cores
 from labelspace_service.orphans import follow_parent
@@ -36,7 +36,7 @@ def on_this_machine(plan: "Plan", batches: Iterable[Batch]) -> Iterator[Relabell
         are_many_files = len(first) > _FEW_CHUNKS and isinstance(first[0].samples, list)
         rest = chain((first.popleft() for _ in range(len(first))), rest)
         if are_many_files:
-            one_thread = EditedSpace(space.folder, space.manifest, 1).with_edits(space.edits)
+            one_thread = FrozenSpace(space.folder, space.manifest, 1).with_edits(space.edits)
             relabeller = plan.options.labelling(one_thread).relabeller
             return _in_processes(relabeller, rest, processes)
     return map(plan.relabeller, rest)

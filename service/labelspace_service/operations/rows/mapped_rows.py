@@ -9,10 +9,10 @@ from pydantic import BaseModel
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import NotFoundError
 from labelspace.modalities import modality_named
+from labelspace_service.operations.catalogue.mappings import find_mapping
+from labelspace_service.operations.catalogue.spaces import require_space
 from labelspace_service.operations.data.datasets import open_stored
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.rows.mappings import find_mapping
-from labelspace_service.operations.versions.spaces import require_space
 from labelspace_service.store import row_files
 from labelspace_service.store.store import Store
 

@@ -7,8 +7,8 @@ from math import ceil
 from pydantic import BaseModel
 
 from labelspace.outputs.relabelling import Labelling
+from labelspace_service.operations.catalogue.spaces import open_space
 from labelspace_service.operations.rows.merging import open_members
-from labelspace_service.operations.versions.spaces import open_space
 from labelspace_service.store.store import Store
 
 _MOST_ROWS = 20_000  # a request waits for them

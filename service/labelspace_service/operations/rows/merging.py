@@ -14,14 +14,15 @@ from labelspace.outputs.writing import replaced_files, write_merge
 from labelspace.progress import Progress
 from labelspace.space.members import Member
 from labelspace.space.translate.rules import Rules
+from labelspace_service.operations.catalogue import spaces
+from labelspace_service.operations.catalogue.mappings import member_mappings
+from labelspace_service.operations.catalogue.spaces import StoredSpace
+from labelspace_service.operations.catalogue.taxonomies import take_out
 from labelspace_service.operations.data.datasets import open_stored
-from labelspace_service.operations.edits.taxonomies import take_out
 from labelspace_service.operations.jobs import Order, unfinished_jobs
-from labelspace_service.operations.rows.mappings import member_mappings
-from labelspace_service.operations.rows.output import Format, Translation, by_name
+from labelspace_service.operations.records import Format
+from labelspace_service.operations.rows.output import Translation, by_name
 from labelspace_service.operations.rows.overwriting import check_outputs
-from labelspace_service.operations.versions import spaces
-from labelspace_service.operations.versions.spaces import StoredSpace
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store

@@ -1,7 +1,7 @@
 """What relabellings and merges share: how to translate labels, and how to write the rows."""
 
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import Field, field_validator
 
@@ -9,7 +9,6 @@ from labelspace.outputs.options import model_of
 from labelspace.outputs.relabelling import LabelOptions, Written
 from labelspace.space.translate.rules import Rules, parse_rules
 
-Format = Literal["csv", "jsonl", "parquet"]
 Summary = TypeVar("Summary", bound=Written)
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
-from labelspace.data.formats.writing import OUTPUT_SUFFIXES
 from labelspace.data.stored_copy import load_dataset
 from labelspace.errors import InputError
+from labelspace.formats.writing import OUTPUT_SUFFIXES
 from labelspace.modalities import modality_of_file
 from labelspace.overwriting import check_replaceable, reads, refusal
 from labelspace.space.loaded import FrozenSpace

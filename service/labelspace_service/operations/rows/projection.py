@@ -10,13 +10,13 @@ from PIL import Image
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
 from labelspace.errors import InputError
+from labelspace.kinds.gaussians import Prior
 from labelspace.limits import current_limits
 from labelspace.modalities import modality_named, modality_of_file
 from labelspace.modalities.image import Images
 from labelspace.space import decoding
-from labelspace.space.labels.gaussians import Prior
 from labelspace.space.loaded import FrozenSpace
-from labelspace_service.operations.versions.spaces import StoredSpace, open_space
+from labelspace_service.operations.catalogue.spaces import StoredSpace, open_space
 from labelspace_service.store.store import Store
 
 _DATASETS = (

@@ -15,15 +15,15 @@ import pyarrow as pa
 
 from labelspace.data.batch import Batch
 from labelspace.errors import InputError, LabelspaceError
-from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
-from labelspace.space.manifest import FILES, MANIFEST_FILE
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import EDITS_FILE, FILES, MANIFEST_FILE
 from labelspace.space.rows.relabelling import Relabelled
 from labelspace_service.operations.rows.local_runner import without_samples
 from labelspace_service.operations.rows.relabelling import Plan, RelabelOptions
 
 _CHUNKS_A_CORE = 8  # sent at once, which bounds memory however large the dataset is
 
-_loaded: dict[str, tuple[EditedSpace, Any]] = {}  # in a Ray worker: its space, and its folder
+_loaded: dict[str, tuple[FrozenSpace, Any]] = {}  # in a Ray worker: its space, and its folder
 
 
 def on_ray(address: str, plan: Plan, batches: Iterable[Batch]) -> Iterator[Relabelled]:
@@ -73,7 +73,7 @@ def _relabel_block(
         folder = tempfile.TemporaryDirectory(prefix="labelspace-")
         for name, content in ray.get(files[0]).items():
             Path(folder.name, name).write_bytes(content)
-        _loaded[key] = EditedSpace.load(folder.name, threads=1), folder
+        _loaded[key] = FrozenSpace.load(folder.name, threads=1), folder
     relabeller = options.labelling(_loaded[key][0]).relabeller
     for batch in _contents(block):
         try:

@@ -13,16 +13,17 @@ from labelspace.data.batch import Batch
 from labelspace.outputs.options import picked
 from labelspace.outputs.relabelling import Labelling, LabelOptions, Written
 from labelspace.overwriting import check_relabelling, with_companions
-from labelspace.space.edits.edited_space import EditedSpace
+from labelspace.space.loaded import FrozenSpace
 from labelspace.space.rows.relabelling import (
     Relabelled,
 )
+from labelspace_service.operations.catalogue.mappings import add_mapping
+from labelspace_service.operations.catalogue.spaces import StoredSpace, open_ordered, open_space
 from labelspace_service.operations.data.datasets import Source, open_stored
 from labelspace_service.operations.jobs import Order
-from labelspace_service.operations.rows.mappings import add_mapping
-from labelspace_service.operations.rows.output import Format, Translation, by_name
+from labelspace_service.operations.records import Format
+from labelspace_service.operations.rows.output import Translation, by_name
 from labelspace_service.operations.rows.overwriting import check_outputs
-from labelspace_service.operations.versions.spaces import StoredSpace, open_ordered, open_space
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.row_files import RowFileWriter
@@ -36,7 +37,7 @@ class RelabelOptions(Translation):
     taxonomy: Text | None = Field(default=None, description="Whose labels the rows have")
     prefix: str = Field(default="", max_length=100, description="For the new columns' names")
 
-    def labelling(self, space: EditedSpace) -> Labelling:
+    def labelling(self, space: FrozenSpace) -> Labelling:
         options = picked(LabelOptions, self)
         return Labelling(space, options, self.rules, taxonomy=self.taxonomy, prefix=self.prefix)
 

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from labelspace.errors import ConflictError
 from labelspace.space.edits.unions import joint_removal, with_its_unions
 from labelspace.space.manifest import Review
+from labelspace_service.operations.catalogue import spaces
+from labelspace_service.operations.catalogue.revisions import read_revision, title
 from labelspace_service.operations.records import find_row
-from labelspace_service.operations.versions import spaces
-from labelspace_service.operations.versions.revisions import read_revision, title
 from labelspace_service.store import tables
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import additions, mappings

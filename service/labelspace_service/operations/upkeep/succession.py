@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from labelspace.config.reader_options import ReaderOptions
+from labelspace.config.reader_options import FILE_OPTIONS, ReaderOptions
 from labelspace.data.dataset import Dataset
 from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import ConflictError
-from labelspace.packing import FILE_OPTIONS
 from labelspace_service.operations.data import datasets
 from labelspace_service.operations.data.dataset_changes import NewRows
 from labelspace_service.store import tables

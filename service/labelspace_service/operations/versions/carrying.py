@@ -8,21 +8,22 @@ import sqlalchemy as sa
 
 from labelspace.errors import ConflictError, InputError, NotFoundError
 from labelspace.progress import Progress
-from labelspace.space.edits.edited_space import EditedSpace, Edits
-from labelspace.space.edits.stored_rules import StoredRule, by_target, checked_rule
 from labelspace.space.edits.taxonomies import Entry, renaming
 from labelspace.space.extend.calibration import calibrate
 from labelspace.space.extend.placing import declared_of, place_taxonomy
-from labelspace.space.manifest import Calibration, Review, Taxonomy
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import Calibration, Edits, Review, StoredRule, Taxonomy
 from labelspace.space.members import Member, as_examples
-from labelspace.space.review.applying import apply_answers, as_replies
+from labelspace.space.review.applying import carry_answers
+from labelspace.space.review.sheet import NO_LABEL
+from labelspace.space.translate.stored_rules import by_target, checked_rule
 from labelspace.space.translate.union import union_of
+from labelspace_service.operations.catalogue.mappings import member_mappings
+from labelspace_service.operations.catalogue.revisions import note_dataset, read_entries, title
+from labelspace_service.operations.catalogue.spaces import StoredSpace, require_space
 from labelspace_service.operations.data.dataset_names import open_newest
 from labelspace_service.operations.data.datasets import Source
-from labelspace_service.operations.rows.mappings import member_mappings
-from labelspace_service.operations.versions.members import MappedMember, map_member
-from labelspace_service.operations.versions.revisions import note_dataset, read_entries, title
-from labelspace_service.operations.versions.spaces import StoredSpace, require_space
+from labelspace_service.operations.data.members import MappedMember, map_member
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import additions
@@ -43,7 +44,7 @@ class Carrier:
     _merged: list[Member] = field(default_factory=list)  # the datasets that answers are about
     _rated: dict[int, Source] = field(default_factory=dict)
 
-    def __call__(self, change: Change, space: EditedSpace, fitted: list[Member]) -> EditedSpace:
+    def __call__(self, change: Change, space: FrozenSpace, fitted: list[Member]) -> FrozenSpace:
         self._merged = list(fitted)
         with self.store.database.read() as connection:
             entries = read_entries(connection, self.old.id, self.old.space.revision)
@@ -85,23 +86,25 @@ class Carrier:
         return entry
 
     def _carry(
-        self, change: Change, space: EditedSpace, revision: int, entry: Entry
-    ) -> EditedSpace:
+        self, change: Change, space: FrozenSpace, revision: int, entry: Entry
+    ) -> FrozenSpace:
         if isinstance(entry, StoredRule):
             rules = [*space.edits.rules, checked_rule(space, **dict(entry))]
             return space.with_edits(Edits(count=len(rules), rules=rules))
         if isinstance(entry, Review):
-            replies = as_replies(entry.answers)
-            return space.with_addition(
-                apply_answers(space, self._merged, entry.to, replies, self.progress)
-            )
+            review, gone = carry_answers(space, self._merged, entry, self.progress)
+            if gone:
+                self.lost.append(f"{len(gone):,} of the answers in the {title(entry)}")
+                listed = "; ".join(f"{a.dataset} id {a.id}: {a.label or NO_LABEL}" for a in gone)
+                self.reasons.append(f"The sample or the label of these answers is gone. {listed}")
+            return space.with_addition(review) if review else space
         if isinstance(entry, Calibration):
             return self._calibrate(space, revision, entry)
         return self._register(change, space, revision, entry)
 
     def _register(
-        self, change: Change, space: EditedSpace, revision: int, old: Taxonomy
-    ) -> EditedSpace:
+        self, change: Change, space: FrozenSpace, revision: int, old: Taxonomy
+    ) -> FrozenSpace:
 
         links: dict[str, Any] = {}
         for link in old.links:
@@ -131,7 +134,7 @@ class Carrier:
         )
         return space
 
-    def _calibrate(self, space: EditedSpace, revision: int, old: Calibration) -> EditedSpace:
+    def _calibrate(self, space: FrozenSpace, revision: int, old: Calibration) -> FrozenSpace:
 
         own = additions.c.space_id == self.old.id, additions.c.revision == revision
         with self.store.database.read() as connection:

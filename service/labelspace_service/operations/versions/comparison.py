@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from labelspace.config.documents import Document, Text, validate
+from labelspace.labels.records import Grade
 from labelspace.outputs.comparison import (
     ChangedCounterpart,
     ChangedLabels,
@@ -16,13 +17,12 @@ from labelspace.outputs.comparison import (
 )
 from labelspace.overwriting import with_companions
 from labelspace.progress import Progress
-from labelspace.space.manifest import Grade
+from labelspace_service.operations.catalogue.mappings import member_mappings
+from labelspace_service.operations.catalogue.spaces import StoredSpace, open_ordered, open_space
 from labelspace_service.operations.jobs import Order
-from labelspace_service.operations.rows.mappings import member_mappings
+from labelspace_service.operations.records import Format
 from labelspace_service.operations.rows.merging import open_members
-from labelspace_service.operations.rows.output import Format
 from labelspace_service.operations.rows.overwriting import check_outputs
-from labelspace_service.operations.versions.spaces import StoredSpace, open_ordered, open_space
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store

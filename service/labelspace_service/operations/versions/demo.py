@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from labelspace.config.project import load_project
+from labelspace.labels.records import Grade
 from labelspace.progress import Progress
 from labelspace.report import write_report
-from labelspace.space.manifest import Grade
 from labelspace.synthetic.sprites import generate_sprites
+from labelspace_service.operations.catalogue.spaces import open_space
 from labelspace_service.operations.rows.merging import merge
 from labelspace_service.operations.versions.fitting import FitOptions, fit
-from labelspace_service.operations.versions.spaces import open_space
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.store.store import Store
 

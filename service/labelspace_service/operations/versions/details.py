@@ -1,6 +1,6 @@
 """A stored space with all that its manifest records."""
 
-from labelspace_service.operations.versions.spaces import SpaceSummary, find_space, open_revision
+from labelspace_service.operations.catalogue.spaces import SpaceSummary, find_space, open_revision
 from labelspace_service.schemas.manifest import Manifest
 from labelspace_service.store.store import Store
 

@@ -8,16 +8,18 @@ from pydantic import BaseModel, Field
 
 from labelspace.config.documents import validate
 from labelspace.config.project import DatasetSpec, Project
+from labelspace.data.dataset import open_spec
 from labelspace.errors import InputError
-from labelspace.space.edits.edited_space import EditedSpace
-from labelspace.space.manifest import Grade, Method
+from labelspace.labels.records import Grade
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import Method
 from labelspace.space.members import Member
+from labelspace_service.operations.catalogue.spaces import add_version, check_name
 from labelspace_service.operations.data.dataset_names import resolve
 from labelspace_service.operations.data.datasets import Source, keep_copy, open_stored
+from labelspace_service.operations.data.members import map_member
 from labelspace_service.operations.jobs import Order
 from labelspace_service.operations.versions.carrying import Carrier
-from labelspace_service.operations.versions.members import map_member
-from labelspace_service.operations.versions.spaces import add_version, check_name
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.schemas.findings import DatasetRecord
 from labelspace_service.schemas.translations import TranslationScore
@@ -84,7 +86,7 @@ def fit_sources(
             map_member(change, space, source, spec.taxonomy, "fit", watcher.progress)
             for source, spec in zip(sources, project.datasets, strict=True)
         ]
-        whole = EditedSpace(folder, space.manifest)
+        whole = FrozenSpace(folder, space.manifest)
         if carrier:
             own = [
                 Member(each.name, each.taxonomy, datasets[each.name]) for each in project.datasets
@@ -145,7 +147,7 @@ def _open(store: Store, project: Project, spec: DatasetSpec, confine: bool) -> S
     if spec.dataset:
         key = resolve(store, spec.dataset)
         return open_stored(store, key, spec.options, project.modality, name=spec.name)
-    return Source(spec.name, spec.open(project.modality, confine=confine))
+    return Source(spec.name, open_spec(spec, project.modality, confine=confine))
 
 
 def _check_paths(store: Store, project: Project) -> None:

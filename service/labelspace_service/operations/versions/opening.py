@@ -4,9 +4,9 @@ from contextlib import closing
 from pathlib import Path
 
 from labelspace.api import Space
-from labelspace_service.operations.rows.mappings import member_mappings
+from labelspace_service.operations.catalogue.mappings import member_mappings
+from labelspace_service.operations.catalogue.spaces import open_space
 from labelspace_service.operations.rows.merging import open_members
-from labelspace_service.operations.versions.spaces import open_space
 from labelspace_service.settings import load_settings
 from labelspace_service.store.store import Store
 

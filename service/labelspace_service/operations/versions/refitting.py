@@ -9,11 +9,11 @@ from labelspace.config.documents import Document, Text, validate
 from labelspace.config.project import Name, Project
 from labelspace.errors import ConflictError, NotFoundError, suggest
 from labelspace.space.manifest import Method
+from labelspace_service.operations.catalogue import spaces
+from labelspace_service.operations.catalogue.mappings import member_mappings
 from labelspace_service.operations.data.dataset_names import open_newest
 from labelspace_service.operations.data.datasets import Source
 from labelspace_service.operations.jobs import Order
-from labelspace_service.operations.rows.mappings import member_mappings
-from labelspace_service.operations.versions import spaces
 from labelspace_service.operations.versions.carrying import Carrier
 from labelspace_service.operations.versions.fitting import FitOptions, Fitted, fit_sources
 from labelspace_service.operations.watcher import Watcher

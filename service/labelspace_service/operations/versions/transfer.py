@@ -7,15 +7,15 @@ from pathlib import Path, PurePosixPath
 from labelspace.errors import InputError
 from labelspace.limits import current_limits
 from labelspace.outputs.export import SUMS_FILE, digests
-from labelspace.space.edits.edited_space import EDITS_FILE, EditedSpace
 from labelspace.space.integrity import check_files
-from labelspace.space.manifest import FILES, MANIFEST_FILE
-from labelspace_service.operations.rows.projection import warm_up
-from labelspace_service.operations.versions.spaces import (
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import EDITS_FILE, FILES, MANIFEST_FILE
+from labelspace_service.operations.catalogue.spaces import (
     SpaceSummary,
     add_version,
     check_name,
 )
+from labelspace_service.operations.rows.projection import warm_up
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
 
@@ -44,7 +44,7 @@ def import_space(
                 "Give what `labelspace space export` wrote."
             )
         _verify(shown, folder, is_packed=not source.is_dir())
-        space = EditedSpace.load(folder)
+        space = FrozenSpace.load(folder)
         check_name(name := name or space.name)
         check_files(space, shown)
         warm_up(space)

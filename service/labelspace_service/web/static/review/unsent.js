@@ -32,7 +32,7 @@ function keep(name, replies) {
 
 /**
  * The answers that were given in any version of a space, as they apply to the one that is shown.
- * Each is {to, reply, askedBy}, and has no `to` if its taxonomy or its dataset is gone.
+ * Each is {to, reply, isEarlier}, and has no `to` if its taxonomy or its dataset is gone.
  */
 export class Unsent {
   #space;
@@ -71,7 +71,7 @@ export class Unsent {
       return {
         to: canBeFound && target ? target.name : undefined,
         reply: { ...reply, dataset: member?.name },
-        askedBy: isSameRows ? null : reference,
+        isEarlier: !isSameRows, // the reply's key finds its sample in these rows
         name,
         kept: JSON.stringify(kept),
       };
@@ -82,7 +82,7 @@ export class Unsent {
     const { sample, original, suggested, probability, alternatives, ...row } = question;
     const { reference, summary, members } = this.#space;
     this.remove(
-      this.into(to).filter((each) => !each.askedBy && rowKey(each.reply) === rowKey(row)),
+      this.into(to).filter((each) => !each.isEarlier && rowKey(each.reply) === rowKey(row)),
     );
     const name = PREFIX + JSON.stringify([reference, summary.created_at, to]);
     const source = members.find((each) => each.name === row.dataset)?.dataset;

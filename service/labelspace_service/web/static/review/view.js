@@ -11,7 +11,6 @@ import { candidates, sampleOf } from "./question.js";
 import { ifAllowed, rowKey, Unsent } from "./unsent.js";
 
 const ROUND = 20; // rows
-const NO_LABEL = "(none)";
 
 export function reviewView(space, signal) {
   const targets = space.reviewable.map((each) => each.name);
@@ -32,17 +31,18 @@ export function reviewView(space, signal) {
   // The tab keeps its round, so that a reload comes back to the same rows.
   const roundName = `labelspace-round ${JSON.stringify([space.reference, space.summary.created_at, to])}`;
   const round = ifAllowed(() => JSON.parse(sessionStorage[roundName])) ?? {};
-  const own = unsent.into(to).filter((each) => !each.askedBy);
+  const own = unsent.into(to).filter((each) => !each.isEarlier);
   const given = new Map(own.map(({ reply }) => [rowKey(reply), reply.answer]));
   const isMember = (row) => space.members.some(({ name }) => name === row.dataset);
-  let { rows = [], at = 0, seed = 0 } = round;
+  let { rows = [], none, at = 0, seed = 0 } = round;
   let sending = null;
   const keepRound = () =>
-    ifAllowed(() => sessionStorage.setItem(roundName, JSON.stringify({ rows, at, seed })));
+    ifAllowed(() => sessionStorage.setItem(roundName, JSON.stringify({ rows, none, at, seed })));
 
   async function nextRound() {
     await load(card, "Choosing rows", async () => {
-      ({ rows } = await request(`${space.path}/review`, { query: { to, rows: ROUND, seed } }));
+      const query = { to, rows: ROUND, seed };
+      ({ rows, none } = await request(`${space.path}/review`, { query }));
       at = rows.findLastIndex((each) => given.has(rowKey(each))) + 1;
       keepRound();
       return content();
@@ -93,7 +93,7 @@ export function reviewView(space, signal) {
       h(
         "div",
         { class: "row answers" },
-        choice("N", NO_LABEL, "None fits"),
+        choice("N", none[question.attribute], "None fits"),
         keyed("S", "Skip", () => move(1)),
         back,
       ),
@@ -107,8 +107,8 @@ export function reviewView(space, signal) {
     await load(outcome, `Sending ${counted(waiting(to), "answer")}`, async () => {
       const replies = [];
       try {
-        for (const [asked_by, answers] of d3.group(unsent.into(to), (each) => each.askedBy)) {
-          const body = { to, asked_by, rows: answers.map((each) => each.reply) };
+        for (const [, answers] of d3.group(unsent.into(to), (each) => each.isEarlier)) {
+          const body = { to, rows: answers.map((each) => each.reply) };
           replies.push(await request(`${space.path}/review`, { body }));
           unsent.remove(answers);
         }

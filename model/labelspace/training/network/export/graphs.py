@@ -7,9 +7,9 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from labelspace.space.manifest import DECODER_FILE, ENCODER_FILE, WEIGHTS_FILE, Method
-from labelspace.training.export.checked import export_graph
-from labelspace.training.export.novelty import Novelty
 from labelspace.training.network.coordinates import Frame
+from labelspace.training.network.export.checked import export_graph
+from labelspace.training.network.export.novelty import Novelty
 from labelspace.training.network.modules import Autoencoder, Pixels
 
 

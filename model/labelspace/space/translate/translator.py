@@ -46,6 +46,10 @@ class Translator:
         self._is_original = source == target
         self._ruled = ruled_table(space, attribute, known, target, rules)
         table = self._ruled.table
+        # A union's label that is all of a row's own label is no guess.
+        members = space.taxonomy(target).members(attribute).get(known, [])
+        whole = np.array([members.count(name) == 1 for name in table.source.names])
+        self._given = self._is_original | (whole & (space.taxonomy(target).origin == "union"))
         self._least = (  # probable, for a row with a label of its own and for one without
             (table.abstain_below, ABSTAIN_BELOW) if abstain_below is None else (abstain_below,) * 2
         )
@@ -100,7 +104,7 @@ class Translator:
             [
                 ruled & (found >= 0.5),
                 silent,
-                labelled & self._is_original & (found >= 0.5),
+                labelled & (self._given[codes] | ~present).all(axis=1) & (found >= 0.5),
                 doubtful,
             ],
             [_RULE, _ABSTAINED, _ORIGINAL, _ABSTAINED],

@@ -5,9 +5,9 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from labelspace.space.edits.stored_rules import StoredRule, in_force
 from labelspace.space.edits.taxonomies import Edit, Entry
-from labelspace.space.manifest import Addition, Review, Taxonomy
+from labelspace.space.manifest import Addition, Review, StoredRule, Taxonomy
+from labelspace.space.translate.stored_rules import in_force
 from labelspace_service.store.tables import additions
 
 _ADDITION: TypeAdapter[Addition] = TypeAdapter(Addition)

@@ -8,8 +8,8 @@ from labelspace.config.documents import Document
 from labelspace.config.project import Name
 from labelspace.space.edits.taxonomies import Edit, renaming, require_registered
 from labelspace.space.edits.unions import joint_removal, with_its_unions
-from labelspace_service.operations.versions import spaces
-from labelspace_service.operations.versions.revisions import edit_entries
+from labelspace_service.operations.catalogue import spaces
+from labelspace_service.operations.catalogue.revisions import edit_entries
 from labelspace_service.store import tables
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import mappings

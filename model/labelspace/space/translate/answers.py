@@ -53,3 +53,10 @@ class Answers:
             if known and (own := print_of(batch.samples[row])) in known:
                 found[row] = known[own]
         return found
+
+
+def overruled_warning(rows: int) -> str:
+    return (
+        f"A review's answer goes against a rule in {rows:,} of the rows. The answer stands for its "
+        "own row, and the rule for all the others."
+    )

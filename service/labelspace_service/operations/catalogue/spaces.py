@@ -7,19 +7,20 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from labelspace.config.modality_names import ModalityName
 from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
-from labelspace.modalities import ModalityName
-from labelspace.space.edits.edited_space import EditedSpace, Edits
+from labelspace.labels.records import Grade
 from labelspace.space.edits.taxonomies import Entry
-from labelspace.space.manifest import Grade, Taxonomy
-from labelspace_service.operations.jobs import Kind, Order, unfinished_jobs
-from labelspace_service.operations.records import Page, Time, read_page
-from labelspace_service.operations.versions.revisions import (
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import Edits, Taxonomy
+from labelspace_service.operations.catalogue.revisions import (
     insert_entry,
     read_entries,
     read_revision,
     title,
 )
+from labelspace_service.operations.jobs import Kind, Order, unfinished_jobs
+from labelspace_service.operations.records import Page, Time, read_page
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import additions, mappings, space_names, spaces
 
@@ -44,7 +45,7 @@ class StoredSpace:
     """One revision of one version, ready to use."""
 
     id: str
-    space: EditedSpace
+    space: FrozenSpace
 
     def order(self, kind: Kind, request: BaseModel, datasets: list[str]) -> Order:
         """A job on this very revision."""
@@ -136,7 +137,7 @@ def add_version(
     connection: sa.Connection,
     space_id: str,
     name: str,
-    space: EditedSpace,
+    space: FrozenSpace,
     project: dict[str, Any] | None = None,
     lost: list[str] | None = None,
 ) -> SpaceSummary:
@@ -214,6 +215,10 @@ def add_revision(connection: sa.Connection, space_id: str, addition: Entry) -> i
         spaces.update().where(spaces.c.id == space_id).values(revision=revision, taxonomies=names)
     )
     return revision
+
+
+def regrade(connection: sa.Connection, space_id: str, grade: Grade) -> None:
+    connection.execute(spaces.update().where(spaces.c.id == space_id).values(verdict=grade))
 
 
 def check_unregistered(name: str, taxonomies: list[str]) -> None:

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from labelspace.errors import ConflictError
+from labelspace_service.operations.catalogue.spaces import find_space, require_space
 from labelspace_service.operations.records import Page, Time, find_row, read_page
-from labelspace_service.operations.versions.spaces import find_space, require_space
 from labelspace_service.store.store import Store
 from labelspace_service.store.tables import datasets, mappings, spaces
 

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from labelspace.progress import Progress
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
+from labelspace_service.operations.catalogue.mappings import NewMapping, Origin, add_mapping
 from labelspace_service.operations.data.datasets import Source, record_copy
-from labelspace_service.operations.rows.mappings import NewMapping, Origin, add_mapping
 from labelspace_service.store.changes import Change
 from labelspace_service.store.row_files import RowFileWriter
 

@@ -1,2 +1,0 @@
-# FORWARD
-from labelspace.formats.numbers import read_numbers as read_numbers

@@ -1,2 +1,0 @@
-# FORWARD
-from labelspace.formats.file_types.delimited import SEPARATORS as SEPARATORS

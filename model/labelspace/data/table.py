@@ -1,2 +1,0 @@
-# FORWARD
-from labelspace.formats.table import Rejected as Rejected

@@ -1,0 +1,1 @@
+"""What the store holds of spaces, their revisions and their mappings."""
