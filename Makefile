@@ -10,7 +10,7 @@ demo: install
 	$(BIN)/labelspace demo
 
 quick: dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/space tests/evaluation
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/kinds tests/translation tests/space
 
 test: dev
 	.ci/system-packages

@@ -49,8 +49,9 @@ def test_units_rise_through_their_cuts_and_can_be_undone(seed, logarithmic):
 
 def test_the_ordinal_models_cavities_are_fits_without_the_row():
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(120, 3))
-    codes = np.digitize(values @ [1.0, -0.6, 0] + rng.normal(0, 0.5, 120), [-0.6, 0.6])[:, None]
+    values = rng.normal(size=(120, 24))
+    noisy = values[:, 0] - 0.6 * values[:, 1] + rng.normal(0, 0.5, 120)
+    codes = np.digitize(noisy, [-0.6, 0.6])[:, None]
     graded = Graded.of(Targets("t", "a", list("xyz"), codes), np.arange(3))
     kernel, every = Kernel.of(values, shared_units=False), np.arange(120)
     whole, slow, seen = fit_ordinal(kernel, values, [graded], every, 120, rng), [], []

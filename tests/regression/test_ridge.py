@@ -18,9 +18,24 @@ def test_a_left_out_prediction_is_that_of_a_fit_without_the_row(seed, penalty):
     for ridge in (
         exact_ridge(gram.copy(), outputs, penalty),
         *ridge_path(gram, outputs, np.array([penalty])),
-        landmark_ridge(points, points, 4.0, outputs, penalty),
+        landmark_ridge(points, points, 4.0, outputs, penalty, np.ones(25)),
     ):
         np.testing.assert_allclose(ridge.left_out[0], expected, atol=2e-3)
+
+
+@seeded
+@given(seeds, st.floats(0.01, 10))
+def test_a_row_of_weight_three_counts_as_three_rows(seed, penalty):
+    rng = np.random.default_rng(seed)
+    points, outputs, weights = *rng.normal(size=(2, 20, 3)), rng.integers(1, 4, 20)
+    gram, rows = likeness(squared_distances(points, points), 4.0), np.repeat(range(20), weights)
+    rest = rows[rows > 0]
+    solved = np.linalg.solve(gram[np.ix_(rest, rest)] + penalty * np.eye(len(rest)), outputs[rest])
+    for ridge in (
+        exact_ridge(gram.copy(), outputs, penalty / weights),
+        landmark_ridge(points, points, 4.0, outputs, penalty, weights),
+    ):
+        np.testing.assert_allclose(ridge.left_out[0], gram[0, rest] @ solved, atol=2e-3)
 
 
 @seeded

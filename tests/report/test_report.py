@@ -63,7 +63,8 @@ def cells(page, selector):
 
 
 def test_the_verdict_and_its_reasons_come_first(images, read):
-    page = read(changed(images, verdict=Verdict(grade="do-not-use", reasons=["One.", "Two."])))
+    verdict = Verdict(grade="do-not-use", reasons=["One.", "Two."], grades=["do-not-use", "good"])
+    page = read(changed(images, verdict=verdict))
     assert page.locator("h2").all_inner_texts() == [
         *("Verdict", "Labels", "Crosswalks", "Axes in use", "Along each axis"),
         *("Likely wrong labels", "Leakage"),

@@ -68,7 +68,7 @@ def test_a_version_number_is_never_reused(site, sprites):
 def test_a_do_not_use_version_does_not_displace_a_usable_one(site, tmp_path):
     site.cli("space", "export", "sprites", tmp_path / "bad")
     manifest = json.loads((tmp_path / "bad/manifest.json").read_text())
-    manifest["verdict"] = {"grade": "do-not-use", "reasons": ["Its labels are noise."]}
+    manifest["verdict"] = {"grade": "do-not-use", "reasons": ["Noise."], "grades": ["do-not-use"]}
     (tmp_path / "bad/manifest.json").write_text(json.dumps(manifest))
     (tmp_path / "bad/SHA256SUMS").unlink()
     site.cli("space", "import", tmp_path / "bad")

@@ -144,16 +144,14 @@ def test_a_registered_taxonomy_keeps_distinctions_that_the_axes_lack(tmp_path):
         "text": [f"The {thing} was {word}." for word in GOOD + BAD for thing in things],
         "label": things * len(GOOD + BAD),
     }
-    with pytest.warns(UserWarning, match="equal numbers of examples"):
-        space.register("things", data, sample="text", labels={"mood": "label"})
+    space.register("things", data, sample="text", labels={"mood": "label"})
     space.save(tmp_path / "saved")
     loaded = labelspace.load(tmp_path / "saved")
     unseen = [
         f"What {word} {t}." for word in ("a fine", "a poor") for t in ("movie", "dinner", "journey")
     ]
     assert loaded.axes == {"mood": 1}
-    for label in loaded.taxonomy("things").layer("mood").labels:  # none resembles a known one
-        assert label.frequency == pytest.approx(1 / 3, abs=0.1)
+    assert loaded.gaussians("things", "mood").prior == pytest.approx([1 / 3] * 3)
     assert loaded.project(unseen, taxonomy="things").labels["mood"] == things * 2
     with pytest.warns(UserWarning, match="rejected"):
         rows = loaded.relabel(["", *unseen * 20], to="things").table

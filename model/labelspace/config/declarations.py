@@ -117,7 +117,10 @@ class Declared(Document):
 
     def _check_order(self, names: Sequence[str], *, circular: bool) -> None:
         if self.order and (left := [repr(name) for name in names if name not in self.order]):
-            raise ValueError(f"`order` leaves out {', '.join(left[:8])}. List every label.")
+            raise ValueError(
+                f"`order` leaves out {', '.join(left[:8])}. List every label, or state which "
+                "are `unlabelled`."
+            )
         ranged = [] if circular else [name for name in self.order if name in self.ranges]
         for first, second in pairwise(ranged):
             if self.bounds(first) > self.bounds(second):

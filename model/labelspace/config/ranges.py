@@ -79,12 +79,31 @@ class _End:
     per: str = ""  # the week of `twice a week`
 
 
+@dataclass(frozen=True)
+class Reading:
+    """Of some names that were read together."""
+
+    ranges: list[Range | None]
+    steps: list[float]  # what 1 more in each one's upper end is worth: 1,000 for `10-19K`
+    unit: _Unit | None
+
+    def factor(self, like: "Reading") -> float | None:
+        """From this one's unit to that of `like`. None if they measure different things."""
+        if not (self.unit and like.unit):
+            return 1.0
+        return self.unit[1] / like.unit[1] if self.unit[0] == like.unit[0] else None
+
+
 def stated_range(name: str) -> Range | None:
     """An open end is infinite, and a lone number is a range of no width."""
     return stated_ranges([name])[0]
 
 
 def stated_ranges(names: Sequence[str]) -> list[Range | None]:
+    return read_ranges(names).ranges
+
+
+def read_ranges(names: Sequence[str]) -> Reading:
     """Each name's range, or None, all on one scale: that of the unit which most of them use.
 
     Ends are as written, so `18-34` ends at 34. Names whose ranges are to be compared must be read
@@ -124,7 +143,8 @@ def stated_ranges(names: Sequence[str]) -> list[Range | None]:
         for low, high in dated_ranges(text):
             if not found[at] and all(high <= start or stop <= low for start, stop in wide):
                 found[at] = low, high
-    return found
+    steps = [value(_End("1"), pair[1]) if pair and pair[1] else 1.0 for pair in ends]
+    return Reading(found, steps, usual)
 
 
 def is_range(name: str) -> bool:

@@ -42,6 +42,12 @@ class Labelled:
             sample=np.unique(self.sample[rows], return_inverse=True)[1],
         )
 
+    def without(self, labels: Sequence[Sequence[str]]) -> tuple["Labelled", Indices]:
+        """Less each layer's `labels`, and the rows that then have none. Also those that stay."""
+        layers = [each.without(own) for each, own in zip(self.layers, labels, strict=True)]
+        kept = np.flatnonzero(np.any([each.labelled for each in layers], axis=0))
+        return replace(self, layers=layers).take(kept), kept
+
     @property
     def probe(self) -> Floats:
         """Each row along a fixed direction of the input, by which axes are signed."""
@@ -70,6 +76,7 @@ class Axes:
     # From scaled samples, and their kernel with the landmarks, to their points, sd and any odds.
     formula: Callable[[Floats, Floats], Sampled]
     besides: dict[tuple[int, int], Beside] = field(default_factory=dict)  # by pair of layers
+    straight: bool = False  # the axes are lines through the raw vector
 
     def __call__(self, values: Numbers) -> Sampled:
         scaled = self.kernel.scaled(values)
@@ -110,6 +117,11 @@ class Kind(ABC):
         like: Axes | None = None,
     ) -> Axes | None:
         """None if the labels are not of this kind. A fold is fitted `like` the whole."""
+
+    def off_scale(self, targets: Targets, predicted: Floats, hints: Hints) -> list[str]:
+        """The labels to leave out, if the rest are of this kind. `predicted` holds each row's
+        probabilities of them."""
+        return []
 
     def checked(
         self, axes: Axes, rows: Labelled, classifier: Classifier, folds: Sequence[Fold]

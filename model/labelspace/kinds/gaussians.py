@@ -1,5 +1,6 @@
 """A layer at work. Every label has a Gaussian, and a kind of label may know more of it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, Protocol, Self
 
@@ -75,8 +76,20 @@ class Gaussians:
         scores = self.layer.scores
         return max(0.0, 1 - scores.log_loss / max(scores.base_log_loss, 1e-9)) if scores else 1.0
 
+    def is_off_scale(self, name: str) -> bool:
+        return self.find(name) is None and LabelFinder(self.layer.off_scale)(name) is not None
+
+    def positions(self, names: Sequence[str], taxonomy: str) -> list[int]:
+        """Of a row's labels, but for those that are off the scale."""
+        return [self.position(name, taxonomy) for name in names if not self.is_off_scale(name)]
+
     def position(self, name: str, taxonomy: str) -> int:
         if (position := self.find(name)) is None:
+            if self.is_off_scale(name):
+                raise InputError(
+                    f"{name!r} is off the scale of {taxonomy!r}, so its rows count as unlabelled. "
+                    "Name another label, or declare the labels' `order` and fit again."
+                )
             raise InputError(
                 f"Taxonomy {taxonomy!r} has no {self.layer.attribute} label {name!r}. "
                 + suggest(name, self.names)

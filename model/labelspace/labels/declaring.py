@@ -1,7 +1,11 @@
-"""A layer with what the user declared of its labels."""
+"""A layer with what the user stated of its labels and rows, and warnings about its scale."""
+
+from typing import Any
 
 from labelspace.config.declarations import Declared
+from labelspace.config.ranges import is_range
 from labelspace.labels.records import Band, Layer
+from labelspace.labels.targets import Targets
 
 
 def with_declared(layer: Layer, declared: Declared) -> Layer:
@@ -14,12 +18,36 @@ def with_declared(layer: Layer, declared: Declared) -> Layer:
     return layer.model_copy(update={"labels": labels, "declared": declared})
 
 
-def unranged_labels(layer: Layer) -> list[str]:
-    """A warning, where only some labels have a range."""
-    left = [repr(label.name) for label in layer.labels if label.range is None]
-    if not (left and layer.declared.ranges):
-        return []
-    return [
-        f"{layer.attribute} {', '.join(left[:8])}: no range is declared. The others' ranges "
-        "hold in every translation, but rows get estimates only once every label has one."
-    ]
+def with_stated(layer: Layer, targets: Targets) -> Layer:
+    """With their declarations, and the labels' frequencies under any weights."""
+    changes: dict[str, Any] = {}
+    if targets.weights is not None:
+        pairs = zip(layer.labels, targets.prior.tolist(), strict=True)
+        changes["labels"] = [each.model_copy(update={"frequency": share}) for each, share in pairs]
+    return with_declared(layer.model_copy(update=changes), targets.declared)
+
+
+def scale_warnings(layer: Layer, *, use_names: bool) -> list[str]:
+    """Of labels that are off the scale, and of those that have no range where others seem to."""
+    found, left = [], [label.name for label in layer.labels if label.range is None]
+    if layer.off_scale:
+        found.append(
+            f"{_listed(layer, layer.off_scale)}: off the scale, as a refusal is. No row is given "
+            "such a label, and a row that has one is placed by its sample. If it is a band, "
+            "declare the labels' `order`."
+        )
+    if left and layer.declared.ranges:
+        found.append(
+            f"{_listed(layer, left)}: no range is declared. The others' ranges hold in every "
+            "translation, but rows get estimates only once every label has one."
+        )
+    elif use_names and 3 * sum(map(is_range, left)) >= len(layer.labels):
+        found.append(
+            f"{_listed(layer, left)}: these names were not read as ranges of one scale, so a row's "
+            "estimate or new label may lie outside its own. Declare the labels' `ranges`."
+        )
+    return found
+
+
+def _listed(layer: Layer, names: list[str]) -> str:
+    return f"{layer.attribute} {', '.join(map(repr, names[:8]))}"

@@ -26,7 +26,9 @@ class Hints:
             row, column = LabelFinder(own.names), LabelFinder(other.names)
             for link in self.links.get(own.taxonomy, ()):
                 if (link.attribute, link.taxonomy) == (own.attribute, other.taxonomy):
-                    view[row(link.label), column(link.same_as)] = True
+                    pair = row(link.label), column(link.same_as)
+                    if None not in pair:  # which is a label off the scale
+                        view[pair] = True
         return linked
 
     def namesakes(self, first: Targets, second: Targets) -> Mask:

@@ -4,27 +4,23 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.arrays import Floats
+from labelspace.config.ranges import Range, read_ranges, stated_ranges
 
-Range = tuple[float, float]
 Embed = Callable[[list[str]], NDArray[np.float32]]
 
-_N = r"[$€£¥]? ?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?k?|-?\.\d+|[-+]?inf)(?: ?[%°$€£]?[^\W\d]*?)"
-_LESS = "under|below|less|fewer|younger|lower|smaller|before|earlier"
-_MORE = "over|above|more|older|greater|higher|larger|up|plus|after|later"
-_BETWEEN, _BELOW, _ABOVE, _EXACTLY = (
-    re.compile(rf"(?:[^\W\d]+:? )*?(?:{form})(?: [^\W\d]+)*")
-    for form in (
-        rf"{_N} ?(?:-|to|and|through|\.\.) ?(?:<|under |less than )?{_N}|{_N} {_N}"
-        rf"|[\[(]{_N}[,;] ?{_N}[\])]",
-        rf"(?:<=?|≤|(?:{_LESS})(?: than)?|up to|at most) ?{_N}|{_N} (?:or|and) (?:{_LESS})",
-        rf"(?:>=?|≥|(?:{_MORE})(?: than)?|at least) ?{_N}|{_N}(?: ?\+| (?:or |and )?(?:{_MORE}))",
-        _N,
-    )
+_NOTHING = re.compile(r"none|never|zero|nothing|no \w+")  # beside ranges, such as `No income`
+_NON_ANSWER = re.compile(
+    r"(?:\d+ )?(?:(?:i )?(?:(?:would )?(?:prefer|rather) not|decline[ds]?|refus(?:e|ed|al)"
+    r"|(?:do not|don t|dont|can t|cannot) (?:know|say|choose|recall|remember))\b.*"
+    r"|no (?:answer|response|opinion|data)|not (?:applicable|stated|answered|asked|reported)"
+    r"|inapplicable|unknown|missing|skipped|dk|n a|dk na|keine angabe|weiss nicht|ne sait pas"
+    r"|no sabe.*)"
 )
 _GRADES = {
     word: grade
@@ -52,35 +48,51 @@ def is_worded(name: str) -> bool:
     return any(word.isalpha() and (len(word) > 1 or not word.isascii()) for word in words(name))
 
 
-def stated_range(name: str) -> Range | None:
-    """`25 to 44`, `<25`, `65+` or `[25, 45)`; a lone number is a range of no width."""
-    text = " ".join(re.sub("[\u2010-\u2015\u2212]", "-", name).replace("_", " ").lower().split())
-    for pattern in (_BETWEEN, _BELOW, _ABOVE, _EXACTLY) if len(text) <= 60 else ():
-        if found := pattern.fullmatch(text):
-            numbers = [_number(each) for each in found.groups() if each]
-            low = -math.inf if pattern is _BELOW else numbers[0]
-            high = math.inf if pattern is _ABOVE else numbers[-1]
-            return (low, high) if low <= high else None
-    return None
+def is_non_answer(name: str) -> bool:
+    return bool(_NON_ANSWER.fullmatch(" ".join(words(name))))
 
 
-def _number(text: str) -> float:
-    return float(text.replace(",", "").removesuffix("k")) * (1000 if text.endswith("k") else 1)
+def named_ranges(names: Sequence[str]) -> list[Range | None]:
+    """Beside ranges, a name such as `None` is 0, and `Less than 5` begins above it."""
+    found = stated_ranges(names)
+    nothing = [
+        at
+        for at, name in enumerate(names)
+        if _NOTHING.fullmatch(" ".join(words(name))) and not is_non_answer(name)
+    ]
+    if len(nothing) != 1 or not any(each and each[0] < each[1] for each in found):
+        return found
+    found = [each and (1e-9 if each[0] == -math.inf else each[0], each[1]) for each in found]
+    return [(0.0, 0.0) if at in nothing else each for at, each in enumerate(found)]
 
 
-def stated_ranges(names: Sequence[str]) -> list[Range] | None:
-    """Each label's range, if all state one, none overlap, and they are not all lone numbers."""
-    found = [each for each in map(stated_range, names) if each]
-    if len(found) < len(names) or all(low == high for low, high in found):
+def scale(names: Sequence[str], like: Sequence[str] = ()) -> list[Range] | None:
+    """Each label's range, if all state one, none overlap, and they are not all lone numbers.
+
+    They are in the unit of the names `like`. `25 to 44` before `45 to 64` runs up to 45, and a
+    last lone number takes in itself.
+    """
+    reading, found = read_ranges(names), [each for each in named_ranges(names) if each]
+    factor, ordered = reading.factor(read_ranges(like)), sorted(found)
+    if len(found) < len(names) or not factor or all(low == high for low, high in found):
         return None
-    ordered = sorted(found)
-    apart = all(a != b and a[1] <= b[0] for a, b in pairwise(ordered))
-    return found if apart else None
+    if not all(a != b and a[1] <= b[0] for a, b in pairwise(ordered)):
+        return None
+    following, joined = {own: after[0] for own, after in pairwise(ordered)}, []
+    for (low, high), step in zip(found, reading.steps, strict=True):
+        after = following.get((low, high))
+        if after is not None and after - high <= max(1.001 * step, 0.02 * abs(high)):
+            high = after
+        low, high = (float(f"{factor * each:.12g}") for each in (low, high))
+        joined.append((low, high if low < high else math.nextafter(high, math.inf)))
+    return joined
 
 
 def grade(name: str) -> float | None:
     """Where a word such as `poor` or `very high` stands, with 0 for the middle."""
     *degrees, word = words(name) or [""]
+    if degrees[:1] == ["neither"]:
+        return 0.0
     if word not in _GRADES or any(each not in _DEGREES for each in degrees):
         return None
     return _GRADES[word] * math.prod(_DEGREES[each] for each in degrees)
@@ -88,8 +100,8 @@ def grade(name: str) -> float | None:
 
 def stated_order(names: Sequence[str]) -> list[int] | None:
     """Positions in `names` from the lowest to the highest, by their numbers or their grades."""
-    for read in (stated_range, grade):
-        keys = [key for key in map(read, names) if key is not None]
+    for found in (named_ranges(names), map(grade, names)):
+        keys: list[Any] = [key for key in found if key is not None]
         if len(set(keys)) == len(names):
             return sorted(range(len(names)), key=keys.__getitem__)
     return None

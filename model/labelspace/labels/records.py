@@ -48,7 +48,9 @@ class Label(Record):
     mean: list[float]
     sd: list[float]
     count: int = 0  # examples that it was placed from
-    frequency: float | None = None  # its share of the rows, where it has none of its own to count
+    frequency: float | None = (
+        None  # its share of the rows, where they are weighted or there are none
+    )
     f1: float | None = None  # on held-out rows
     examples: list[Example] = []
     band: Band | None = None  # its stretch of an ordered axis, which the Gaussian sums up
@@ -106,6 +108,7 @@ class Layer(Record):
     scores: Scores | None = None
     offset: float = 0.0  # on an ordered axis, how far its rows lie above what their samples say
     declared: Declared = Declared()
+    off_scale: list[str] = []  # refusals and the like. A row with one is taken to have no label.
 
 
 class Link(Record):

@@ -19,6 +19,7 @@ class Targets:
     names: list[str]
     codes: Codes
     declared: Declared = field(default_factory=Declared)
+    weights: Floats | None = None  # how much each row counts, if not all alike. Their mean is 1.
 
     @classmethod
     def of(
@@ -43,14 +44,24 @@ class Targets:
             np.pad(part.codes, ((0, 0), (0, width - part.codes.shape[1])), constant_values=-1)
             for part in parts
         ]
-        return replace(parts[0], codes=np.concatenate(padded))
+        return replace(parts[0], codes=np.concatenate(padded), weights=None)
 
     @property
     def labelled(self) -> Mask:
         return np.asarray(self.codes[:, 0] >= 0)
 
     def take(self, rows: Indices | Mask) -> "Targets":
-        return replace(self, codes=self.codes[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, codes=self.codes[rows], weights=weights)
+
+    def without(self, names: Sequence[str]) -> "Targets":
+        """The same rows. One that had only such labels now has none."""
+        if not names:
+            return self
+        kept = np.array([name not in names for name in self.names])
+        codes = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[self.codes]
+        codes = np.take_along_axis(codes, np.argsort(codes < 0, axis=1, kind="stable"), axis=1)
+        return replace(self, names=[name for name in self.names if name not in names], codes=codes)
 
     def shares(self) -> Floats:
         """(rows, labels): a row with several labels is an even mixture, in which a label that
@@ -66,16 +77,31 @@ class Targets:
         row, column = np.nonzero(self.codes >= 0)
         return row, self.codes[row, column]
 
+    def entry_weights(self) -> Floats:
+        """Of each of the `entries`: its part of its row's weight."""
+        row = self.entries()[0]
+        return np.asarray(
+            (1 if self.weights is None else self.weights[row]) / np.bincount(row)[row]
+        )
+
     @property
     def prior(self) -> Floats:
-        counts = self.counts() + 1
-        return np.asarray(counts / counts.sum())
+        mass = 1.0 + self.counts()
+        if self.weights is not None:
+            mass = 1 + np.bincount(self.entries()[1], self.entry_weights(), len(self.names))
+        return np.asarray(mass / mass.sum())
 
     def counts(self) -> Indices:
         """The rows that have each label."""
         codes = np.sort(self.codes, axis=1)
         first = (codes >= 0) & (np.diff(codes, axis=1, prepend=-1) != 0)
         return np.bincount(codes[first], minlength=len(self.names))
+
+
+def relative(weights: Sequence[float]) -> Floats:
+    """One survey's weights, with a mean of 1. A row of weight 0 keeps a trace, and so a place."""
+    found = np.asarray(weights, float) + 1e-300
+    return np.asarray(np.maximum(found / found.mean(), 1e-4))
 
 
 def strata(layers: Sequence[Targets]) -> Indices:

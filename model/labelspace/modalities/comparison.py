@@ -20,6 +20,7 @@ from labelspace.modalities.sources import Dataset
 
 _MOST_ROWS = 20_000  # of each dataset
 _LEAST_CELLS = 10  # on each side, to compare
+_LEAST_COUNTED = 30  # rows, to take a column for their numbers
 _FEW_CODES = 12  # which a person can pair by hand
 # From inches to centimetres, kilograms to pounds, years to months, and so on.
 _FACTORS = np.array([2.205, 2.54, 3.281, 7, 10, 12, 18, 24, 52, 60, 100, 365, 1000, 1e6])
@@ -118,7 +119,8 @@ def take_out_sentinels(every: list[Surveyed], least: int = 1) -> dict[str, tuple
 
 def differences(every: list[Surveyed]) -> list[Difference]:
     """At most one for each column."""
-    found: dict[str, Difference] = {}
+    stated = {key for each in every for key in each.as_is}
+    found = {d.key: d for each in every for d in _row_numbers(each) if d.key not in stated}
     for first, other in combinations(every, 2):
         for key in (key for key in first.cells if key not in {*first.as_is, *other.as_is, *found}):
             if min(len(first.filled(key)), len(other.filled(key))) >= _LEAST_CELLS:
@@ -143,6 +145,23 @@ def ask(questions: list[str]) -> None:
         more = [f"And {len(questions) - 10} more columns."] * (len(questions) > 10)
         opening = "The datasets' columns cannot be joined as they are."
         raise InputError("\n".join([opening, *questions[:10], *more]))
+
+
+def _row_numbers(each: Surveyed) -> Iterator[Difference]:
+    """A column that counts the rows of a sorted file gives away their labels, and no others'."""
+    for key, cells in each.cells.items():
+        if len(cells) < _LEAST_COUNTED or len(set(cells)) < len(cells):
+            continue
+        numbers = as_numbers(cells)
+        # Measurements that lie this close together would coincide somewhere.
+        if (numbers % 1 != 0).any() or np.ptp(numbers) > len(cells) ** 2 / 16:
+            continue
+        for attribute, labels in each.labels.items():
+            codes = np.unique(labels, return_inverse=True)[1][np.argsort(numbers)]
+            by_chance = 1 - np.square(np.bincount(codes) / len(codes)).sum()
+            if np.mean(codes[1:] != codes[:-1]) < by_chance / 2:
+                what = f"The column {each.own[key]!r} of {each.name!r} only numbers the rows"
+                yield Difference(key, f"{what}, which are sorted by their {attribute} label")
 
 
 def _difference(key: str, first: Surveyed, other: Surveyed) -> Iterator[Difference]:

@@ -30,6 +30,7 @@ class Distinct:
 
     rows: Indices  # one row of the fit for each
     shares: Floats  # (samples, labels)
+    weights: Floats  # the mean of each one's rows'
 
     @classmethod
     def of(
@@ -40,11 +41,14 @@ class Distinct:
         _, first, which = np.unique(sample[labelled], return_index=True, return_inverse=True)
         votes = np.zeros((len(first), len(targets.names)))
         np.add.at(votes, which, targets.take(labelled).shares())
-        return cls(labelled[first], votes / votes.sum(axis=1, keepdims=True))
+        weights = np.ones(len(first))
+        if targets.weights is not None:
+            weights = np.bincount(which, targets.weights[labelled]) / np.bincount(which)
+        return cls(labelled[first], votes / votes.sum(axis=1, keepdims=True), weights)
 
     @property
     def prior(self) -> Floats:
-        mass = self.shares.sum(axis=0) + 1
+        mass = self.weights @ self.shares + 1
         return np.asarray(mass / mass.sum())
 
 
@@ -107,19 +111,22 @@ def fit_classifier(
         outputs = own.shares - own.prior
         if exact:
             points = landmarks[sample[own.rows]]
-            ridge = exact_ridge(kernel.between(points, points), outputs, penalty)
+            ridge = exact_ridge(kernel.between(points, points), outputs, penalty / own.weights)
             coefficients = np.zeros((len(landmarks), len(targets.names)))
             coefficients[sample[own.rows]] = ridge.coefficients
         else:
             points = kernel.scaled(values[own.rows])
-            ridge = landmark_ridge(points, landmarks, kernel.width, outputs, penalty)
+            ridge = landmark_ridge(points, landmarks, kernel.width, outputs, penalty, own.weights)
             coefficients = ridge.coefficients
         fitted.append((own, ridge.left_out, coefficients))
     coefficients = np.concatenate([each[2] for each in fitted], axis=1)
     parts = (values[at : at + AT_ONCE] for at in range(0, len(values), AT_ONCE))
     kernels = (kernel.between(kernel.scaled(part), landmarks) for part in parts)
     scores = np.concatenate([each @ coefficients for each in kernels])
-    links = [fit_link(left_out, own.shares, own.prior) for own, left_out, _ in fitted]
+    links = [
+        fit_link(left_out, own.shares * own.weights[:, None], own.prior)
+        for own, left_out, _ in fitted
+    ]
     classes = Classifier(kernel, landmarks, coefficients, links, scores)
     for part, link, (own, left_out, _) in zip(classes.split(scores), links, fitted, strict=True):
         place = np.full(sample.max() + 1, -1)
@@ -138,7 +145,7 @@ def _pilot_rows(targets: Targets, sample: Indices, rng: np.random.Generator) -> 
         place[kept] = np.arange(len(kept))
         codes = -np.sort(-place[targets.codes], axis=1)
         targets = replace(targets, names=[targets.names[at] for at in kept], codes=codes)
-    return Distinct.of(targets, sample, _PILOT_ROWS, rng)
+    return Distinct.of(replace(targets, weights=None), sample, _PILOT_ROWS, rng)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,10 @@ class Link:
 
 
 def fit_link(scores: Floats, shares: Floats, prior: Floats, rounds: int = 30) -> Link:
-    """`scores` are left-out predictions of `shares - prior`; both are (rows, labels)."""
+    """`scores` are left-out predictions of `shares - prior`; both are (rows, labels).
+
+    A row's shares sum to its weight.
+    """
     stride = -(-scores.size // max(_MOST_CELLS, 1000 * len(prior)))
     scores, shares = scores[::stride], shares[::stride]
     rarity = -np.log(prior * len(prior))
@@ -37,7 +40,7 @@ def fit_link(scores: Floats, shares: Floats, prior: Floats, rounds: int = 30) ->
         height, inner = np.exp(numbers[0]), np.exp(numbers[1] + numbers[2] * rarity) * scores
         outer = height * np.arcsinh(inner)
         logs = scipy.special.log_softmax(outer - numbers[3] * rarity, axis=1)
-        slope = np.exp(logs) - shares
+        slope = np.exp(logs) * shares.sum(axis=1, keepdims=True) - shares
         by_gain = height * (slope * inner / np.sqrt(1 + inner**2)).sum(axis=0)
         slopes = (slope * outer).sum(), by_gain.sum(), by_gain @ rarity, -slope.sum(0) @ rarity
         stray = (numbers - _USUAL) / _STRAY

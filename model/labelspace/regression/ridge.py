@@ -18,8 +18,11 @@ class Ridge:
     left_out: Floats  # (rows, outputs)
 
 
-def exact_ridge(gram: Floats, outputs: Floats, penalty: float) -> Ridge:
-    """Every row is a landmark. `gram` is the kernel between them, and is overwritten."""
+def exact_ridge(gram: Floats, outputs: Floats, penalty: float | Floats) -> Ridge:
+    """Every row is a landmark. `gram` is the kernel between them, and is overwritten.
+
+    A row that counts twice has half the `penalty`.
+    """
     gram[np.diag_indices_from(gram)] += penalty
     factor = scipy.linalg.cholesky(gram.T, lower=True, overwrite_a=True)
     inverse = scipy.linalg.lapack.dtrtri(factor, 1, overwrite_c=True)[0]
@@ -47,16 +50,22 @@ def ridge_path(
 
 
 def landmark_ridge(
-    points: Floats, landmarks: Floats, width: float, outputs: Floats, penalty: float
+    points: Floats,
+    landmarks: Floats,
+    width: float,
+    outputs: Floats,
+    penalty: float,
+    weights: Floats,
 ) -> Ridge:
     """The same on a fixed set of landmarks (Nyström's method), in time linear in the rows."""
     own = likeness(squared_distances(landmarks, landmarks), width)
     normal, moments = penalty * (own + _JITTER * np.eye(len(own))), np.zeros_like(own[:, :1])
     parts = [slice(start, start + AT_ONCE) for start in range(0, len(points), AT_ONCE)]
     for part in parts:
-        features = likeness(squared_distances(points[part], landmarks), width)
+        root = np.sqrt(weights[part, None])
+        features = likeness(squared_distances(points[part], landmarks), width) * root
         normal += features.T @ features
-        moments = moments + features.T @ outputs[part]
+        moments = moments + features.T @ (outputs[part] * root)
     normal[np.diag_indices_from(normal)] *= 1 + 1e-12
     factor = scipy.linalg.cholesky(normal, lower=True)
     coefficients, left_out = scipy.linalg.cho_solve((factor, True), moments), np.empty_like(outputs)
@@ -64,6 +73,6 @@ def landmark_ridge(
         features = likeness(squared_distances(points[part], landmarks), width)
         residual = outputs[part] - features @ coefficients
         whitened = scipy.linalg.solve_triangular(factor, features.T, lower=True, check_finite=False)
-        leverage = np.einsum("ij,ij->j", whitened, whitened)
+        leverage = weights[part] * np.einsum("ij,ij->j", whitened, whitened)
         left_out[part] = outputs[part] - residual / np.maximum(1 - leverage, 1e-6)[:, None]
     return Ridge(coefficients, left_out)

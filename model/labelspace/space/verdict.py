@@ -100,11 +100,11 @@ def _scored(dataset: str, scores: DatasetScores, ranged: bool) -> tuple[Grade, s
     if ranged and skill < _LITTLE_SKILL:
         said = "the samples add little to the ranges that the labels state"
         return "weak", f"{where}: {said}: {figures}. Add columns that bear on them."
-    if skill < _NO_SKILL + chance and ours.rows >= 10:
-        advice = "Check that the labels belong to these samples, or add rows."
-        return "do-not-use", f"{where}: the samples do not predict the labels: {figures}. {advice}"
     if ours.rows < _FEW_ROWS:
         return "weak", f"{where}: too few held-out rows to judge: {figures}. Add rows."
+    if skill < _NO_SKILL + chance:
+        advice = "Check that the labels belong to these samples, or add rows."
+        return "do-not-use", f"{where}: the samples do not predict the labels: {figures}. {advice}"
     if skill < _LITTLE_SKILL:
         return "weak", f"{where}: the samples say little about the labels: {figures}."
     if ours.macro_f1 < scores.plain_macro_f1 - _BEHIND - 0.5 / ours.rows**0.5:

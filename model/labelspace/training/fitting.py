@@ -105,7 +105,7 @@ def fit_space(
             )
         else:
             trained = fit_kernels(project, material, inputs, hints, seed, scratch, progress)
-        trained = declare(material, trained)
+        trained = declare(material, trained, hints)
         progress("Judging the translations", 0, None)
         taxonomies = describe_taxonomies(material, trained)
         taxonomies = relate_taxonomies(taxonomies, material, trained, hints, scratch)

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelspace.arrays import Indices, some_of_each
 from labelspace.kinds import KINDS
-from labelspace.labels.declaring import unranged_labels, with_declared
+from labelspace.labels.declaring import scale_warnings, with_stated
 from labelspace.labels.hints import Hints
 from labelspace.labels.records import Layer
 from labelspace.labels.sides import Side
@@ -27,12 +27,15 @@ _KEPT = 1500  # rows of a taxonomy, or 8 a label, that a space keeps for later r
 _MOST_LEFT_OUT = 2_000_000  # coordinates
 
 
-def declare(material: Material, trained: Trained) -> Trained:
-    """Keep what the user declared with each layer."""
+def declare(material: Material, trained: Trained, hints: Hints) -> Trained:
+    """Keep what the user stated with each layer, and warn of what could not be used."""
     attributes = []
     for axes in trained.attributes:
-        pairs = zip(axes.layers, axes.targets(material), strict=True)
-        layers = [with_declared(layer, targets.declared) for layer, targets in pairs]
+        layers = []
+        for layer, targets in zip(axes.layers, axes.targets(material), strict=True):
+            layers.append(with_stated(layer, targets))
+            found = scale_warnings(layers[-1], use_names=hints.use_names)
+            material.warnings += [f"{targets.taxonomy}: {each}" for each in found]
         attributes.append(replace(axes, layers=layers))
     return replace(trained, attributes=attributes)
 
@@ -51,11 +54,7 @@ def describe_taxonomies(material: Material, trained: Trained) -> list[Taxonomy]:
             origin="fit",
             layers=own,
             links=material.links[name],
-            warnings=[
-                warning
-                for layer in own
-                for warning in scarce_labels(layer) + unranged_labels(layer)
-            ],
+            warnings=[warning for layer in own for warning in scarce_labels(layer)],
         )
         for name, own in layers.items()
     ]

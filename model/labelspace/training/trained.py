@@ -34,9 +34,9 @@ class TrainedAxes:
     besides: dict[tuple[int, int], Beside] = field(default_factory=dict)  # by pair of layers
 
     def targets(self, material: Material) -> list[Targets]:
-        return [
-            each.take(self.rows) for each in material.targets if each.attribute == self.record.name
-        ]
+        own = [each for each in material.targets if each.attribute == self.record.name]
+        pairs = zip(own, self.layers, strict=True)
+        return [each.take(self.rows).without(layer.off_scale) for each, layer in pairs]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import InputError, suggest
 from labelspace.kinds.axes.earlier import EarlierAxes
 from labelspace.labels.records import Link
-from labelspace.labels.targets import LabelFinder, Targets
+from labelspace.labels.targets import LabelFinder, Targets, relative
 from labelspace.limits import current_limits
 from labelspace.modalities.base import CacheUse, Prepared
 from labelspace.progress import Progress
@@ -58,6 +58,7 @@ class _Read:
     rows: Rows = field(default_factory=lambda: Rows([], [], [], []))
     labels: list[dict[str, list[tuple[str, ...]]]] = field(default_factory=list)  # by dataset
     prints: bytearray = field(default_factory=bytearray)
+    weights: dict[str, list[float]] = field(default_factory=dict)  # by dataset, if it has any
     repeats: RepeatFinder = field(default_factory=RepeatFinder)
 
 
@@ -135,8 +136,12 @@ def gather(
         values = cache.finish()
     sizes = [len(next(iter(labels.values()))) for labels in read.labels]
     source = np.repeat(np.arange(len(sizes)), sizes)
+    weights = None
+    if read.weights:
+        pairs = zip(project.datasets, sizes, strict=True)
+        weights = np.concatenate([relative(read.weights.get(s.name, [1] * n)) for s, n in pairs])
     targets = [
-        replace(_targets(project, read, key, names[key]), declared=declared)
+        replace(_targets(project, read, key, names[key]), declared=declared, weights=weights)
         for key, declared in declarations(project, names).items()
     ]
     dev = np.zeros(len(source), bool) if seed is None else _dev_rows(read, source, targets, seed)
@@ -197,6 +202,8 @@ def _read(
         for row in (row for row in used if row not in problems):
             read.rows.add(spec.name, batch.ids[row], batch.splits[row], batch.names[row])
             read.prints += fingerprint(batch.samples[row])
+            if batch.weights is not None:
+                read.weights.setdefault(spec.name, []).append(batch.weights[row])
             for attribute in labels:
                 labels[attribute].append(batch.labels[attribute][row])
         seen += len(batch) + len(batch.rejected)

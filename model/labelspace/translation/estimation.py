@@ -37,7 +37,7 @@ class _Rows:
         side = side.some(max(_MOST_CELLS // len(other.names), 4 * len(side.targets.names)), 100)
         row, label = side.targets.entries()
         entries, shape = np.arange(len(row)), (len(side.targets.names), len(row))
-        members = scipy.sparse.csr_array((1 / np.bincount(row)[row], (label, entries)), shape)
+        members = scipy.sparse.csr_array((side.targets.entry_weights(), (label, entries)), shape)
         return cls(label, members, other.ratios(side.samples)[row])
 
     def expected(self, pairs: Floats) -> Floats:
@@ -90,8 +90,9 @@ def through_overlap(
         side = side.some(_MOST_CELLS // 10 // len(way.target.names), 100)
         row, label = side.targets.entries()
         totals = 1e-6 * way.shares
-        np.add.at(totals, label, way(label, side.samples.take(row)))
-        found.append(normalised(totals) * (way.source.counts + way.source.prior)[:, None])
+        weights = side.targets.entry_weights()[:, None]
+        np.add.at(totals, label, weights * way(label, side.samples.take(row)))
+        found.append(normalised(totals) * way.source.prior[:, None] * (way.source.counts.sum() + 1))
     return replace(table, pairs=(found[0] + found[1].T) * allowed)
 
 

@@ -17,13 +17,13 @@ _CANDIDATES = 30  # of each label: the rest are not weighed
 _LEAST_LEVEL = 3.5  # standard errors of a chance cosine
 # Before the datasets speak, matches are the commoner the higher their grade, and other pairs thin
 # out quickly. Each belief is worth so many pairs.
-_MATCHES = 8 * normalised(_GRADES**2)
+_MATCHES = 5 * normalised(_GRADES**2)
 _OTHERS = 5 * normalised(np.exp(-10 * _GRADES))
 _STYLE = 0.3  # how far one match may stray from its grade, between unlike datasets
 _SUPPORT = 0.3  # the share of a label's rows, sent both ways, that speaks neither for nor against
 _ONE_POPULATION = 0.03  # the gap between two datasets, from which their rows no longer look it
 # Log odds: for each unit of the names' cosine, for equal names, and against another's namesake.
-_BY_COSINE, _NAMESAKE, _TAKEN = 15.0, 6.0, 2.0
+_BY_COSINE, _NAMESAKE, _TAKEN = 20.0, 6.0, 2.0
 _NOISY = 0.07  # the standard error of two means' cosine, from which their names count in full
 _FURTHER = 0.7  # counterparts that a label is expected to have besides its first
 _ROUNDS = 6
@@ -116,7 +116,7 @@ def _densities(cosines: Floats, variance: Floats, chance: float, level: float) -
     """(grades, pairs): of each pair's cosine, were it of each grade."""
     expected = level * _GRADES[:, None]
     style = (_STYLE * _GRADES[:, None]) ** 2 * level * (1.05 - level)
-    variance = variance + style + 0.1 * chance * (1.02 - level**2)
+    variance = variance + style + chance * (1.005 - level**2)
     return np.asarray(
         np.exp(-((cosines.clip(0, level) - expected) ** 2) / variance / 2) / variance**0.5
     )

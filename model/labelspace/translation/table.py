@@ -82,7 +82,8 @@ class Table:
     @cached_property
     def shares(self) -> Floats:
         """p(target label | source label), given that there is one."""
-        return normalised((self.pairs + 1e-300) * self.open)
+        pairs = self.pairs * self.open
+        return normalised(np.where(pairs.any(axis=1, keepdims=True), pairs, self.open))
 
     @cached_property
     def linked(self) -> Floats:
@@ -113,7 +114,7 @@ class Table:
         """(rows, target labels): p(target label | the source label at `code`, the sample), given
         that there is one. `ratios` are the target's for these samples, if they are at hand."""
         if self.overlap:
-            return normalised(self.overlap(code, samples) * (self.shares[code] > 1e-200))
+            return normalised(self.overlap(code, samples) * (self.shares[code] > 0))
         ratios = self.target.ratios(samples) if ratios is None else ratios
         return normalised(self.shares[code] * tempered(ratios, self.trust))
 

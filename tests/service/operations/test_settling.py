@@ -52,7 +52,7 @@ def test_answers_rules_and_the_union_survive_a_new_fit(site):
         row["id"]: row["level_label"] for row in rows if row["level_decided_by"] == "review"
     }
     assert reviewed == dict(pd.read_csv(sheet, dtype=str)[["id", "answer"]].to_numpy())
-    assert given_to(merged(site, "gauges@2", "sevenths"), "one") == {("lowest", "model")}
+    assert given_to(merged(site, "gauges@2", "sevenths"), "one") == {("lowest", "original")}
     assert given_to(merged(site, "gauges@2", "thirds"), "three") == {("", "abstained")}
     site.cli("space", "export", "gauges@2", "-o", site.folder / "out")
     assert len(labelspace.load(site.folder / "out").manifest.additions[0].answers) == 20

@@ -51,7 +51,7 @@ def test_answers_correct_their_rows_and_improve_all_others(space, fitted):
 
 @pytest.mark.parametrize(("right", "rows"), [(0, 1), (9, 10), (10, 10), (21, 30), (950, 1000)])
 def test_the_measured_interval_is_the_exact_one(right, rows):
-    measured = _measured("y", [(True, at < right) for at in range(rows)])
+    measured = _measured("y", [(1.0, True, at < right) for at in range(rows)])
     exact = binomtest(right, rows).proportion_ci()
     assert (measured.low, measured.high) == pytest.approx(exact, abs=2e-4)
 
@@ -76,9 +76,10 @@ def test_answers_can_say_that_a_label_has_no_counterpart():
     [
         ({"answer": "fifth"}, "'fifth'.* is no label of 'survey'"),
         ({"answer": None}, "no answers"),
-        ({"id": "nobody"}, "no rows with the id 'nobody'"),
+        ({"id": "nobody", "key": None}, "no one row with the id 'nobody'"),
+        ({"key": "k0"}, "no one row with the id .* and the sample that was asked about"),
         ({"dataset": "survey"}, "'survey', which is no dataset to translate"),
-        ({"id": "1", "row": 1, "answer": ["first", "second"] * 2}, "two answers"),
+        ({"id": "1", "row": 1, "key": None, "answer": ["first", "second"] * 2}, "two answers"),
     ],
 )
 def test_a_wrong_sheet_is_refused_by_name_and_changes_nothing(space, fitted, changes, named):
@@ -98,4 +99,4 @@ def test_a_sheet_saved_another_way_gives_the_same(fitted, tmp_path, separator, e
         path := tmp_path / "r.csv", sep=separator, encoding=encoding, decimal=",", index=False
     )
     assert len(clean.answers) == 9
-    assert merges.view(fitted[0]).apply_review("survey", path) == clean
+    assert merges.view(fitted[0]).apply_review("survey", path, encoding=encoding) == clean

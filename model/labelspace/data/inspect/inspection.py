@@ -47,6 +47,7 @@ class Inspection(BaseModel):
     rows: int
     rejected: int
     labels: dict[str, dict[str, int]]  # attribute, label
+    weighted: dict[str, dict[str, float]] = {}  # the same as sums of weights, if there are any
     unlabelled: dict[str, int]
     splits: dict[str, int]  # "none" where the data does not say
     labels_by_split: dict[str, dict[str, dict[str, int]]]
@@ -92,6 +93,7 @@ def _inspect(
 ) -> tuple[Inspection, list[str]]:
     """Also those of its warnings that are about odd values in the sample's columns."""
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    weighted: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     splits: Counter[str] = Counter()
     unlabelled = dict.fromkeys(dataset.attributes, 0)
     rejected, shown, finder = 0, list[RejectedRow](), DuplicateFinder()
@@ -104,6 +106,11 @@ def _inspect(
             for (split, labels), count in Counter(zip(batch.splits, rows, strict=True)).items():
                 counts[split or "none"][attribute].update(dict.fromkeys(labels, count))
                 unlabelled[attribute] += count * (not labels)
+            for labels, weight in (
+                () if batch.weights is None else zip(rows, batch.weights, strict=True)
+            ):
+                for label in set(labels):
+                    weighted[attribute][label] += weight
         rejected += len(batch.rejected)
         for row in batch.rejected[: _MOST_SHOWN - len(shown)]:
             shown.append(RejectedRow(file=row.file, line=row.line, id=row.id, reason=row.reason))
@@ -125,6 +132,7 @@ def _inspect(
             name: {label: sum(each[name][label] for each in by_split.values()) for label in labels}
             for name, labels in order.items()
         },
+        weighted=weighted,
         unlabelled=unlabelled,
         splits={split: splits[split] for split in in_order},
         labels_by_split=by_split,

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from labelspace.arrays import Floats
 from labelspace.kinds.bands.fitting import fit_bands
 from labelspace.kinds.bands.layer import BandLayer
+from labelspace.kinds.bands.off_scale import off_scale
 from labelspace.kinds.bands.placing import Banded, place_bands
 from labelspace.kinds.bands.registering import as_bands, by_ranges, held_out
 from labelspace.kinds.bands.units import Ruler
@@ -30,6 +32,9 @@ class Bands(Kind):
         like: Axes | None = None,
     ) -> Axes | None:
         return fit_bands(rows, classifier, rng, insist=like is not None)
+
+    def off_scale(self, targets: Targets, predicted: Floats, hints: Hints) -> list[str]:
+        return off_scale(targets, predicted, use_names=hints.use_names)
 
     def place(
         self, layer: Layer, side: Side, known: Mapping[str, tuple[Gaussians, Side]], hints: Hints

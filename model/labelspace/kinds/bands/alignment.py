@@ -12,8 +12,9 @@ import numpy as np
 import scipy
 
 from labelspace.arrays import Floats, Mask
+from labelspace.config.ranges import Range
 from labelspace.kinds.bands.populations import Offset
-from labelspace.labels.names import Range, grade, is_worded, words
+from labelspace.labels.names import grade, is_worded, words
 
 _TIED = 1e-3  # the error of an equation that ties two cuts
 _NAMES_HOLD, _LINKS_HOLD = 9.0, 25.0  # the chi-square that a tie may cost before it is dropped

@@ -21,12 +21,12 @@ class Graded:
     order: Indices  # the labels' positions, from the lowest to the highest
     row: Indices
     rank: Indices
-    weight: Floats  # the entries of a row sum to 1
+    weight: Floats  # the entries of a row sum to its weight
 
     @classmethod
     def of(cls, targets: Targets, order: Indices) -> "Graded":
         row, label = targets.entries()
-        return cls(order, row, np.argsort(order)[label], 1 / np.bincount(row)[row])
+        return cls(order, row, np.argsort(order)[label], targets.entry_weights())
 
     def take(self, rows: Mask) -> "Graded":
         kept = rows[self.row]

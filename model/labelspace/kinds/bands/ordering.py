@@ -7,7 +7,7 @@ import numpy as np
 from labelspace.arrays import Floats, Indices
 from labelspace.kinds.bands.cuts import Graded
 from labelspace.kinds.bands.truncation import moments
-from labelspace.labels.names import stated_order, stated_ranges
+from labelspace.labels.names import scale, stated_order
 from labelspace.labels.targets import Targets
 
 # The share of what the samples' own order explains that the names' order must explain too.
@@ -62,7 +62,7 @@ def named_order(
         return correlation(targets.shares() @ scores, along) ** 2
 
     needed = _WORDS_HOLD * explained(found)
-    if stated_ranges(targets.names):
+    if scale(targets.names):
         needed = _RANGES_HOLD * explained(found) - _FAINT
     holds = explained(np.array(named)) >= needed - _CHANCE / len(predicted)
     return np.array(named) if holds else None
@@ -70,7 +70,7 @@ def named_order(
 
 def is_certain(targets: Targets, *, named: bool) -> bool:
     """Whether the labels are bands whatever the samples say. `named` is that their order holds."""
-    return bool(targets.declared.ranking(targets.names) or (named and stated_ranges(targets.names)))
+    return bool(targets.declared.ranking(targets.names) or (named and scale(targets.names)))
 
 
 def directions(evidence: Floats, first: Sequence[float]) -> Floats:

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from labelspace.arrays import Floats, Indices
+from labelspace.config.ranges import Range, read_ranges
 from labelspace.kinds.bands.alignment import Scale, align
 from labelspace.kinds.bands.cuts import WRONG
 from labelspace.kinds.bands.layer import BandLayer
@@ -15,7 +16,7 @@ from labelspace.kinds.bands.truncation import FAR, log_mass
 from labelspace.kinds.base import Beside
 from labelspace.kinds.gaussians import MIN_SD, Alignment
 from labelspace.labels.hints import Hints, contradiction
-from labelspace.labels.names import Range, stated_ranges
+from labelspace.labels.names import scale
 from labelspace.labels.records import Band, Doubt, Label, Layer, Readout
 from labelspace.labels.sides import Sampled, Side, shared_rows
 
@@ -47,16 +48,16 @@ class Banded:
     def declares_ranges(self) -> bool:
         return len(self.side.targets.declared.ranges) == len(self.order)
 
-    def ranges(self, use_names: bool) -> list[Range] | None:
-        """From the lowest label to the highest."""
+    def ranges(self, use_names: bool, like: Sequence[str]) -> list[Range] | None:
+        """From the lowest label to the highest. Names are read in the unit of those `like`."""
         if self.layer:
             known = [self.layer.labels[at].range for at in self.order]
             return [each.bounds for each in known if each] if all(known) else None
         if self.declares_ranges:
             return sorted(map(self.side.targets.declared.bounds, self.side.targets.names))
-        found = stated_ranges(self.side.targets.names) if use_names and self.named else None
+        found = scale(self.side.targets.names, like) if use_names and self.named else None
         ranked = found and [found[at] for at in self.order]
-        return _joined(ranked) if ranked and ranked == sorted(ranked) else None
+        return ranked if ranked and ranked == sorted(ranked) else None
 
 
 def place_bands(
@@ -64,9 +65,11 @@ def place_bands(
 ) -> tuple[list[Layer], dict[tuple[int, int], Beside]]:
     """Each taxonomy's layer, and how each pair lies."""
     scales, linked, gaps = [], {}, {}
+    every = (each.side.targets.names for each in taxonomies)
+    like = next((names for names in every if read_ranges(names).unit), [])
     for each in taxonomies:
         targets = each.side.targets
-        names, ranges = [targets.names[at] for at in each.order], each.ranges(hints.use_names)
+        names, ranges = [targets.names[at] for at in each.order], each.ranges(hints.use_names, like)
         known = each.cuts, each.covariance, each.offset, ranges
         scales.append(
             Scale(targets.taxonomy, names, *known, each.declares_ranges, each.layer is not None)
@@ -80,8 +83,8 @@ def place_bands(
             gaps[a, b] = gap
     found = align(scales, linked, gaps, use_names=hints.use_names)
     layers = [
-        each.layer or band_layer(each, cuts, offset, scale.ranges if found.ranged else None)
-        for each, scale, cuts, offset in zip(
+        each.layer or band_layer(each, cuts, offset, own.ranges if found.ranged else None)
+        for each, own, cuts, offset in zip(
             taxonomies, scales, found.cuts, found.offsets, strict=True
         )
     ]
@@ -100,18 +103,6 @@ def place_bands(
         apart = _BESIDE_OFFSET * max(taxonomies[at].offset.sd for at in (a, b))
         besides[a, b] = Beside(Alignment(blur=max(found.blur[a, b], apart)), doubts)
     return layers, besides
-
-
-def _joined(ranges: list[Range]) -> list[Range]:
-    """`25 to 44` before `45 to 64` runs up to 45, and a last lone number takes in itself."""
-    joined = []
-    for (low, high), (after, _) in zip(ranges, [*ranges[1:], (np.inf, 0)], strict=True):
-        touches = after - high <= 1 or after - high <= 0.02 * abs(high)
-        touches &= bool(np.isfinite(after))
-        joined.append(
-            (low, after if touches else float(np.nextafter(high, np.inf)) if low == high else high)
-        )
-    return joined
 
 
 def _edges(each: Banded, cuts: Floats) -> tuple[Floats, Floats]:

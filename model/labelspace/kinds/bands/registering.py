@@ -12,7 +12,7 @@ from labelspace.kinds.bands.placing import Banded, band_layer
 from labelspace.kinds.bands.populations import Offset, expected_offset
 from labelspace.kinds.bands.units import Ruler
 from labelspace.labels.hints import Hints
-from labelspace.labels.names import stated_ranges
+from labelspace.labels.names import scale
 from labelspace.labels.records import Layer
 from labelspace.labels.scoring import nearly_as_good
 from labelspace.labels.sides import Sampled, Side
@@ -31,7 +31,7 @@ def as_bands(side: Side, layer: Layer, known: list[Side], hints: Hints) -> Bande
         along = targets.shares() @ normal_scores(targets, named)
         falls = correlation(along, mean) * len(mean) ** 0.5 < -2
         # Ranges give the axis its units, so they cannot run against it.
-        if falls and (targets.declared.ranges or stated_ranges(targets.names)):
+        if falls and (targets.declared.ranges or scale(targets.names)):
             return None
         order = named[::-1] if falls else named
     cuts, scores = fit_cuts([Graded.of(targets, order)], mean, sd**2, terms=0), layer.scores

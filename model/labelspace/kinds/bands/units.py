@@ -32,18 +32,21 @@ class Ruler:
     def of(cls, layers: Sequence[Gaussians]) -> Self | None:
         """None unless two places on the axis have a value."""
         knots: dict[float, list[float]] = {}
-        ends = []
+        ends, counted = [], True
         for layer in (each for each in layers if isinstance(each, BandLayer)):
             if not all(label.range for label in layer.layer.labels):
                 continue
             ranges = [label.range.bounds for label in layer.layer.labels if label.range]
             ends += [min(ranges)[0], max(ranges)[1]]
+            counted &= not layer.layer.declared.ranges and "°" not in "".join(layer.names)
             for below, above in pairwise(np.argsort([low for low, _ in ranges])):
                 middle = (ranges[below][1] + ranges[above][0]) / 2
                 knots.setdefault(middle, []).append(layer.high[below])
         if not ends:
             return None
         bounds = min(ends), max(ends)
+        if counted and bounds[0] == -np.inf and min(knots, default=0) > 0:
+            bounds = 0.0, bounds[1]  # nobody is `Under 18` by being -2
         if len(knots) < 2:
             knots |= {v: [z] for v, z in zip(bounds, (-_END, _END), strict=True) if np.isfinite(v)}
         values = np.array(sorted(knots))

@@ -13,7 +13,7 @@ from labelspace.kinds.classes.axes import Linear, assembled, principal_axes, sur
 from labelspace.kinds.classes.readout import calibrated
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.records import Layer, UnusedAxis
-from labelspace.labels.scoring import Predicted, log_loss, nearly_as_good
+from labelspace.labels.scoring import Predicted, log_loss
 from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import Targets
 from labelspace.regression.classifier import Classifier
@@ -21,6 +21,7 @@ from labelspace.regression.classifier import Classifier
 MOST_AUTO_AXES = 64
 _UNUSED = 6  # axes that are reported
 _MOST_STRAIGHT = 32  # numbers in a vector, for the axes to be tried as straight lines through it
+_BENDING = 0.1  # of what samples say of the labels: the most that straight axes may lose
 _COVERED, _COVERING = 0.9, 1.645
 
 
@@ -35,7 +36,7 @@ class Classes(Kind):
         like: Axes | None = None,
     ) -> Axes | None:
         """With all the axes that are allowed. `checked` keeps those that held-out rows need."""
-        if like and like.samples.odds is None:
+        if like and like.straight:
             return self._straight(rows, classifier)
         bent = self._bent(rows, classifier, rows.most_axes or MOST_AUTO_AXES)
         if like or rows.embedded or rows.values.shape[1] > _MOST_STRAIGHT:
@@ -44,9 +45,9 @@ class Classes(Kind):
         count, layers = straight.record.axes, [each.take(some) for each in rows.layers]
         loss, base = np.mean([_losses(straight, rows, at) for at in range(len(layers))], axis=0)
         rival = float(np.mean([link.loss for link in classifier.links]))
-        if loss >= rival and not (
-            nearly_as_good(loss, rival, base)
-            and count < self.count([_judge(bent.samples.points[some], layers)], bent.record.axes)
+        if loss > rival and (
+            loss - rival > _BENDING * (base - rival)
+            or count > self.count([_judge(bent.samples.points[some], layers)], bent.record.axes)
         ):
             return bent
         # The bent axes are those that it does without.
@@ -58,7 +59,7 @@ class Classes(Kind):
         self, axes: Axes, rows: Labelled, classifier: Classifier, folds: Sequence[Fold]
     ) -> tuple[Axes, list[Predicted]]:
         """The folds say how many axes are kept, how sure each layer is, and how wide the sd."""
-        if axes.samples.odds is not None:
+        if not axes.straight:
             judges = [_held_out_judge(fold) for fold in folds]
             count = self.count(judges, axes.record.axes)
             axes = self._bent(
@@ -137,12 +138,13 @@ def _held_out_judge(fold: Fold) -> AxisJudge:
 
 
 def _losses(axes: Axes, rows: Labelled, at: int) -> tuple[float, float]:
-    """A layer's log loss, and that of its frequencies. Each number that was fitted on these same
-    rows flatters it by a nat."""
+    """A layer's log loss by the axes alone, and that of its frequencies. Each number that was
+    fitted on these same rows flatters it by a nat."""
     own, layer = rows.layers[at], Gaussians(axes.layers[at])
     shares, numbers = own.take(own.labelled).shares(), layer.means.size
     numbers += axes.record.axes * rows.values.shape[1] / len(rows.layers)
-    loss = log_loss(layer.probabilities(axes.samples.take(own.labelled)), shares)
+    on_axes = replace(axes.samples.take(own.labelled), odds=None)
+    loss = log_loss(layer.probabilities(on_axes), shares)
     return loss + numbers / len(shares), -float(layer.prior @ np.log(layer.prior))
 
 

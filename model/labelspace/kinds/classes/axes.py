@@ -10,7 +10,7 @@ from labelspace.kinds.axes.orientation import between_labels, label_means, orien
 from labelspace.kinds.base import Axes, Labelled
 from labelspace.kinds.classes.placement import estimate_gaussians, fit_layer
 from labelspace.kinds.gaussians import MIN_SD, Gaussians
-from labelspace.labels.records import Attribute, Detail, Readout, UnusedAxis
+from labelspace.labels.records import Attribute, Detail, UnusedAxis
 from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import strata
 from labelspace.regression.classifier import Classifier
@@ -50,9 +50,8 @@ def assembled(
     *,
     straight: bool,
 ) -> Axes:
-    """`linear` reads the scaled samples if `straight`. Otherwise it reads the log odds, and each
-    layer also has its own among those as detail, so that a label never depends on the axes alone.
-    """
+    """`linear` reads the scaled samples if `straight`, and otherwise the log odds. Each layer
+    also has its own among those as detail, so that a label never depends on the axes alone."""
     points = linear(classifier.kernel.scaled(rows.values) if straight else classifier.logits)
     some = surveyed(rows)
     on_some = [each.take(some) for each in rows.layers]
@@ -61,12 +60,10 @@ def assembled(
     layers, owner = [], classifier.owners
     for at, each in enumerate(rows.layers):
         own = each.take(each.labelled), points[each.labelled]
-        readout = Readout(detail=Detail(column=int(owner[:, at].argmax())))
-        layers.append(
-            fit_layer(*own)
-            if straight
-            else estimate_gaussians(*own).model_copy(update={"readout": readout})
-        )
+        layer = fit_layer(*own) if straight else estimate_gaussians(*own)
+        detail = Detail(column=int(owner[:, at].argmax()))
+        readout = layer.readout.model_copy(update={"detail": detail})
+        layers.append(layer.model_copy(update={"readout": readout}))
     means = np.concatenate([Gaussians(layer).means for layer in layers])
 
     def sampled(points: Floats, logits: Floats) -> Sampled:
@@ -74,7 +71,7 @@ def assembled(
         odds = np.exp(logits)
         chances = odds / (odds @ owner @ owner.T * len(layers))
         square = chances @ means**2 - 2 * points * (chances @ means) + points * points
-        return Sampled(points, np.sqrt(square + MIN_SD**2), odds=None if straight else logits)
+        return Sampled(points, np.sqrt(square + MIN_SD**2), odds=logits)
 
     def formula(scaled: Floats, kernel: Floats) -> Sampled:
         logits = classifier(kernel)
@@ -91,4 +88,6 @@ def assembled(
         shares=(between / (between.sum() + 1e-12)).tolist(),
         period=rows.period,
     )
-    return Axes(record, layers, samples, classifier.kernel, classifier.landmarks, formula)
+    return Axes(
+        record, layers, samples, classifier.kernel, classifier.landmarks, formula, {}, straight
+    )

@@ -12,6 +12,7 @@ from labelspace.errors import InputError
 from labelspace.formats.numbers import read_numbers
 from labelspace.labels.records import Example
 from labelspace.labels.sides import Sampled
+from labelspace.labels.targets import relative
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
@@ -62,6 +63,7 @@ class Projected:
     numbers: dict[str, Floats]
     usable: Mask  # test rows are for scoring, unless there are no others
     warnings: list[str]
+    weights: Floats | None
 
 
 def project_examples(
@@ -76,7 +78,7 @@ def project_examples(
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
     samples: dict[str, list[Sampled]] = {attribute: [] for attribute in space.axes}
     values: dict[str, list[Floats]] = {column: [] for column in numbers}
-    inputs, prints = [], []
+    inputs, prints, weights = [], [], list[float]()
     rejected, first, outliers = 0, "", 0
     dataset = space.aligned(dataset)
     total = dataset.count() if progress else None
@@ -98,6 +100,7 @@ def project_examples(
                 (found if labels else Sampled(found.points, found.sd)).take(kept)
             )
         prints.append(fingerprints(batch.samples))
+        weights += [] if batch.weights is None else batch.weights.tolist()
         if labels and encoded.values.ndim == 2:
             inputs.append(encoded.values[kept])
         for column in values:
@@ -128,4 +131,5 @@ def project_examples(
         {column: np.concatenate(parts) for column, parts in values.items()},
         usable,
         warnings,
+        relative(weights) if weights else None,
     )

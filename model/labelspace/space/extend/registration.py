@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from labelspace.arrays import Indices
 from labelspace.config.declarations import Declared
 from labelspace.config.documents import Document, Text, validate
 from labelspace.config.project import Name
@@ -17,7 +18,7 @@ from labelspace.kinds.classes.placement import place
 from labelspace.kinds.classes.priors import Precedent
 from labelspace.kinds.classes.readout import fit_readout
 from labelspace.kinds.gaussians import MIN_SD, Gaussians, within_covariance
-from labelspace.labels.declaring import unranged_labels, with_declared
+from labelspace.labels.declaring import scale_warnings, with_declared, with_stated
 from labelspace.labels.records import Label, Layer, Link
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import LabelFinder, Targets
@@ -89,26 +90,23 @@ def from_examples(
         targets = Targets.of(name, attribute, rows, [*names, *(link.label for link in own)])
         known = (declared or {}).get(attribute, Declared())
         period = space.attribute(attribute).period
-        targets = replace(
-            targets, declared=known.checked(targets.names, f"{name!r}, {attribute}", period)
-        )
-        side, used = (
-            _side(space, projected, targets),
-            np.flatnonzero(targets.labelled & projected.usable),
-        )
+        known = known.checked(targets.names, f"{name!r}, {attribute}", period)
+        targets = replace(targets, declared=known, weights=projected.weights)
+        hints = replace(hints_of(space), links={**hints_of(space).links, name: own})
+        side, used, layer = _placed(space, projected, targets, own)
+        predicted = Gaussians(layer).probabilities(side.samples.take(used))
+        if off_scale := space.kind(attribute).off_scale(targets.take(used), predicted, hints):
+            targets, own = targets.without(off_scale), [e for e in own if e.label not in off_scale]
+            side, used, layer = _placed(space, projected, targets, own)
         sides[attribute] = examples = side.take(used)
-        counts = examples.targets.counts().tolist()
-        require_labels(name, attribute, dict(zip(targets.names, counts, strict=True)))
-        layer = place(examples, _precedent(space, targets, own))
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
         others = {
             n: (each, side_of(space, attribute, n))
             for n, each in space.with_rows(attribute).items()
         }
-        hints = replace(hints_of(space), links={**hints_of(space).links, name: own})
         layer, besides[attribute] = space.kind(attribute).place(layer, examples, others, hints)
-        layer = with_declared(layer, targets.declared)
-        warnings += unranged_labels(layer)
+        layer = with_stated(layer.model_copy(update={"off_scale": off_scale}), examples.targets)
+        warnings += scale_warnings(layer, use_names=hints.use_names)
         layers.append(with_examples(layer, targets, side.samples, used, projected.rows))
         linked += own
     taxonomy = Taxonomy(
@@ -133,12 +131,19 @@ def translated(
     return taxonomy.model_copy(update={"translations": found})
 
 
-def _side(space: FrozenSpace, projected: Projected, targets: Targets) -> Side:
+def _placed(
+    space: FrozenSpace, projected: Projected, targets: Targets, links: list[Link]
+) -> tuple[Side, Indices, Layer]:
+    """Every row, those that are examples, and the Gaussians of those."""
     attribute, values, prints = targets.attribute, projected.values, projected.prints
     samples, kernel = projected.samples[attribute], space.reference.kernel(attribute)
     space.reference.leave_out(attribute, samples, prints, np.arange(len(prints)))
     scaled = kernel.scaled(values) if kernel and values is not None else samples.points
-    return Side(targets, samples, prints, scaled)
+    side = Side(targets, samples, prints, scaled)
+    used = np.flatnonzero(targets.labelled & projected.usable)
+    counts = targets.take(used).counts().tolist()
+    require_labels(targets.taxonomy, attribute, dict(zip(targets.names, counts, strict=True)))
+    return side, used, place(side.take(used), _precedent(space, targets, links))
 
 
 def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxonomy:

@@ -200,7 +200,7 @@ class Relabeller:
         positions = []
         for row, index in distinct.items():
             try:
-                found = [gaussians.position(name, self.taxonomy or "") for name in row]
+                found = gaussians.positions(row, self.taxonomy or "")
             except InputError as error:
                 found = []
                 problems.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), str(error)))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelspace.arrays import Indices, some_of_each
+from labelspace.arrays import Indices, softmax, some_of_each
 from labelspace.kinds import KINDS
 from labelspace.kinds.axes.earlier import EarlierAxes
-from labelspace.kinds.base import Axes, Fold, Labelled
+from labelspace.kinds.base import Axes, Fold, Kind, Labelled
 from labelspace.labels.scoring import Predicted
 from labelspace.labels.targets import strata
 from labelspace.regression.classifier import Classifier, fit_classifier
@@ -21,11 +21,38 @@ _SUPPORTING = 3000  # rows of the taxonomies that have had enough, in a fold for
 
 def fit_attribute(
     rows: Labelled, rng: np.random.Generator, progress: Callable[[float], None]
+) -> tuple[Axes, list[Predicted], Indices]:
+    """The first kind that suits the labels, and the rows that have one on its scale.
+
+    `progress` gets the share that is done.
+    """
+    whole = _classifier(rows, rng)
+    predicted = [softmax(each) for each in whole.split(whole.logits)]
+    for kind in KINDS.values():
+        left_out = [
+            kind.off_scale(each.take(each.labelled), own[each.labelled], rows.hints)
+            for each, own in zip(rows.layers, predicted, strict=True)
+        ]
+        own, kept, classifier = rows, np.arange(len(rows.values)), whole
+        if any(left_out):
+            own, kept = rows.without(left_out)
+            classifier = _classifier(own, rng)
+        if axes := kind.fit(own, classifier, rng):
+            axes, scores = _checked(kind, axes, own, classifier, rng, progress)
+            pairs = zip(axes.layers, left_out, strict=True)
+            layers = [layer.model_copy(update={"off_scale": names}) for layer, names in pairs]
+            return replace(axes, layers=layers), scores, kept
+    raise AssertionError("Any labels can be classes.")
+
+
+def _checked(
+    kind: Kind,
+    axes: Axes,
+    rows: Labelled,
+    classifier: Classifier,
+    rng: np.random.Generator,
+    progress: Callable[[float], None],
 ) -> tuple[Axes, list[Predicted]]:
-    """The first kind that suits the labels. `progress` gets the share that is done."""
-    classifier = _classifier(rows, rng)
-    tried = ((kind, kind.fit(rows, classifier, rng)) for kind in KINDS.values())
-    kind, axes = next((kind, axes) for kind, axes in tried if axes)
     folds, dealt = list[Fold](), list(_dealt(rows, rng))
     for trained, held in dealt:
         progress((len(folds) + 1) / (len(dealt) + 1))

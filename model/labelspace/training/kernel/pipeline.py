@@ -53,7 +53,7 @@ def fit_kernels(
             hints=hints,
             earlier=material.earlier,
         )
-        axes, predicted = fit_attribute(labelled, rng, tick)
+        axes, predicted, kept = fit_attribute(labelled, rng, tick)
         found.append(axes)
         samples = axes.samples
         if samples.odds is not None:  # the encoder gives every attribute's side by side
@@ -63,11 +63,11 @@ def fit_kernels(
                 record=axes.record,
                 layers=[_moved(layer, odds) for layer in axes.layers],
                 predicted=predicted,
-                rows=rows,
+                rows=rows[kept],
                 samples=samples,
-                unseen=np.ones(len(rows), dtype=bool),
+                unseen=np.ones(len(kept), dtype=bool),
                 kernel=axes.kernel,
-                left_out=np.flatnonzero(single),
+                left_out=np.flatnonzero(single[kept]),
                 besides=axes.besides,
             )
         )

@@ -162,9 +162,12 @@ def _show_inspection(path: Path, found: "Inspection") -> None:
     splits = list(found.labels_by_split) if len(found.labels_by_split) > 1 else []
     for attribute, counts in found.labels.items():
         by_split = [found.labels_by_split[split].get(attribute, {}) for split in splits]
-        shown = list(counts.items())[:_LABELS_SHOWN]
+        shown, heads = list(counts.items())[:_LABELS_SHOWN], splits
+        if weighted := found.weighted.get(attribute):
+            by_split.append({name: round(total) for name, total in weighted.items()})
+            heads = [*splits, "weighted"]
         show_table(
-            ["label", "rows", *splits],
+            ["label", "rows", *heads],
             ([name, count, *(each.get(name, 0) for each in by_split)] for name, count in shown),
             f"{attribute}: {len(counts):,} labels",
         )

@@ -44,7 +44,7 @@ def count_merge(store: Store, reference: str, source: str, target: str) -> Merge
         for attribute in counts.keys() & chunk.batch.labels.keys():
             layer, given = space.gaussians(source, attribute), chunk.added[f"{attribute}_label"]
             for own, label in zip(chunk.batch.labels[attribute], given.to_pylist(), strict=True):
-                for position in {layer.position(name, source) for name in own}:
+                for position in set(layer.positions(own, source)):
                     counts[attribute][layer.names[position]][label] += 1
     return MergeCounts(
         total=total,
