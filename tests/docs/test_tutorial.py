@@ -50,6 +50,7 @@ def test_the_tutorial_merges_two_surveys_and_three_corpora(site, shared_data, tm
     )
     reader.follow("docs/tutorial.md")
 
+    assert "off the scale" in reader.output("fit shells")
     assert "broader than E" in reader.output("crosswalk shells")
     assert "of 30 random rows are right" in reader.output("--apply")
     truth, five = (
