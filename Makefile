@@ -12,9 +12,10 @@ demo: install
 quick: dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/kinds tests/translation tests/space
 
+# Three workers on two cores, because a test often waits for a server or a browser.
 test: dev
 	.ci/system-packages
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(PYTEST_ARGS)
 
 # The same tests in an environment of their own, with each dependency at its lower bound.
 LOWEST ?= $(VENV)/lowest

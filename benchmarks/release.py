@@ -1,4 +1,4 @@
-"""Release 0.1's source, taken from the history, so that it can be timed beside today's."""
+"""The last release's source, taken from the history, so that it can be timed beside today's."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.places import ROOT
 
-RELEASE = "ce29f13"
+RELEASE = "837c700"
 
 
 def versions(out: Path) -> dict[str, dict[str, str]]:

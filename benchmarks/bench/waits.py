@@ -62,7 +62,7 @@ def texts(out: Path) -> list[Row]:
     now, release, rival = _in_turns(lambda: relabel("now"), lambda: relabel("release"), encode)
     work = "relabel 5,427 texts, nothing cached"
     return [
-        _row(work, now, "release 0.1", release, 1 / 1.5),
+        _row(work, now, "the last release", release, 1.0),
         _row(work, now, "sentence-transformers' `encode` alone", rival, 1 / 2),
     ]
 
@@ -116,7 +116,10 @@ def demo(out: Path) -> list[Row]:
         with tempfile.TemporaryDirectory(dir=out) as home:
             reply = run(Path(home), "demo", "-o", f"{home}/demo", **variables).reply()
         found[version] = min(reply["correlation"].values())
-    work, peer = f"the demo's fit, r {found['now']:.4f}", f"release 0.1, r {found['release']:.4f}"
+    work, peer = (
+        f"the demo's fit, r {found['now']:.4f}",
+        f"the last release, r {found['release']:.4f}",
+    )
     return [_row(work, now, peer, release, 0.5)]
 
 

@@ -18,11 +18,7 @@ from labelspace.space.loaded import FrozenSpace
 EXAMPLES = 20  # a label
 OWN_ROWS = 500
 WEIGHTS = (0.03, 0.2, 1.0)  # of a foreign row, beside one of the target's own
-REGISTERED: dict[str, dict[str, Any]] = {
-    "labelspace": {},
-    "with a uniform prior": {"prior": "uniform"},
-    "and without detail": {"prior": "uniform", "detail": False},
-}
+REGISTERED: dict[str, dict[str, Any]] = {"labelspace": {}, "without detail": {"detail": False}}
 ARMS = ("alone", "dictionary", "pseudo-labels", "labelspace")
 
 

@@ -45,7 +45,7 @@ def measure(seed: int) -> dict[str, Any]:
         ours, layer = [], space.gaussians(name, "emotion")
         for rows in (dev, test):
             columns = layer.probabilities(
-                space.encode(list(rows.texts), "write").coordinates["emotion"]
+                space.encode(list(rows.texts), "write").samples["emotion"]
             )
             named = dict(zip(layer.names, columns.T, strict=True))
             ours.append(

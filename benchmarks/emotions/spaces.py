@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ def fitted(
 
 def embed(space: FrozenSpace, texts: Sequence[str]) -> np.ndarray:
     """The backbone's embeddings: the rivals get the same as the space's encoder does."""
-    return np.asarray(space.encode(list(texts), "write").embeddings)
+    return np.asarray(space.encode(list(texts), "write").values)
 
 
 def points(space: FrozenSpace, texts: Sequence[str]) -> np.ndarray:
@@ -51,9 +52,9 @@ def probabilities(
 ) -> np.ndarray:
     """What `project` gives; without `detail`, what the coordinates alone would."""
     gaussians = space.gaussians(corpus.name, "emotion")
-    encoded = space.encode(list(corpus.texts), "write")
-    embeddings = encoded.embeddings if detail else None
-    columns = gaussians.probabilities(encoded.coordinates["emotion"], prior, embeddings).T
+    samples = space.encode(list(corpus.texts), "write").samples["emotion"]
+    samples = samples if detail else replace(samples, embeddings=None, odds=None)
+    columns = gaussians.probabilities(samples, prior).T
     return corpus.in_order(dict(zip(gaussians.names, columns, strict=True)))
 
 

@@ -8,10 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.league import cases, circle, names, ranges, relations, review, standings
+from benchmarks.league import (
+    cases,
+    circle,
+    confidence,
+    field,
+    names,
+    ranges,
+    relations,
+    review,
+    standings,
+)
 from benchmarks.places import ROOT, listed, markdown, remembered
 
-PARTS = ("standings", "times", "relations", "ranges", "review", "names", "circle")
+PARTS = (
+    "field",
+    "standings",
+    "confidence",
+    "times",
+    "relations",
+    "ranges",
+    "review",
+    "names",
+    "circle",
+)
 Results = dict[str, list[Any]]
 
 
@@ -47,6 +67,10 @@ def main() -> None:
         )
 
     sections = {
+        "field": lambda: field.table(run("field", field.play, field.specs())),
+        "confidence": lambda: confidence.table(
+            run("confidence", confidence.measure, confidence.names())
+        ),
         "standings": lambda: standings.table(run("standings", standings.play, cases.specs())),
         "times": times,
         "relations": lambda: _plain(run("relations", relations.measure, relations.CASES)),

@@ -1,4 +1,4 @@
-"""The league itself, through the `labelspace` command, and a fit's time beside release 0.1's."""
+"""The first league, through the `labelspace` command, and a fit's time beside the last release's."""
 
 import json
 import os
@@ -22,15 +22,18 @@ _BIN = Path(sys.executable).parent
 def play(name: str, seed: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         (one := Path(scratch) / "cases.json").write_text(json.dumps({name: cases.specs()[name]}))
-        options = ["--cases", one, "--data", data_folder() / "truth", "--seed", str(seed)]
-        done = subprocess.run(
-            [sys.executable, cases.folder() / "league.py", *options],
-            env=os.environ | {"PATH": f"{_BIN}{os.pathsep}{os.environ['PATH']}"},
-            stdout=subprocess.PIPE,
-            check=True,
-        )
+        return run_script("league.py", "--cases", one, "--data", data_folder() / "truth", seed=seed)
+
+
+def run_script(name: str, *options: str | Path, seed: int) -> dict[str, Any]:
+    done = subprocess.run(
+        [sys.executable, cases.folder() / name, *options, "--seed", str(seed)],
+        env=os.environ | {"PATH": f"{_BIN}{os.pathsep}{os.environ['PATH']}"},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
     if "error" in (result := json.loads(done.stdout)):
-        raise SystemExit(f"{name}, seed {seed}: {result['error']}")
+        raise SystemExit(f"{result['case']}, seed {seed}: {result['error']}")
     return result
 
 
@@ -115,4 +118,4 @@ def times(results: dict[str, dict[str, float]]) -> str:
         ]
         for name, each in results.items()
     ]
-    return markdown(["case", "release 0.1, seconds", "now", "ratio"], rows)
+    return markdown(["case", "last release, seconds", "now", "ratio"], rows)

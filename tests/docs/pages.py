@@ -51,7 +51,7 @@ class Reader:
         if command.startswith("labelspace ") and not _SHELL.search(command):
             result = self.site.run(*shlex.split(command)[1:])
             assert result.exit_code == 0, f"{command}\n{result.stderr}"
-            return result.stdout
+            return result.output
         if _LOCAL.search(command):
             assert self.server, f"The page starts no server before: {command}"
             command = _LOCAL.sub(self.server.url, command)

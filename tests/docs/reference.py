@@ -39,7 +39,7 @@ def members(owner):
     """The public methods and properties that labelspace gives a class, as functions."""
     found = {}
     for base in reversed(owner.__mro__):
-        for name, value in vars(base).items():
+        for name, value in list(vars(base).items()):
             function = getattr(value, "fget", None) or getattr(value, "__func__", value)
             ours = inspect.isfunction(function) and function.__module__.startswith("labelspace")
             if ours and not name.startswith(("_", "model_")):

@@ -7,7 +7,12 @@ import pytest
 from tests.docs.pages import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-OTHERS = [ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/reference/*.md"), *ROOT.glob("benchmarks/*/*.md")]
+OTHERS = [
+    ROOT / "CHANGELOG.md",
+    ROOT / "CONTRIBUTING.md",
+    *ROOT.glob("docs/reference/*.md"),
+    *ROOT.glob("benchmarks/*/*.md"),
+]
 
 
 def prose(page):

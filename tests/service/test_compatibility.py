@@ -18,17 +18,18 @@ import labelspace
 from tests.service.harness import Site
 
 FIXTURES = Path(__file__).parent / "fixtures"
+REPLACED = ("format_version", "odds", "factors")  # by format 3, as the changelog says
 
 
-def assert_holds(new, old, where="reply"):
-    """`new` has all that `old` had. It may have more keys."""
+def assert_holds(new, old, where="reply", but=()):
+    """`new` has all that `old` had, `but` for some keys. It may have more."""
     if isinstance(old, dict):
-        assert old.keys() <= new.keys(), where
-        for key in old:
-            assert_holds(new[key], old[key], f"{where}.{key}")
+        for key in old.keys() - set(but):
+            assert key in new, f"{where}.{key}"
+            assert_holds(new[key], old[key], f"{where}.{key}", but)
     elif isinstance(old, list):
         for index, pair in enumerate(zip(new, old, strict=True)):
-            assert_holds(*pair, f"{where}[{index}]")
+            assert_holds(*pair, f"{where}[{index}]", but)
     else:
         assert new == (pytest.approx(old, abs=1e-4) if isinstance(old, float) else old), where
 
@@ -44,7 +45,7 @@ def test_a_store_of_an_earlier_release_opens_whole(tmp_path, name):
         shutil.unpack_archive(FIXTURES / name, site.home)
         expected, server = json.loads((site.home / "expected.json").read_text()), site.serve()
         for route, reply in expected["replies"].items():
-            assert_holds(server.get(route).json(), reply, route)
+            assert_holds(server.get(route).json(), reply, route, but=REPLACED)
         for job, text in expected["results"].items():
             assert server.result(job).text == text
         route, images = "/v1/spaces/bars/project?taxonomy=thirds", [expected["image"]]

@@ -151,7 +151,8 @@ def test_a_registered_taxonomy_keeps_distinctions_that_the_axes_lack(tmp_path):
         f"What {word} {t}." for word in ("a fine", "a poor") for t in ("movie", "dinner", "journey")
     ]
     assert loaded.axes == {"mood": 1}
-    assert loaded.gaussians("things", "mood").prior == pytest.approx([1 / 3] * 3)
+    labels = loaded.taxonomy("things").layer("mood").labels
+    assert {(each.count, each.frequency) for each in labels} == {(len(GOOD + BAD), None)}
     assert loaded.project(unseen, taxonomy="things").labels["mood"] == things * 2
     with pytest.warns(UserWarning, match="rejected"):
         rows = loaded.relabel(["", *unseen * 20], to="things").table

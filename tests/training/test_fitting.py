@@ -52,6 +52,7 @@ def test_test_rows_and_unlabelled_rows_change_nothing():
 def test_the_papers_methods_learn_the_labels_on_the_stated_axes(method):
     space = labelspace.fit(project(200, attributes={"level": {"axes": 2}}), method=method)
     assert space.axes == {"level": 2}
+    assert (space.manifest.format_version, len(space.taxonomy("fifths").translations)) == (3, 2)
     assert space.project(vectors([0.1, 0.5, 0.9]), taxonomy="thirds").labels["level"] == list(
         THIRDS
     )

@@ -15,7 +15,7 @@ from labelspace.translation.table import Table
 from tests import merges
 from tests.seeded import seeded, seeds
 
-WIDTH = 96
+WIDTH = 256  # in far fewer, two unrelated meanings can be as alike as a match by chance
 
 
 def styled(rng, meanings, rows, style):

@@ -41,7 +41,7 @@ def line(page, section, text):
 def test_two_tables_become_a_merge_that_obeys_a_correction(site, page, tmp_path):
     coarse = measured(THIRDS, 1).rename(columns={"label": "level"}).assign(type=["x", "y"] * 75)
     coarse.loc[4, "b"] = None
-    coarse.to_csv(tmp_path / "coarse.csv", index=False)
+    (tmp_path / "coarse.csv").write_text(coarse.to_csv(index=False) + "1,2,3,4,low,6,x,8,9\n")
     fine = measured(FIFTHS, 2).drop(columns="percent").rename(columns={"label": "grade"})
     fine.to_excel(tmp_path / "fine.xlsx", index=False)
     page.locator(".drop input").set_input_files([tmp_path / "coarse.csv", tmp_path / "fine.xlsx"])
@@ -51,7 +51,7 @@ def test_two_tables_become_a_merge_that_obeys_a_correction(site, page, tmp_path)
     page.keyboard.press("Tab")
     choose(first, Labels_for_level="level")
     expect(first.locator(".chips bdi")).to_have_text(sorted(THIRDS))
-    expect(first.get_by_role("row").last).to_contain_text("coarse.csv6")  # its line
+    expect(first.get_by_role("row").last).to_contain_text("coarse.csv152")  # its line
     first.get_by_text("Sample: a, b, c, d, percent").click()
     first.get_by_label("percent", exact=True).uncheck()
     page.get_by_label("Name of the space").fill("levels")
@@ -80,7 +80,7 @@ def test_two_tables_become_a_merge_that_obeys_a_correction(site, page, tmp_path)
     choose(go_to(page, "Data"), Translate_all_to="coarse")
     press(page, "Merge")
     rows = fetched(page, "levels-1-merged-to-coarse-*.csv")
-    assert len(rows) == 2 * ROWS - 1 and rows == sensors.merged(site, "levels", "coarse")
+    assert len(rows) == 2 * ROWS and rows == sensors.merged(site, "levels", "coarse")
     assert given_to(rows, "two") == {("high", "rule")}
     assert "high" not in dict(given_to(rows, "four"))
     assert given_to(rows, "one") == {("low", "model")}

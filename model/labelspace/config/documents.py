@@ -27,7 +27,7 @@ Text = Annotated[str, BeforeValidator(_as_text)]  # a name that may be written a
 class Document(BaseModel):
     """A model in which an unknown key is an error that suggests the nearest valid one."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -44,7 +44,9 @@ def export_space(space: FrozenSpace, target: Path, *, whole: bool = False) -> li
         write(folder := packed.with_name("space"))
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(folder.iterdir()):
-                archive.write(path, path.name)
+                # Weights shrink little, and slowly.
+                is_text = path.suffix in (".json", ".txt")
+                archive.write(path, path.name, None if is_text else zipfile.ZIP_STORED)
     return contents
 
 

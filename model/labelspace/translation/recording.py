@@ -81,7 +81,7 @@ def _labels(table: Table) -> dict[str, Counterparts]:
             best=best,
             similarity=similarity,
             missing=round(float(table.missing[at]), 4),
-            weight=_short(table.pairs[at].sum() + 1e-30),
+            weight=_short(table.pairs[at].sum()),
             confidence={} if sure is None else by_name(sure[at], min(1e-3, sure[at].max())),
         )
     return labels

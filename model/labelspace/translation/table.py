@@ -165,7 +165,7 @@ def _read(stored: Translation, source: Gaussians, target: Gaussians) -> tuple[Fl
     position = {name: at for at, name in enumerate(target.names)}
     pairs, confidence = np.zeros((2, len(labels), len(position)))
     for at, (own, count) in enumerate(zip(labels, source.counts, strict=True)):
-        weight = own.weight or (count + 1) * (1 - own.missing) + _TRACE
+        weight = (count + 1) * (1 - own.missing) + _TRACE if own.weight is None else own.weight
         pairs[at, [position[name] for name in own.shares]] = list(own.shares.values())
         pairs[at] *= weight
         confidence[at, [position[name] for name in own.confidence]] = list(own.confidence.values())

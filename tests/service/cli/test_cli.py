@@ -226,3 +226,11 @@ def test_a_mistake_is_named_and_leaves_nothing(fitted, sprites, tmp_path, comman
 def test_a_mistyped_setting_is_named(fitted):
     assert "LABELSPACE_CHUNK_ROWS" in fitted.refusal("space", "list", chunk_rows="many")
     assert "postgresql://" in fitted.refusal("space", "list", database_url="mysql://x")
+
+
+def test_output_survives_an_ascii_locale(tmp_path):
+    (table := tmp_path / "t.csv").write_text("text,label\n" + "a,hněv\nb,怒り\n" * 5, "utf-8")
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run([*COMMAND, "inspect", table], env=os.environ | plain, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert b"hn\\u011bv" in done.stdout

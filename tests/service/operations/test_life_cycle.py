@@ -211,7 +211,8 @@ def test_a_comparison_lists_the_rows_in_which_two_merges_differ(gauged):
     assert [(each["taxonomy"], each["added"]) for each in found["labels"]] == [
         ("ends", ["bottom", "top"])
     ]
-    assert found["counterparts"] == []
+    changed = [(each["label"], each["after"]) for each in found["counterparts"]]
+    assert changed == [("two", "high")]
 
 
 def test_clean_removes_only_what_no_version_uses(gauged, gauges):

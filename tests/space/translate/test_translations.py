@@ -112,11 +112,14 @@ def test_a_registered_taxonomy_gets_the_same_treatment(partial):
 
 def test_names_settle_what_samples_cannot_unless_they_are_turned_off():
     scheme = ["cats", "dogs", "owls", "eels"]
-    sides = merges.classes(
-        {"a": scheme, "b": [name.upper() for name in scheme]}, rows=40, spread=1.2
-    )
-    with_names, without = (merges.fit(sides, use_names=each) for each in (True, False))
-    found = [accuracy(each, sides, "a", "b", abstain_below=0) for each in (with_names, without)]
+    sides = merges.classes({"a": scheme, "b": [name.upper() for name in scheme]}, rows=120)
+    for rows in sides.values():  # the dogs now lie among the cats
+        rows.loc[rows.truth == 1, ["x0", "x1"]] += [1.5, -1.5]
+    swapped = sides | {"b": sides["b"].replace({"b": {"CATS": "DOGS", "DOGS": "CATS"}})}
+    found = [
+        np.mean([accuracy(merges.fit(s, use_names=each), s, "a", "b") for s in (sides, swapped)])
+        for each in (True, False)
+    ]
     assert found[0] > 0.9
     assert found[0] > found[1] + 0.1
 

@@ -32,6 +32,7 @@ from labelspace.space.translate.tables import estimated, hints_of, side_of
 from labelspace.translation.records import Translation
 
 _MOST_KNOWN = 200
+_LATEST = 6
 _LINK_AFFINITY = 100.0  # the prior odds of a declared link against all other labels together
 _POINTS = 4000  # drawn from a taxonomy to stand for its data
 
@@ -121,12 +122,21 @@ def translated(
     sides: Mapping[str, Side] | None = None,
     besides: Mapping[str, Mapping[str, Beside]] | None = None,
 ) -> Taxonomy:
-    """`taxonomy`, with its translations to and from each that has rows. Both mappings are by
-    attribute: its own rows, and how it lies beside each other taxonomy."""
+    """`taxonomy`, with its translations to and from the fitted ones, the latest others that have
+    rows, and any that it links to. The rest are estimated when they are first wanted.
+
+    Both mappings are by attribute: its own rows, and how it lies beside each other taxonomy.
+    """
     grown, found = space.with_addition(taxonomy), list[Translation]()
     for attribute in taxonomy.attributes:
         side, beside = (sides or {}).get(attribute), (besides or {}).get(attribute, {})
-        for name in space.with_rows(attribute):
+        every = list(space.with_rows(attribute))
+        wanted = {
+            *_fitted(space, attribute),
+            *every[-_LATEST:],
+            *(e.taxonomy for e in taxonomy.links),
+        }
+        for name in (each for each in every if each in wanted):
             found += estimated(grown, attribute, name, taxonomy.name, side, beside.get(name))
     return taxonomy.model_copy(update={"translations": found})
 

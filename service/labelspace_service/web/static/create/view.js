@@ -194,11 +194,14 @@ function sharedModality() {
   if (!drafts.length) throw refusal("There is no dataset yet. Add at least one above.");
   const unread = drafts.find((each) => !each.modality);
   if (unread) throw refusal(`${unread.name} cannot be read yet. See its message above.`);
-  if (drafts.some((each) => each.modality !== drafts[0].modality)) {
+  // Numbers with a gap in them are read as a table, which can take the others' too.
+  const kinds = new Set(drafts.map((each) => each.modality));
+  if (kinds.has("table")) kinds.delete("vector");
+  if (kinds.size > 1) {
     const held = drafts.map((each) => `${each.name} holds ${nounOf(each.modality)}s`).join(", ");
     throw refusal(`${held}. A space takes one kind: check each dataset's sample.`);
   }
-  return drafts[0].modality;
+  return [...kinds][0];
 }
 
 function freeName(wanted) {
