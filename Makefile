@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
-.PHONY: demo quick test test-lowest lint league bench paper emotions photographs samples streaming explorer speed install dev
+.PHONY: demo quick test test-lowest lint league bench paper emotions ratings photographs samples streaming explorer speed install dev
 
 demo: install
 	$(BIN)/labelspace demo
@@ -47,6 +47,10 @@ paper: install
 
 emotions: install
 	$(BIN)/python -m benchmarks.emotions
+
+ratings: install
+	$(BIN)/python -m benchmarks.league ratings
+	$(BIN)/python -m benchmarks.emotions.rated
 
 photographs: install
 	$(BIN)/python -m benchmarks.photographs

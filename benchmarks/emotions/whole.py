@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.emotions import classifier
 from benchmarks.emotions.corpora import CORPORA, corpus, emobank, meaning
-from benchmarks.emotions.spaces import embed, fitted, merged, points, probabilities
+from benchmarks.emotions.spaces import embed, fitted, merged, probabilities
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import open_dataset
 from labelspace.labels.scoring import macro_f1, score
@@ -57,8 +57,9 @@ def ratings(space: FrozenSpace, seed: int) -> dict[str, float]:
     dataset = open_dataset(rated, ReaderOptions(sample="text"), modality="text")
     added = calibrate(space, dataset, "emotion", ["V", "A", "D"])
     space = space.pinned(name=space.name, version=1, additions=[added])
-    coordinates = points(space, dev["text"].to_pylist())
-    found = {n: np.corrcoef(v, dev[n])[0, 1] for n, v in space.rate("emotion", coordinates).items()}
+    projected = space.project(dev["text"].to_pylist())
+    found = {n: np.corrcoef(v, dev[n])[0, 1] for n, v in projected.ratings["emotion"].items()}
+    coordinates = projected.coordinates["emotion"]
     return {"first axis": abs(np.corrcoef(coordinates[:, 0], dev["V"])[0, 1]), **found}
 
 

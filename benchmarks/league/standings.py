@@ -1,4 +1,4 @@
-"""The first league, through the `labelspace` command, and a fit's time beside the last release's."""
+"""The first league through the `labelspace` command, and a fit's time beside the last release."""
 
 import json
 import os

@@ -26,6 +26,7 @@ class Limits:
     text_length: int = 4_000_000
     row_length: int = 16_000_000
     columns: int = 100_000
+    datasets: int = 100
     labels_per_taxonomy: int = 5_000
     archive_members: int = 2_000_000
     archive_bytes: int = 100 * 2**30

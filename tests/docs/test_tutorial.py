@@ -36,7 +36,7 @@ def rows(name):
         return list(csv.DictReader(file))
 
 
-def test_the_tutorial_merges_two_surveys_and_three_corpora(site, shared_data, tmp_path_factory):
+def test_the_tutorial_merges_two_surveys_and_four_corpora(site, shared_data, tmp_path_factory):
     mirror = tmp_path_factory.mktemp("github")
     for path, (ours, lines) in FILES.items():
         (mirror / path).parent.mkdir(parents=True, exist_ok=True)
@@ -68,11 +68,12 @@ def test_the_tutorial_merges_two_surveys_and_three_corpora(site, shared_data, tm
 
     merged = rows("merged.parquet")
     datasets = Counter(row["dataset"] for row in merged)
-    assert datasets == {"goemotions": 500, "xed": 300, "meld": 149}
+    assert datasets == {"goemotions": 500, "xed": 300, "meld": 149, "emobank": 100}
     (leak,) = rows("merged.parquet.rejected.csv")
     tested = {row["sample"] for row in merged if row["split"] == "test"}
     assert json.loads(leak["content"])["Utterance"] in tested
-    assert {"emotion_probabilities", "emotion_V", "emotion_A"} <= merged[0].keys()
+    assert {"emotion_probabilities", "emotion_valence", "emotion_arousal_low"} <= merged[0].keys()
+    assert all(row["emotion_valence"] == float(row["V"]) for row in merged if row["V"])
     amused = [row for row in merged if row["emotion_original"] == ["amusement"]]
     assert {(row["emotion_label"], row["emotion_decided_by"]) for row in amused} == {
         ("joy", "rule")
@@ -82,4 +83,4 @@ def test_the_tutorial_merges_two_surveys_and_three_corpora(site, shared_data, tm
     assert "gratitude" in reader.output("crosswalk emotions goemotions xed")
     assert "Name: V" in reader.output("labelspace.connect(")
     assert "meld → goemotions" in Path("report.html").read_text()
-    assert reader.server.get("/v1/spaces/emotions").json()["revision"] == 2
+    assert reader.server.get("/v1/spaces/emotions").json()["revision"] == 1

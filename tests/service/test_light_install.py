@@ -98,20 +98,9 @@ def test_it_projects_relabels_merges_and_serves_as_the_full_one_does(site, gauge
 
 def test_it_says_what_to_add(site, gauges):
     sensors.measured(sensors.THIRDS, 1).to_excel(workbook := site.folder / "rows.xlsx")
-    sensors.measured(sensors.THIRDS, 1).to_csv(rated := site.folder / "rated.csv", index=False)
     for extra, asked in {
         "fit": ["fit", gauges / "gauges.yaml"],
         "formats": ["inspect", workbook],
-        "extend": [
-            "calibrate",
-            "gauges",
-            rated,
-            *FLAGS[:2],
-            "--attribute",
-            "level",
-            "--ratings",
-            "percent",
-        ],
     }.items():
         assert site.light(*asked)["error"].endswith(f"pip install 'labelspace-light[{extra}]'")
         assert extra in LIGHT["optional-dependencies"]

@@ -160,3 +160,26 @@ def test_a_message_names_the_pages_controls_and_no_flag(page):
         "<p>Name it with the “Labels for” list. Give “Prefix for new columns”, "
         "or set <code>id</code> to '&lt;b&gt;--x'.</p>"
     )
+
+
+def test_labels_and_ratings_become_one_merge(site, page, tmp_path):
+    measured(THIRDS, 1).drop(columns="percent").to_csv(tmp_path / "named.csv", index=False)
+    rated = measured(THIRDS, 2).drop(columns="label").round(3)
+    rated.to_csv(tmp_path / "rated.csv", index=False)
+    page.locator(".drop input").set_input_files([tmp_path / "named.csv", tmp_path / "rated.csv"])
+    card = page.get_by_role("region", name="rated")
+    card.get_by_label("Ratings of label").fill("share=percent")
+    page.keyboard.press("Tab")
+    expect(card).to_contain_text("150 rows of vectors read")
+    page.get_by_label("Name of the space").fill("shares")
+    press(page, "Fit")
+    expect(page.get_by_role("heading", name="Verdict:")).to_be_visible()
+    expect(page.get_by_text("150 rated rows")).to_be_visible()
+    for view in ("Map", "Manage", "Data"):
+        go_to(page, view)
+    choose(page, Translate_all_to="named")
+    press(page, "Merge")
+    rows = fetched(page, "shares-1-merged-to-named-*.csv")[ROWS:]
+    assert [float(row["label_share"]) for row in rows] == rated.percent.tolist()
+    truth = measured(THIRDS, 2).label
+    assert sum(truth == [row["label_label"] for row in rows]) > 0.93 * ROWS

@@ -79,10 +79,11 @@ class DatasetSpec(ReaderOptions):
             raise ValueError(
                 f"the dataset {self.name!r} needs either a `path` or a stored `dataset`."
             )
-        if not self.attributes:
+        if not (self.attributes or self.rated):
             raise ValueError(
                 f"the dataset {self.name!r} has no labels. Add `labels: {{ATTRIBUTE: COLUMN}}`; "
-                "for a folder of class folders, the column is `label`."
+                "for a folder of class folders, the column is `label`. For numbers, add "
+                "`ratings: {ATTRIBUTE: {NAME: COLUMN}}`."
             )
         object.__setattr__(self, "taxonomy", self.taxonomy or self.name)
         return self
@@ -98,6 +99,10 @@ class DatasetSpec(ReaderOptions):
     @property
     def attributes(self) -> list[str]:
         return list(dict.fromkeys(name for part in (self, *self.files) for name in part.labels))
+
+    @property
+    def rated(self) -> list[str]:
+        return [name for part in (self, *self.files) for name, own in part.ratings.items() if own]
 
     @property
     def options(self) -> ReaderOptions:
@@ -164,6 +169,8 @@ class Project(Document):
         for spec in self.datasets:
             for attribute in spec.attributes:
                 labelled.setdefault(_usable(attribute), []).append(spec.taxonomy)
+        for attribute in (attribute for spec in self.datasets for attribute in spec.rated):
+            labelled.setdefault(_usable(attribute), [])
         for attribute in (*self.attributes, *(same.attribute for same in self.same)):
             if attribute not in labelled:
                 raise ValueError(

@@ -43,6 +43,9 @@ class ReaderOptions(Document):
 
     sample: Text | list[Text] | None = None  # [] reads the labels alone
     labels: dict[Text, Text | Columns] = Field(default_factory=dict)  # by attribute
+    # By attribute and name: a column of numbers, or one for each rater.
+    ratings: dict[Text, dict[Text, Text | Columns]] = Field(default_factory=dict)
+    scales: dict[Text, tuple[FiniteFloat, FiniteFloat]] = Field(default_factory=dict)  # by rating
     id: Text | None = None
     split: Text | None = None
     weight: Text | None = None  # the column that says how much each row counts
@@ -73,6 +76,13 @@ class ReaderOptions(Document):
     @classmethod
     def _any_case(cls, value: str | None) -> str | None:
         return value and value.lower().lstrip(".")
+
+    @field_validator("scales")
+    @classmethod
+    def _rising(cls, scales: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        for name in (name for name, (low, high) in scales.items() if low >= high):
+            raise ValueError(f"the scale of {name!r} is empty. Give its lowest end first.")
+        return scales
 
     @field_validator("encoding")
     @classmethod
@@ -109,7 +119,8 @@ class ReaderOptions(Document):
 
     def named_columns(self) -> list[str]:
         sample = [self.sample] if isinstance(self.sample, str) else self.sample or []
-        labels = [[each] if isinstance(each, str) else each for each in self.labels.values()]
+        rated = (each for named in self.ratings.values() for each in named.values())
+        labels = [[e] if isinstance(e, str) else e for e in (*self.labels.values(), *rated)]
         named = [*sample, *chain(*labels), self.id, self.split, self.weight, self.dialogue]
         return [name for name in named if name]
 

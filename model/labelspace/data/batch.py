@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from labelspace.data.rating_columns import Ratings
 from labelspace.formats.columns import as_text
 from labelspace.formats.table import Rejected, printable
 
@@ -28,6 +29,7 @@ class Batch:
     file: str = ""
     lines: Sequence[int] = ()
     weights: NDArray[np.float64] | None = None  # as the `weight` column has them, if one is named
+    ratings: Ratings = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -61,6 +63,10 @@ class Batch:
             self.file,
             rest(self.lines or range(1, len(self) + 1)),
             None if self.weights is None else rest(self.weights),
+            {
+                a: {name: rest(own) for name, own in each.items()}
+                for a, each in self.ratings.items()
+            },
         )
 
     def _about(self, at: int, reason: str) -> str:

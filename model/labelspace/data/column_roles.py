@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, product
@@ -16,6 +16,7 @@ from labelspace.data.labels.cells import LabelParser
 from labelspace.data.labels.columns import LabelColumns
 from labelspace.data.labels.names import load_names
 from labelspace.data.opening import Source
+from labelspace.data.rating_columns import RatingColumns
 from labelspace.data.stored_roles import Roles
 from labelspace.errors import InputError
 from labelspace.formats.columns import (
@@ -63,7 +64,8 @@ class Part:
         self.split = self._find(options.split) if options.split else self._split_column()
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
         self.weight = self._weight_column()
-        others = self.id, self.split, self.weight, self.dialogue
+        self.ratings = self.rating_columns(options.ratings)
+        others = self.id, self.split, self.weight, self.dialogue, *self.ratings.every
         self.taken = [*self._labelled, *filter(None, others)]  # columns that are no sample's
         self.renamed = by_column(options.rename, table.schema, table.name)
         self.day_first = options.day_first
@@ -119,6 +121,16 @@ class Part:
             found[attribute] = LabelColumns(self.table, columns, layout, self._settled(columns))
         return found
 
+    def rating_columns(self, stated: Mapping[str, Mapping[str, str | list[str]]]) -> RatingColumns:
+        columns: dict[str, dict[str, list[str]]] = {attribute: {} for attribute in stated}
+        for attribute, named in stated.items():
+            for name, wanted in named.items():
+                with suppress(InputError) if self.may_lack_labels else nullcontext():
+                    columns[attribute][name] = self._find_all(wanted)
+        options = self.options
+        unrated = options.unlabelled or []
+        return RatingColumns(self.table, columns, options.scales, unrated, options.decimal)
+
     @property
     def _labelled(self) -> list[str]:
         return [column for each in self.labels.values() for column in each.columns]
@@ -166,7 +178,7 @@ class Part:
             columns, self._sure = stored.sample, stored.sure
         else:
             columns, self._sure = guess_sample(
-                self.table, self.modality, taken, labelled=bool(self.labels)
+                self.table, self.modality, taken, labelled=bool(self.labels or self.ratings.every)
             )
             columns = columns or guess_nested_sample(self.table, self.modality)
         self.table = table = with_fields(self.table, columns)

@@ -16,6 +16,7 @@ from labelspace.data.census import Census, take_census
 from labelspace.data.column_roles import Part
 from labelspace.data.labels.cells import UnknownCodeError
 from labelspace.data.opening import Source, open_sources
+from labelspace.data.rating_columns import raters_mean
 from labelspace.data.schemas import conform, shared_schema
 from labelspace.errors import InputError, NotFoundError
 from labelspace.formats.columns import texts
@@ -86,6 +87,7 @@ class Dataset:
         self.schema = shared_schema([part.table.schema for part in self.parts])
         self._files_digest: bytes | None = None
         self._unlisted: list[str] = []
+        self._bands: dict[str, tuple[str, Mapping[str, float]]] = {}
         self._counted: list[Census] = []  # on first use, and shared with every aligned copy
         if len(self.parts) > 1:
             self.align_to(self.vector_columns)
@@ -95,6 +97,32 @@ class Dataset:
         """The columns that make up a sample, where they are matched by name."""
         columns = [self.parts[0].renamed.get(name, name) for name in self.parts[0].sample]
         return columns if self._kind and self._kind.by_column and len(columns) > 1 else []
+
+    @property
+    def ratings(self) -> dict[str, list[str]]:
+        """Their names, by attribute."""
+        found: dict[str, dict[str, Any]] = {}
+        for attribute, own in (each for p in self.parts for each in p.ratings.columns.items()):
+            found.setdefault(attribute, {}).update(own)
+        return {attribute: list(own) for attribute, own in found.items() if own}
+
+    def scale(self, rating: str) -> tuple[float, float] | None:
+        return self.parts[0].options.scales.get(rating)
+
+    def rated(self, columns: Mapping[str, Mapping[str, str]]) -> "Dataset":
+        """The same rows, with these columns as their ratings."""
+        dataset = copy.copy(self)
+        dataset.parts = list(map(copy.copy, self.parts))
+        for part in dataset.parts:
+            part.ratings = part.rating_columns(columns)
+        return dataset
+
+    def banded(self, attribute: str, rating: str, bands: Mapping[str, float]) -> "Dataset":
+        """The same rows, labelled by one of their ratings. `bands` has each one's lowest value."""
+        dataset = copy.copy(self)
+        dataset.attributes = [*self.attributes, attribute]
+        dataset._bands = self._bands | {attribute: (rating, bands)}
+        return dataset
 
     def aligned(self, columns: Sequence[str], aliases: Mapping[str, str]) -> "Dataset":
         """The same rows, with a sample's columns taken by these names. This one is unchanged."""
@@ -119,7 +147,9 @@ class Dataset:
     @property
     def _census(self) -> Census:
         if not self._counted:
-            self._counted.append(take_census(self.parts, self.attributes))
+            self._counted.append(
+                take_census(self.parts, [a for a in self.attributes if a not in self._bands])
+            )
         return self._counted[0]
 
     @property
@@ -135,7 +165,9 @@ class Dataset:
 
     def label_counts(self) -> dict[str, dict[str, int]]:
         """Each attribute's labels over all splits: as `label_names` lists them, else naturally."""
-        return self._census.counts
+        return self._census.counts | {
+            a: dict.fromkeys(own, 1) for a, (_, own) in self._bands.items()
+        }
 
     def content_hash(self) -> str:
         """SHA-256 over the files and the images that they list, wherever they lie.
@@ -210,17 +242,29 @@ class Dataset:
             ids = texts(chunk.table, part.id)
         else:
             ids = list(map(str, range(first, first + len(chunk.lines))))
+        ratings = {
+            attribute: {name: part.ratings.read(chunk, attribute, name, problems) for name in names}
+            for attribute, names in self.ratings.items()
+        }
+        labels = {name: self._labels(part, chunk, name, problems) for name in self.attributes}
+        for attribute, (name, bands) in self._bands.items():
+            values, names = raters_mean(ratings[attribute][name]), list(bands)
+            places = np.digitize(values, list(bands.values())) - 1
+            labels[attribute] = [
+                (names[at],) * bool(np.isfinite(v)) for at, v in zip(places, values, strict=True)
+            ]
         return Batch(
             conform(chunk.table, self.schema),
             ids,
             part.splits(chunk, problems),
             samples.values if samples else None,
             (samples and samples.names) or ids,
-            {name: self._labels(part, chunk, name, problems) for name in self.attributes},
+            labels,
             chunk.rejected,
             part.table.name,
             chunk.lines,
             part.weights(chunk, problems) if self.has_weights else None,
+            ratings,
         ).without(problems)
 
     def _labels(

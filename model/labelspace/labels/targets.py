@@ -86,9 +86,12 @@ class Targets:
 
     @property
     def prior(self) -> Floats:
-        mass = 1.0 + self.counts()
-        if self.weights is not None:
-            mass = 1 + np.bincount(self.entries()[1], self.entry_weights(), len(self.names))
+        weighted = self.weights is not None
+        mass = 1 + (
+            np.bincount(self.entries()[1], self.entry_weights(), len(self.names))
+            if weighted
+            else self.counts()
+        )
         return np.asarray(mass / mass.sum())
 
     def counts(self) -> Indices:

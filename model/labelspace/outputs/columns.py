@@ -35,7 +35,7 @@ class OtherColumns:
                 column_key(name)
                 for part in member.dataset.parts
                 for name in (*part.sample, *part.taken)
-                if name not in (part.dialogue, part.weight)
+                if name not in (part.dialogue, part.weight, *part.ratings.every)
             }
             fields = (each for each in member.dataset.schema if column_key(each.name) not in used)
             self._own[member.name] = pa.schema(fields)

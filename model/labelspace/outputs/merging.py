@@ -118,7 +118,7 @@ class Merge:
         if options["union"]:
             if options["to"]:
                 raise InputError("A merge goes into one taxonomy or into the union. Ask for one.")
-            joined = [member.taxonomy for member in members]
+            joined = [each.taxonomy for each in members if each.taxonomy in space.taxonomies]
             self.union = current_union(space, joined, replace=replace_union)
             space, options["to"] = self.union.space, self.union.name
         self.space = space
@@ -204,7 +204,7 @@ class Merge:
             repeats=self._repeats.repeats(),
             translations=[
                 each.score
-                for (source, target, _), each in space.translations.items()
+                for (source, target, _), each in (space.estimated | space.translations).items()
                 if target == first.to and any(source == m.taxonomy for m in self.members)
             ],
         )

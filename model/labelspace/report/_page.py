@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from labelspace.errors import InputError
 from labelspace.folders import write_whole
 from labelspace.modalities import modality_named
-from labelspace.report import _axes, _crosswalks, _labels
+from labelspace.report import _axes, _crosswalks, _labels, _ratings
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Calibration
 
@@ -44,6 +44,7 @@ def _render(space: FrozenSpace) -> str:
         modality=modality_named(space.modality),
         findings=manifest.findings,
         calibrations=[each for each in manifest.additions if isinstance(each, Calibration)],
+        rated=_ratings.rated(space),
         distributions=_labels.distributions(space),
         crosswalks=_crosswalks.crosswalks(space),
         frames=_axes.FRAMES,

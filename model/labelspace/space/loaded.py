@@ -23,6 +23,8 @@ from labelspace.labels.records import Attribute
 from labelspace.labels.sides import Sampled
 from labelspace.modalities import modality_named
 from labelspace.modalities.base import CacheUse
+from labelspace.ratings.labels import RatedLabels
+from labelspace.ratings.scale import Scale
 from labelspace.space.manifest import (
     DECODER_FILE,
     EDITS_FILE,
@@ -35,7 +37,6 @@ from labelspace.space.manifest import (
     Calibration,
     Edits,
     Manifest,
-    Rating,
     Review,
     Taxonomy,
     Verdict,
@@ -87,16 +88,19 @@ class FrozenSpace:
         self.manifest = manifest
         self.axes = {attribute.name: attribute.axes for attribute in manifest.attributes}
         self.taxonomies = {taxonomy.name: taxonomy for taxonomy in manifest.taxonomies}
-        self._ratings: dict[str, dict[str, Rating]] = {}
+        self._scales: dict[str, dict[str, Scale]] = {}
+        self.rated: dict[tuple[str, str, str], RatedLabels] = {}  # on first use
         self._gaussians: dict[tuple[str, str], Gaussians] = {}
         self.estimated: dict[tuple[str, str, str], Translation] = {}  # where none is stored
         self.reviews = [each for each in manifest.additions if isinstance(each, Review)]
-        for addition in manifest.additions:
+        for addition in (*manifest.ratings, *manifest.additions):
             if isinstance(addition, Taxonomy):
                 self.taxonomies[addition.name] = addition
             elif isinstance(addition, Calibration):
-                ratings = self._ratings.setdefault(addition.attribute, {})
-                ratings.update({rating.name: rating for rating in addition.ratings})
+                scales = self._scales.setdefault(addition.attribute, {})
+                scales.update({rating.name: Scale(rating) for rating in addition.ratings})
+        # What datasets that have only ratings would call their taxonomies.
+        self.unlabelled = {each.taxonomy for each in manifest.datasets} - self.taxonomies.keys()
         owners: list[Taxonomy | Review] = [*self.taxonomies.values(), *self.reviews]
         self.translations: dict[tuple[str, str, str], Translation] = {
             (each.score.source, each.score.target, each.score.attribute): each
@@ -241,10 +245,9 @@ class FrozenSpace:
             self._gaussians[taxonomy, attribute] = layer
         return self._gaussians[taxonomy, attribute]
 
-    def rate(self, attribute: str, coordinates: Floats) -> dict[str, Floats]:
-        """Coordinates in each calibrated rating's own units."""
-        ratings = self._ratings.get(attribute, {}).values()
-        return {each.name: coordinates @ np.array(each.weights) + each.offset for each in ratings}
+    def scales(self, attribute: str) -> dict[str, Scale]:
+        """Its ratings, by name."""
+        return self._scales.get(attribute, {})
 
     def aligned(self, dataset: "Dataset") -> "Dataset":
         """The same rows, with a sample's columns taken by the names that they had in the fit."""
@@ -269,10 +272,11 @@ class FrozenSpace:
         typical = [sd for attribute in self.manifest.attributes for sd in attribute.sd]
         spread = more[0] if more else np.repeat([typical], len(style), axis=0)
         embeddings = prepared.values if self.manifest.inputs.backbone else None
+        values = prepared.values if prepared.values.ndim == 2 else None
         ends, odds = np.cumsum(list(self.axes.values()))[:-1], more[1] if more[1:] else None
         placed = (np.split(each.astype(float), ends, axis=1) for each in (style, spread))
         found = {
-            attribute: Sampled(points, sd, embeddings, odds)
+            attribute: Sampled(points, sd, embeddings, odds, values)
             for attribute, points, sd in zip(self.axes, *placed, strict=True)
         }
         outlier = ~(novelty.ravel() <= self.manifest.novelty_limit)
@@ -296,32 +300,28 @@ class FrozenSpace:
             gaussians = self.gaussians(taxonomy or "", attribute)
             columns = gaussians.probabilities(encoded.samples[attribute], prior).T
             probabilities[attribute] = dict(zip(gaussians.names, columns, strict=True))
-        sd = {attribute: each.sd for attribute, each in encoded.samples.items()}
-        return self._projection(encoded.coordinates, sd, encoded.outlier, probabilities)
+        return self._projection(encoded.samples, encoded.outlier, probabilities)
 
     def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
         """Each label's own Gaussian: its mean as the coordinates, and its spread as the sd."""
         gaussians = self.gaussians(taxonomy, attribute)
         names = [labels] if isinstance(labels, str) else labels
         rows = [gaussians.position(str(name), taxonomy) for name in names]
-        return self._projection(
-            {attribute: gaussians.means[rows]},
-            {attribute: gaussians.sds[rows]},
-            np.zeros(len(rows), dtype=bool),
-            {},
-        )
+        placed = Sampled(gaussians.means[rows], gaussians.sds[rows])
+        return self._projection({attribute: placed}, np.zeros(len(rows), dtype=bool), {})
 
     def _projection(
         self,
-        coordinates: dict[str, Floats],
-        sd: dict[str, Floats],
+        samples: dict[str, Sampled],
         outlier: Mask,
         probabilities: dict[str, dict[str, Floats]],
     ) -> Projection:
+        coordinates = {attribute: each.points for attribute, each in samples.items()}
+        sd = {attribute: each.sd for attribute, each in samples.items()}
         ratings = {
-            attribute: self.rate(attribute, points)
-            for attribute, points in coordinates.items()
-            if attribute in self._ratings
+            attribute: {name: own.estimate(each)[0] for name, own in self.scales(attribute).items()}
+            for attribute, each in samples.items()
+            if attribute in self._scales
         }
         return Projection(
             self.name, self.version, self.revision, coordinates, sd, outlier, probabilities, ratings

@@ -21,6 +21,7 @@ from labelspace.modalities.inputs import (
     TOKENIZER_FILE,
     Inputs,
 )
+from labelspace.ratings.records import Rating
 from labelspace.translation.records import Translation
 
 FORMAT_VERSION = 3
@@ -74,17 +75,6 @@ class Taxonomy(Record):
             f"Taxonomy {self.name!r} has no labels for {attribute!r}. "
             + suggest(attribute, self.attributes)
         )
-
-
-class Rating(Record):
-    """`weights @ coordinates + offset`, in the rating's own units."""
-
-    name: str
-    weights: list[float]
-    offset: float
-    rows: int
-    r: float  # leave-one-out
-    rmse: float  # leave-one-out
 
 
 class Calibration(Record):
@@ -245,6 +235,7 @@ class Manifest(Record):
     gallery: int = 0  # fitted images that are kept, to be shown where the space cannot draw
     novelty_limit: float  # a sample whose novelty is above it is an outlier
     taxonomies: list[Taxonomy]
+    ratings: list[Calibration] = []  # those of the fitted datasets
     datasets: list[DatasetRecord] = []
     verdict: Verdict
     findings: Findings = Findings()

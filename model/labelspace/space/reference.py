@@ -86,10 +86,11 @@ class Reference:
         key = f"examples/{attribute}/{taxonomy}"
         if f"{key}/codes" not in self._arrays:
             return None
-        scaled, embeddings = self._arrays[f"{key}/scaled"].astype(float), None
-        if embedded and (kernel := self.kernel(attribute)):
+        scaled, values = self._arrays[f"{key}/scaled"].astype(float), None
+        if kernel := self.kernel(attribute):
             standard = TAIL * np.sinh(scaled / (TAIL * kernel.weight))
-            embeddings = np.asarray(kernel.centre + kernel.spread * standard, np.float32)
+            values = np.asarray(kernel.centre + kernel.spread * standard, np.float32)
         points, sd = self._arrays[f"{key}/placed"].astype(float)
         targets = layer.targets(taxonomy, self._arrays[f"{key}/codes"])
-        return Side(targets, Sampled(points, sd, embeddings), self._arrays[f"{key}/prints"], scaled)
+        samples = Sampled(points, sd, values if embedded else None, values=values)
+        return Side(targets, samples, self._arrays[f"{key}/prints"], scaled)

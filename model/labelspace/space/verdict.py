@@ -38,11 +38,12 @@ def judge(
     for forth, back in zip(translations[::2], translations[1::2], strict=True):
         found += _translated(forth, back)
     ranged = {(t.name, e.attribute) for t in taxonomies for e in t.layers if e.labels[0].range}
+    unlabelled = {each.taxonomy for each in datasets if taxonomies} - {t.name for t in taxonomies}
     for dataset in datasets:
         for scores in dataset.scores:
             stated = len(taxonomies) > 1 and (dataset.taxonomy, scores.attribute) in ranged
             found.append(_scored(dataset.name, scores, stated))
-        if not dataset.scores:
+        if not dataset.scores and dataset.taxonomy not in unlabelled:
             found.append(("weak", f"{dataset.name}: no row could be held out. Add rows."))
     for each in findings.separation if len(datasets) > 1 else ():
         figures = (

@@ -13,6 +13,7 @@ from labelspace.errors import InputError, suggest
 from labelspace.folders import new_folder
 from labelspace.kinds.axes.earlier import EarlierAxes
 from labelspace.labels.hints import Hints
+from labelspace.limits import current_limits
 from labelspace.modalities import modality_named
 from labelspace.modalities.inputs import Backbone
 from labelspace.progress import Progress, silent
@@ -27,6 +28,7 @@ from labelspace.training.backbones.trial import Outcome, try_backbone
 from labelspace.training.extremes import extreme_cells
 from labelspace.training.gallery import write_gallery
 from labelspace.training.kernel.pipeline import fit_kernels
+from labelspace.training.rated import labelled_part, with_ratings
 from labelspace.training.taxonomies import declare, describe_taxonomies, relate_taxonomies
 from labelspace.training.trained import Start
 from labelspace.training.training_set import (
@@ -61,11 +63,18 @@ def fit_space(
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a whole number from 0 to 2^63 - 1.")
     start, progress = start or ("random" if method == "baseline" else "ordered"), progress or silent
+    if len(project.datasets) > current_limits().datasets:
+        raise current_limits().exceeded("datasets", f"The project has {len(datasets):,} datasets")
+    datasets = {spec.name: datasets[spec.name] for spec in project.datasets}
+    for name in (name for name, each in datasets.items() if not each.has_samples):
+        raise InputError(f"The dataset {name!r} has no samples. Name its `sample` column.")
+    held = HeldOut(datasets.values(), project.split, keep_leaks=keep_leaks)
+    whole, (project, datasets) = project, labelled_part(project, datasets, held)
     names = layer_names(project, datasets)
     for check in (declared_links, declarations):  # before a backbone is downloaded
         check(project, names)
     if method != "default" and (
-        project.taxonomies or any(a.turn for a in project.attributes.values())
+        whole.taxonomies or any(a.turn for a in project.attributes.values())
     ):
         raise InputError(
             f"The method {method!r} takes no `taxonomies` and nothing `circular`. Remove them, "
@@ -73,9 +82,8 @@ def fit_space(
         )
     with new_folder(Path(folder)) as scratch:
         modality = modality_named(project.modality)
-        datasets = {spec.name: datasets[spec.name] for spec in project.datasets}
-        held = HeldOut(datasets.values(), project.split, keep_leaks=keep_leaks)
-        usable = {name: held.to_learn_from(each) for name, each in datasets.items()}
+        every = {name: held.to_learn_from(each) for name, each in datasets.items()}
+        usable = {spec.name: every[spec.name] for spec in project.datasets}
         chosen = Outcome(_backbone(project, usable, scratch, seed, progress))
         if method == "default" and not (project.backbone or chosen.backbone):
             chosen = try_backbone(modality, usable, scratch, progress)
@@ -127,7 +135,12 @@ def fit_space(
             verdict=judge(records, findings, taxonomies, scores),
             findings=findings,
         )
-        gallery = write_gallery(FrozenSpace(scratch, manifest), usable)
+        space = FrozenSpace(scratch, manifest)
+        if any(each.ratings for each in datasets.values()):
+            manifest = with_ratings(space, whole, every, progress)
+            verdict = judge(manifest.datasets, manifest.findings, taxonomies, scores)
+            manifest = manifest.model_copy(update={"verdict": verdict})
+        gallery = write_gallery(space, usable)
         write_manifest(manifest.model_copy(update={"gallery": gallery}), scratch)
     return FrozenSpace.load(folder)
 

@@ -23,6 +23,7 @@ from labelspace.translation.records import Translation
 
 _MOST_ROWS = 20_000  # of a taxonomy, that its translations are estimated from
 _LEAST_ROWS = 60  # of a label: where fewer were held out, fitted rows make up the number
+_ALL_PAIRS, _HUBS = 6, 2  # past so many taxonomies, only the first ones' pairs are made at once
 _KEPT = 1500  # rows of a taxonomy, or 8 a label, that a space keeps for later registrations
 _MOST_LEFT_OUT = 2_000_000  # coordinates
 
@@ -70,6 +71,8 @@ def relate_taxonomies(
         sides = [_side(material, axes, targets) for targets in every]
         layers = [KINDS[axes.record.kind].open(layer, axes.record) for layer in axes.layers]
         for a, b in combinations(range(len(sides)), 2):
+            if len(sides) > _ALL_PAIRS and a >= _HUBS:
+                break
             both = (sides[a], sides[b]), (layers[a], layers[b])
             found[every[b].taxonomy] += translate_pair(*both, hints, axes.besides.get((a, b)))
         for side in sides:

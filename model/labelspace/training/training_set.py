@@ -68,10 +68,7 @@ def layer_names(
     """Each taxonomy and attribute's labels. Refuses at once what cannot be fitted."""
     counts: dict[tuple[str, str], Counter[str]] = {}
     for spec in project.datasets:
-        dataset = datasets[spec.name]
-        if not dataset.has_samples:
-            raise InputError(f"The dataset {spec.name!r} has no samples. Name its `sample` column.")
-        for attribute, found in dataset.label_counts().items():
+        for attribute, found in datasets[spec.name].label_counts().items():
             key = spec.taxonomy, attribute
             known = list(counts.setdefault(key, Counter()))
             find = LabelFinder(known if spec.fold_labels else [])

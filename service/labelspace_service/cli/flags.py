@@ -47,6 +47,10 @@ class ReaderFlags:
             "An attribute and its column of labels. Repeat it for more of either.", "ATTR=COL"
         ),
     ] = None
+    rating: Annotated[
+        list[str] | None,
+        _reading("A rating and its column. Repeat it for more, or for raters.", "ATTR.NAME=COL"),
+    ] = None
     labels_only: Annotated[
         bool, _reading("Read no sample: place rows by their labels.", None, "--labels-only")
     ] = False
@@ -109,6 +113,10 @@ class ReaderFlags:
         ):
             labels.setdefault(attribute, []).append(column)
         given["labels"] = {name: each if each[1:] else each[0] for name, each in labels.items()}
+        given["ratings"] = {}
+        for name, column in pairs("--rating", given.pop("rating") or []):
+            attribute, _, name = name.rpartition(".")
+            given["ratings"].setdefault(attribute or name, {}).setdefault(name, []).append(column)
         if given.pop("labels_only"):
             given["sample"] = []
         elif self.sample and len(self.sample) == 1:

@@ -9,8 +9,13 @@ from labelspace_service.schemas.taxonomies import Taxonomy
 from labelspace_service.schemas.translations import Translation
 
 
+class Conversion(Schema):
+    times: float
+    plus: float
+
+
 class Rating(Schema):
-    """`weights @ coordinates + offset`, in the rating's own units."""
+    """Where no sample is at hand, it is `weights @ coordinates + offset`, in its own units."""
 
     name: str
     weights: list[float]
@@ -18,6 +23,8 @@ class Rating(Schema):
     rows: int
     r: float
     rmse: float
+    ceiling: float | None = None
+    conversions: dict[str, Conversion] = {}
 
 
 class Calibration(Schema):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from labelspace.config.modality_names import ModalityName
 from labelspace.space.manifest import Method
-from labelspace_service.schemas.additions import Addition
+from labelspace_service.schemas.additions import Addition, Calibration
 from labelspace_service.schemas.base import Schema
 from labelspace_service.schemas.findings import DatasetRecord, Findings, Verdict
 from labelspace_service.schemas.taxonomies import Taxonomy
@@ -84,6 +84,7 @@ class Manifest(Schema):
     gallery: int = 0
     novelty_limit: float
     taxonomies: list[Taxonomy]
+    ratings: list[Calibration] = []
     datasets: list[DatasetRecord] = []
     verdict: Verdict
     findings: Findings = Findings()

@@ -103,7 +103,7 @@ def test_calibrating_gives_units_that_survive_saving(space, tmp_path):
 
 def test_ratings_that_are_no_numbers_are_refused(space):
     data = rows(30, ["a"], 6)
-    with pytest.raises(labelspace.InputError, match="'grade' holds 0 numbers"):
+    with pytest.raises(labelspace.InputError, match="'grade' is 'a', which is no number"):
         space.calibrate(
             data | {"grade": data["label"]}, sample="vector", attribute="level", ratings="grade"
         )

@@ -95,3 +95,14 @@ def test_rules_that_were_written_under_a_csv_name_are_read_back(space, tmp_path)
     for name in ("rules.csv", "rules.yaml"):
         (tmp_path / name).write_text(rules_text(space.crosswalk("a", "b")))
     assert load_rules(tmp_path / "rules.csv") == load_rules(tmp_path / "rules.yaml")
+
+
+def test_many_taxonomies_are_translated_when_they_are_first_wanted():
+    schemes = {
+        name: [f"{name}{at // 2 + at * (name == 'h')}" for at in range(4)] for name in "abcdefgh"
+    }
+    sides = merges.classes(schemes, rows=60)
+    space = merges.fit(sides)
+    assert sum(len(each.translations) for each in space.manifest.taxonomies) == 2 * (7 + 6)
+    assert merges.accuracy(space, sides, "g", "h") > 0.95
+    assert space.merge(union=True).to_pandas().y_label.nunique() == 4

@@ -31,7 +31,9 @@ def write_project(
     """
     stored = stored or {}
     for inspection, source in inspected:
-        if not (inspection.sample and inspection.label_columns):
+        if not (
+            inspection.sample and (inspection.label_columns or "ratings" in inspection.options)
+        ):
             missing = "label" if inspection.sample else "sample"
             raise InputError(
                 f"No {missing} column was found in {source.name}, so no project was written. "
@@ -45,7 +47,9 @@ def write_project(
         )
         raise InputError(f"{held}. A space takes one modality. {Remedy.SAMPLE}")
     names = _names([Path(stored.get(source, source)) for _, source in inspected])
-    labels = _shared_attributes([inspection for inspection, _ in inspected])
+    shared = iter(_shared_attributes([each for each, _ in inspected if each.label_columns]))
+    labels = [next(shared) if each.label_columns else {} for each, _ in inspected]
+    rated = next((name for columns in labels for name in columns), "rating")
     datasets, heading = [], _HEADING.format(name=path.name)
     for name, columns, (inspection, source) in zip(names, labels, inspected, strict=True):
         options = dict(inspection.options)
@@ -53,13 +57,17 @@ def write_project(
             heading += f"# The labels of {name} could also be in {', '.join(map(repr, others))}.\n"
         if isinstance(file := options.get("label_names"), str) and Path(file).is_absolute():
             options["label_names"] = _relative(Path(file), path)
+        if list(options.get("ratings", ())) == ["rating"]:  # a guess, which names no attribute
+            options["ratings"] = {rated: options["ratings"]["rating"]}
         several = options.get("labels", {}).values()
         lists = {",".join(each): each for each in several if isinstance(each, list)}
         columns = {attribute: lists.get(column, column) for attribute, column in columns.items()}
         sample = inspection.sample[0] if len(inspection.sample) == 1 else inspection.sample
         place = {"dataset": str(source)} if source in stored else {"path": _relative(source, path)}
         first = {"name": name, **place, "sample": sample}
-        datasets.append(first | {"taxonomy": name} | options | {"labels": columns})
+        datasets.append(
+            first | {"taxonomy": name} | options | ({"labels": columns} if columns else {})
+        )
     project = {
         "name": _slug(path.stem if path.stem != "project" else "-".join(names[:3])),
         "modality": modality,
@@ -100,7 +108,7 @@ def _names(sources: list[Path]) -> list[str]:
 def _shared_attributes(inspections: list[Inspection]) -> list[dict[str, Any]]:
     """Files whose likely label columns differ in name each give their first, as one attribute."""
     found = [inspection.label_columns for inspection in inspections]
-    if len({frozenset(columns) for columns in found}) == 1:
+    if len({frozenset(columns) for columns in found}) <= 1:
         return found
     stated = [next(iter(each.label_columns)) for each in inspections if not each.labels_guessed]
     common = [name for name in found[0] if all(name in columns for columns in found)]

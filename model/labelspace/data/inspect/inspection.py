@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from labelspace.config.modality_names import ModalityName
@@ -13,18 +14,20 @@ from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.inspect.duplicates import DuplicateFinder, Duplicates
 from labelspace.data.labels.cells import SeveralLabelsError
 from labelspace.data.labels.columns import flag_columns, is_voter_name, shared_prefix
-from labelspace.data.labels.guessing import guess_labels
+from labelspace.data.labels.guessing import guess_labels, is_rating_name
 from labelspace.errors import InputError, LimitError, Remedy
 from labelspace.formats.columns import listed, values
 from labelspace.formats.nested_fields import field_paths
+from labelspace.formats.numbers import read_numbers
 from labelspace.modalities import modality_named
-from labelspace.modalities.column_guessing import guess_id, weight_columns
+from labelspace.modalities.column_guessing import guess_id, is_id, weight_columns
 from labelspace.modalities.decoding.cells import clean
 from labelspace.modalities.detection import MOST_FIELDS
 from labelspace.modalities.table import Tables
 from labelspace.modalities.vector import Vectors
 from labelspace.progress import Progress, silent
 
+_MOST_RATINGS = 8
 _MOST_SHOWN = 100  # rejected rows
 
 
@@ -75,8 +78,10 @@ def inspect_dataset(
     """Read every row and decode every file. Label columns are guessed unless some are named."""
     opened = open_dataset(data, options, modality=modality, confine=confine)
     dataset, notes = _with_likely_weight(opened)
-    if not opened.attributes:
+    if not (opened.attributes or opened.ratings):
         dataset, guesses = _with_likely_labels(dataset)
+        if not dataset.attributes:
+            dataset, guesses = _with_likely_ratings(dataset) or (dataset, guesses)
         notes += guesses
     guessed = bool(dataset.attributes and not opened.attributes)
     found, odd = _inspect(dataset, notes, progress, guessed=guessed)
@@ -278,6 +283,27 @@ def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
         else:
             return labelled, notes
     return dataset, ["No column looks like labels. If one is, name it."]
+
+
+def _with_likely_ratings(dataset: Dataset) -> tuple[Dataset, list[str]] | None:
+    """Columns of numbers that are no part of the sample, or that are named as ratings are."""
+    part = dataset.parts[0]
+    numbers = [
+        column
+        for column in part.table.schema.names
+        if column not in part.taken and not is_id(part.table, column)
+        if np.isfinite(read_numbers(part.table.head.table, column, ".")).mean() > 0.5
+        or np.isfinite(read_numbers(part.table.head.table, column, ",")).mean() > 0.5
+        if column not in part.sample or (part.options.sample is None and is_rating_name(column))
+    ]
+    if not 0 < len(numbers) <= _MOST_RATINGS:
+        return None
+    ratings = {_attribute([column]): column for column in numbers}
+    note = (
+        f"{part.table.name}: no column looks like labels, so {listed(numbers)} was taken as "
+        "ratings. That is a guess: name them, or the labels, if it is wrong."
+    )
+    return _reopened(dataset, ratings={"rating": ratings}), [note]
 
 
 def _missing_sample(dataset: Dataset) -> list[str]:

@@ -34,6 +34,10 @@ def _name_words(column: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)}
 
 
+def is_rating_name(column: str) -> bool:
+    return bool(_name_words(column) & {*_LABEL_WORDS, "valence", "arousal", "dominance"})
+
+
 def guess_labels(
     table: Table, taken: Collection[str], *, numbers_are_sample: bool
 ) -> tuple[list[list[str]], bool]:

@@ -1,23 +1,52 @@
-"""An affine map from coordinates to a rating's own units, from a few rated samples."""
+"""Ratings for a space, from rated datasets. A fit and `calibrate` both get theirs here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from labelspace.arrays import Floats
 from labelspace.data.dataset import Dataset
+from labelspace.data.rating_columns import raters_mean
 from labelspace.errors import InputError
-from labelspace.extras import require
 from labelspace.formats.columns import find_column
-from labelspace.space.extend.examples import project_examples
+from labelspace.labels.records import Band
+from labelspace.labels.sides import Sampled
+from labelspace.progress import Progress
+from labelspace.ratings.fitting import TELLING, ceiling, conversion, fit_rating, population
+from labelspace.ratings.records import Conversion, Rating
+from labelspace.regression.kernel import Kernel
+from labelspace.space.extend.examples import Projected, project_examples
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Calibration, Rating
+from labelspace.space.manifest import Calibration
+from labelspace.space.members import Member
+from labelspace.space.translate.tables import side_of
 
-_LEAST_ROWS = 3
-_WEAK = 0.3  # a leave-one-out correlation below it gets a warning
-_PENALTIES = np.logspace(-4, 4, 33)
-_TAKEN = re.compile(r"\d+(_sd)?|source|label|probability|probabilities|decided_by|original")
+_LEAST_ROWS, _MOST_ROWS = 3, 30_000  # of one dataset
+_ALIKE = 0.5  # of a rating's sd: a conversion that moves it less is taken for none
+_TAKEN = re.compile(
+    r"\d+(_sd)?|source|label|probability|probabilities|decided_by|original|allowed|estimate"
+    r"|(.*_)?(low|high)"
+)
+
+
+@dataclass(frozen=True)
+class _Rated:
+    """One dataset's rows that have one rating."""
+
+    member: Member
+    samples: Sampled
+    raters: Floats  # (rows, raters)
+    declared: tuple[float, float] | None
+
+    @property
+    def values(self) -> Floats:
+        return raters_mean(self.raters)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.declared or (np.nanmin(self.raters), np.nanmax(self.raters))
 
 
 def calibrate(
@@ -29,45 +58,116 @@ def calibrate(
     if not columns:
         raise InputError("No ratings were named. Name at least one numeric column.")
     columns = [find_column(column, dataset.schema, "The rated data") for column in columns]
-    for column in filter(_TAKEN.fullmatch, columns):
+    dataset = dataset.rated({attribute: {column: column for column in columns}})
+    projected = project_examples(space, "ratings", dataset)
+    found = _calibration(space, attribute, [(Member("ratings", "", dataset), projected)])
+    return found.model_copy(update={"warnings": [*projected.warnings, *found.warnings]})
+
+
+def fit_ratings(
+    space: FrozenSpace, members: Sequence[Member], progress: Progress
+) -> tuple[list[Calibration], Mapping[str, Projected]]:
+    """One for each attribute that some of the `members` rate, and those members' rows by name."""
+    rated = [each for each in members if each.dataset.ratings]
+    rows = {m.name: project_examples(space, m.name, m.dataset, progress=progress) for m in rated}
+    attributes = dict.fromkeys(attribute for each in rated for attribute in each.dataset.ratings)
+    return [_calibration(space, a, [(m, rows[m.name]) for m in rated]) for a in attributes], rows
+
+
+def check_rating_names(attribute: str, names: Sequence[str]) -> None:
+    for name in filter(_TAKEN.fullmatch, names):
         raise InputError(
-            f"A rating cannot be named {column!r}: outputs already have {attribute}_{column}. "
-            "Rename the column."
+            f"A rating cannot be named {name!r}: outputs may already have {attribute}_{name}. "
+            "Give it another name."
         )
-    projected = project_examples(space, "ratings", dataset, columns)
-    fitted, warnings = [], list(projected.warnings)
-    for column, values in projected.numbers.items():
-        rated = projected.usable & np.isfinite(values)
-        if rated.sum() < _LEAST_ROWS or not np.ptp(values[rated]):
-            raise InputError(
-                f"Column {column!r} holds {rated.sum()} numbers, {len(set(values[rated]))} of them "
-                f"distinct. Calibrating needs at least {_LEAST_ROWS} that are not all the same."
-            )
-        if skipped := int((projected.usable & ~rated).sum()):
-            warnings.append(f"{skipped:,} rows have no number in {column!r}, and were skipped.")
-        rating = fit_rating(column, projected.samples[attribute].points[rated], values[rated])
-        if rating.r < _WEAK:
+
+
+def _calibration(
+    space: FrozenSpace, attribute: str, datasets: Sequence[tuple[Member, Projected]]
+) -> Calibration:
+    by_name: dict[str, list[_Rated]] = {}
+    warnings = []
+    for member, rows in datasets:
+        samples, every = rows.samples[attribute], np.arange(len(rows.prints))
+        space.reference.leave_out(attribute, samples, rows.prints, every)
+        check_rating_names(attribute, list(rows.ratings.get(attribute, {})))
+        for name, raters in rows.ratings.get(attribute, {}).items():
+            rated = np.flatnonzero(rows.usable & np.isfinite(raters).any(axis=1))
+            require_varied(name, member.name, raters_mean(raters[rated]))
+            if skipped := int(rows.usable.sum()) - len(rated):
+                warnings.append(f"{skipped:,} rows have no number in {name!r}, and were skipped.")
+            rated = rated[np.argsort(rows.prints[rated], kind="stable")[:_MOST_ROWS]]
+            declared = member.dataset.scale(name)
+            own = _Rated(member, samples.take(rated), raters[rated], declared)
+            by_name.setdefault(name, []).append(own)
+    ratings = [_rating(space, attribute, name, own, warnings) for name, own in by_name.items()]
+    warnings += [
+        f"{attribute!r} says little about {each.name!r} (r = {each.r:.2f} on rows left out), so "
+        "a sample's estimate will stay near the mean."
+        for each in ratings
+        if each.r < TELLING
+    ]
+    return Calibration(attribute=attribute, ratings=ratings, warnings=warnings)
+
+
+def require_varied(name: str, dataset: str, values: Floats) -> None:
+    if len(values) < _LEAST_ROWS or not np.ptp(values):
+        raise InputError(
+            f"The rating {name!r} of {dataset!r} holds {len(values)} numbers, {len(set(values))} "
+            f"of them distinct. It needs at least {_LEAST_ROWS} that are not all the same."
+        )
+
+
+def _rating(
+    space: FrozenSpace, attribute: str, name: str, datasets: list[_Rated], warnings: list[str]
+) -> Rating:
+    """In the units of the first dataset."""
+    record, first = space.attribute(attribute), datasets[0]
+    shares, kernel = np.add(record.shares or [1.0] * record.axes, 1e-3), None
+    if first.samples.values is not None:
+        embedded = bool(space.manifest.inputs.backbone)
+        kernel = space.reference.kernel(attribute)
+        kernel = kernel or Kernel.of(first.samples.values, shared_units=embedded)
+    rating, conversions = fit_rating(name, first.samples, first.values, shares, kernel), {}
+    for at, other in enumerate(datasets[1:], 1):
+        if linked := _linked(rating, first, other):
+            how = conversions[other.member.taxonomy] = linked[0]
+            ends = (f"{end:g} becomes {how.times * end + how.plus:.3g}" for end in other.span)
             warnings.append(
-                f"{attribute!r} says little about {column!r} (r = {rating.r:.2f} on rows left "
-                "out), so its estimates will stay near the mean."
+                f"{other.member.name} rates {name!r} on another scale than {first.member.name}: "
+                f"its {' and its '.join(ends)}. That rests on {linked[1]}"
             )
-        fitted.append(rating)
-    return Calibration(attribute=attribute, ratings=fitted, warnings=warnings)
+            datasets[at] = replace(other, raters=how.times * other.raters + how.plus)
+    samples = Sampled.joined([each.samples for each in datasets])
+    if datasets[1:]:
+        values = np.concatenate([each.values for each in datasets])
+        rating = fit_rating(name, samples, values, shares, kernel)
+    span = Band.between(*first.declared) if first.declared else rating.span
+    top = ceiling([each.raters for each in datasets])
+    sides = {each: side_of(space, attribute, each) for each in space.with_rows(attribute)}
+    populations = {
+        each: population(rating, samples, side.samples, kernel)
+        for each, side in sides.items()
+        if kernel and side.samples.values is not None
+    }
+    found = {"conversions": conversions, "populations": populations, "span": span, "ceiling": top}
+    return rating.model_copy(update=found)
 
 
-def fit_rating(name: str, points: Floats, values: Floats) -> Rating:
-    """Ridge regression, with the penalty that predicts left-out rows best."""
-    require("extend", "A calibration", "sklearn")
-    from sklearn.linear_model import RidgeCV  # slow to import, and serving never needs it
-
-    ridge = RidgeCV(_PENALTIES, store_cv_results=True, scoring="neg_mean_squared_error")
-    ridge.fit(points, values)
-    left_out = ridge.cv_results_[:, np.argmin(np.abs(_PENALTIES - ridge.alpha_))]
-    return Rating(
-        name=name,
-        weights=ridge.coef_.tolist(),
-        offset=float(ridge.intercept_),
-        rows=len(values),
-        r=float(np.corrcoef(left_out, values)[0, 1]) if np.ptp(left_out) else 0.0,
-        rmse=float(np.sqrt(np.mean((left_out - values) ** 2))),
+def _linked(rating: Rating, first: _Rated, other: _Rated) -> tuple[Conversion, str] | None:
+    """None if the two have one scale. Else the conversion, and what it rests on."""
+    if first.declared and first.declared == other.declared:
+        return None
+    how = conversion(rating, other.samples, other.values)
+    basis = (
+        "their samples, and so on like samples deserving like ratings in both. If one dataset's "
+        "raters are more generous, that looks like a shift of its scale, and is taken off too."
     )
+    if how is None:
+        times = np.ptp(first.span) / np.ptp(other.span)
+        how = Conversion(times=times, plus=first.span[0] - times * other.span[0])
+        basis = "the ends of the two scales alone, because the samples say too little."
+    moved = np.sqrt(np.mean((how.times * other.values + how.plus - other.values) ** 2))
+    if not (first.declared and other.declared) and moved < _ALIKE * first.values.std():
+        return None
+    return how, basis

@@ -1,15 +1,14 @@
 """A dataset of examples, projected into a frozen space to register or calibrate with."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from labelspace.arrays import Floats, Indices, Mask, Numbers, Prints
+from labelspace.arrays import Floats, Indices, Mask, Prints
 from labelspace.data.dataset import Dataset
+from labelspace.data.rating_columns import Ratings
 from labelspace.errors import InputError
-from labelspace.formats.numbers import read_numbers
 from labelspace.labels.records import Example
 from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import relative
@@ -58,9 +57,8 @@ class Projected:
     rows: Rows
     samples: dict[str, Sampled]  # by attribute
     prints: Prints
-    values: Numbers | None  # vectors or embeddings, kept only for rows that are read with labels
     labels: dict[str, list[tuple[str, ...]]]
-    numbers: dict[str, Floats]
+    ratings: Ratings
     usable: Mask  # test rows are for scoring, unless there are no others
     warnings: list[str]
     weights: Floats | None
@@ -70,15 +68,14 @@ def project_examples(
     space: FrozenSpace,
     name: str,
     dataset: Dataset,
-    numbers: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Projected:
-    """Every readable row's coordinates and labels, and its values in the columns `numbers`."""
+    """Every readable row's coordinates, labels and ratings."""
     rows = Rows([], [], [], [])
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
     samples: dict[str, list[Sampled]] = {attribute: [] for attribute in space.axes}
-    values: dict[str, list[Floats]] = {column: [] for column in numbers}
-    inputs, prints, weights = [], [], list[float]()
+    rated = list[Ratings]()
+    prints, weights = [], list[float]()
     rejected, first, outliers = 0, "", 0
     dataset = space.aligned(dataset)
     total = dataset.count() if progress else None
@@ -96,15 +93,10 @@ def project_examples(
         for attribute in labels:
             labels[attribute] += batch.labels[attribute]
         for attribute, found in encoded.samples.items():
-            samples[attribute].append(
-                (found if labels else Sampled(found.points, found.sd)).take(kept)
-            )
+            samples[attribute].append(found.take(kept))
         prints.append(fingerprints(batch.samples))
         weights += [] if batch.weights is None else batch.weights.tolist()
-        if labels and encoded.values.ndim == 2:
-            inputs.append(encoded.values[kept])
-        for column in values:
-            values[column].append(read_numbers(batch.table, column))
+        rated.append(batch.ratings)
         (progress or silent)("Projecting examples", len(rows.ids) + rejected, total)
     count = len(rows.ids)
     current_limits().check_rejected(rejected, rejected + count, first)
@@ -126,10 +118,19 @@ def project_examples(
         rows,
         {attribute: Sampled.joined(parts) for attribute, parts in samples.items()},
         np.concatenate(prints),
-        np.concatenate(inputs) if inputs else None,
         labels,
-        {column: np.concatenate(parts) for column, parts in values.items()},
+        {
+            attribute: {name: _joined([each[attribute][name] for each in rated]) for name in names}
+            for attribute, names in dataset.ratings.items()
+        },
         usable,
         warnings,
         relative(weights) if weights else None,
     )
+
+
+def _joined(parts: list[Floats]) -> Floats:
+    """One dataset's files may have different numbers of raters."""
+    width = max(each.shape[1] for each in parts)
+    padded = [np.pad(e, ((0, 0), (0, width - e.shape[1])), constant_values=np.nan) for e in parts]
+    return np.concatenate(padded)

@@ -145,10 +145,12 @@ def _placed(
     space: FrozenSpace, projected: Projected, targets: Targets, links: list[Link]
 ) -> tuple[Side, Indices, Layer]:
     """Every row, those that are examples, and the Gaussians of those."""
-    attribute, values, prints = targets.attribute, projected.values, projected.prints
+    attribute, prints = targets.attribute, projected.prints
     samples, kernel = projected.samples[attribute], space.reference.kernel(attribute)
     space.reference.leave_out(attribute, samples, prints, np.arange(len(prints)))
-    scaled = kernel.scaled(values) if kernel and values is not None else samples.points
+    scaled = (
+        kernel.scaled(samples.values) if kernel and samples.values is not None else samples.points
+    )
     side = Side(targets, samples, prints, scaled)
     used = np.flatnonzero(targets.labelled & projected.usable)
     counts = targets.take(used).counts().tolist()
@@ -220,7 +222,7 @@ def check_label_count(name: str, labels: int) -> None:
 
 def free_name(space: FrozenSpace, name: str) -> str:
     name = validate(_Named, {"name": name}, "The taxonomy").name
-    if name in space.taxonomies:
+    if name in (*space.taxonomies, *space.unlabelled):
         raise ConflictError(f"Space {space.name!r} already has a taxonomy {name!r}. Name another.")
     return name
 

@@ -24,7 +24,7 @@ def as_answers(
         raise InputError(f"The review has no answers. Type a label of {to!r} under `answer`.")
     attributes, answers = space.taxonomy(to).attributes, dict[tuple[str, int, str], Answer]()
     find_attribute = LabelFinder(attributes)
-    others = {_plain(member.name): member for member in members if member.taxonomy != to}
+    others = {_plain(m.name): m for m in members if m.taxonomy not in (to, *space.unlabelled)}
     for name in dict.fromkeys(reply.dataset for reply in replies):
         if (member := others.get(_plain(name))) is None:
             raise InputError(

@@ -20,6 +20,7 @@ from labelspace.labels.targets import pack
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
+from labelspace.space.ratings import converted, estimates, label_ratios
 from labelspace.space.reference import fingerprints
 from labelspace.space.translate.answers import Answers
 from labelspace.space.translate.ruled import rules_by_label
@@ -101,7 +102,8 @@ class Relabeller:
         check_prior(prior)
         if not 0 <= (abstain_below or 0) <= 1:
             raise InputError(f"Cannot abstain below {abstain_below}. Give a probability, 0 to 1.")
-        rules = rules or Rules()
+        rules, self._rater = rules or Rules(), taxonomy
+        taxonomy = None if taxonomy in space.unlabelled else taxonomy
         if to and rules.to and to != rules.to:
             raise InputError(f"The rules translate to {rules.to!r}, not {to!r}. Change one.")
         self.space, self.taxonomy, self.to, self.prefix = space, taxonomy, to or rules.to, prefix
@@ -155,12 +157,23 @@ class Relabeller:
     def __call__(self, batch: Batch) -> Relabelled:
         placed, columns, overruled = self.place(batch), Columns(), 0
         for attribute, (samples, outlier, codes) in placed.attributes.items():
-            translated = None
+            space, translated, by_ratings = self.space, None, None
+            given = converted(
+                space, attribute, placed.batch.ratings.get(attribute, {}), self._rater
+            )
             if translator := self._translators.get(attribute):
+                if given and samples:
+                    by_ratings = label_ratios(space, attribute, self.to or "", samples, given)
                 answers = self._answers.of(attribute, placed.batch)
-                translated = translator(samples, outlier, codes, answers)
+                translated = translator(samples, outlier, codes, answers, by_ratings)
                 overruled += translated.overruled
             columns += self._attribute_columns(attribute, samples, codes, translated)
+            rated = estimates(space, attribute, self.taxonomy, samples, codes, given)
+            columns += [
+                (f"{attribute}_{name}{ending}", _numbers(values, np.isnan(values)))
+                for name, own in rated.items()
+                for ending, values in zip(("", "_low", "_high"), own, strict=True)
+            ]
         columns += [
             ("outlier", pa.array(placed.outlier)),
             ("space_version", pa.array(np.full(len(placed.batch), self.space.version))),
@@ -177,7 +190,7 @@ class Relabeller:
                 "Labels were named, but not the taxonomy that they belong to. "
                 + suggest("", self.space.taxonomies)
             )
-        if self.taxonomy is not None and not batch.labels:
+        if self.taxonomy is not None and not (batch.labels or batch.ratings):
             attribute = self.space.taxonomy(self.taxonomy).attributes[0]
             raise InputError(
                 f"The taxonomy {self.taxonomy!r} was named, but no column of its labels for "
@@ -242,13 +255,11 @@ class Relabeller:
             if self.space.taxonomy(self.to or "").origin == "union":
                 allowed = _lists(translator.names, translator.permitted(codes))
                 columns.append((f"{attribute}_allowed", allowed))
-        numbers = {}
         if units := self._units[attribute]:
             # With no sample, a row is one of all that the axis was fitted on.
             seen = samples or Sampled(np.zeros(shape), np.ones(shape))
-            numbers = dict(zip(_IN_UNITS, units.estimate(layer, seen, codes), strict=True))
-        for name, values in (numbers | self.space.rate(attribute, mean)).items():
-            columns.append((f"{attribute}_{name}", _numbers(values, unknown)))
+            for name, values in zip(_IN_UNITS, units.estimate(layer, seen, codes), strict=True):
+                columns.append((f"{attribute}_{name}", _numbers(values, unknown)))
         return columns
 
 

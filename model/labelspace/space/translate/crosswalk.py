@@ -6,6 +6,7 @@ from pydantic import Field
 from labelspace.errors import InputError
 from labelspace.labels.records import Example, Record
 from labelspace.space.loaded import FrozenSpace
+from labelspace.space.ratings import Distribution, distributions
 from labelspace.space.translate.ruled import ruled_table
 from labelspace.space.translate.stored_rules import with_stored
 from labelspace.translation.recording import closest
@@ -27,6 +28,7 @@ class Entry(Record):
     relations: dict[str, Relation] = Field(default={})  # `broader`: this label is the wider one
     evidence: dict[str, Evidence] = Field(default={})  # for each of the relations
     missing: float = 0.0  # the probability that it has no counterpart
+    ratings: dict[str, Distribution] = Field(default={})
 
 
 class Crosswalk(Record):
@@ -40,7 +42,9 @@ class Crosswalk(Record):
 
 def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
     """As a merge into `target` would have it, with the reviews and the stored rules."""
-    first, second = space.taxonomy(source), space.taxonomy(target)
+    first = space.taxonomy(source)
+    # A dataset that has only ratings has no labels to go to, so the source's stay as they are.
+    second = first if target in space.unlabelled else space.taxonomy(target)
     shared = [attribute for attribute in first.attributes if attribute in second.attributes]
     if not shared:
         raise InputError(
@@ -53,7 +57,9 @@ def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
         revision=space.revision,
         source=source,
         target=target,
-        attributes={attribute: _entries(space, attribute, source, target) for attribute in shared},
+        attributes={
+            attribute: _entries(space, attribute, source, second.name) for attribute in shared
+        },
     )
 
 
@@ -65,6 +71,7 @@ def _entries(space: FrozenSpace, attribute: str, source: str, target: str) -> di
         ((1 - way.missing) * way.source.counts)[:, None] * way.shares
         for way in (table, table.reversed())
     )
+    rated = distributions(space, attribute, source)
     for at, (best, similarity) in enumerate(closest(table)):
         label, pairs = table.source.layer.labels[at], np.flatnonzero(related.kind[at] >= 0).tolist()
         pairs.sort(key=lambda each: -table.shares[at, each])
@@ -84,5 +91,6 @@ def _entries(space: FrozenSpace, attribute: str, source: str, target: str) -> di
                 for each in pairs
             },
             missing=table.missing[at],
+            ratings=rated[label.name],
         )
     return entries

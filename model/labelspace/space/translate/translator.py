@@ -62,10 +62,16 @@ class Translator:
         return np.asarray(own @ self._grouping > 0)
 
     def __call__(
-        self, samples: Sampled | None, outlier: Mask, codes: Codes, answers: Mapping[int, Mask]
+        self,
+        samples: Sampled | None,
+        outlier: Mask,
+        codes: Codes,
+        answers: Mapping[int, Mask],
+        by_ratings: Floats | None = None,
     ) -> Translated:
         """`samples` is None for labels alone. `answers` has, for each row that was reviewed, the
-        target's labels that agree with its answer."""
+        target's labels that agree with its answer. `by_ratings` is what the rows' ratings say of
+        each, and is all ones for a row that has none."""
         table, target, present = self._ruled.table, self._target, codes >= 0
         ruled = np.asarray((present & self._ruled.labels[codes]).any(axis=1))
         if not self._is_original:  # where one of a row's labels has a rule, the rule wins
@@ -85,6 +91,10 @@ class Translator:
             exists = 1 - table.missing[code]
             total[here] += (exists + 1e-9)[:, None] * target.with_prior(odds, self._prior)
             found[here] = np.maximum(found[here], exists)
+        rated = np.zeros(len(codes), bool)
+        if by_ratings is not None:
+            rated = np.asarray((by_ratings != 1).any(axis=1))
+            total *= np.where(labelled[:, None] & self._is_original, 1, by_ratings)
         probabilities = total @ self._grouping
         probabilities[~probabilities.any(axis=1)] = 1
         probabilities = normalised(probabilities)
@@ -92,9 +102,9 @@ class Translator:
         top = (probabilities + 1e-9 * alone @ self._grouping).argmax(axis=1)
         doubtful = found * probabilities.max(axis=1) < np.where(labelled, *self._least)
         if self._least[1]:
-            doubtful |= (found < 0.5) | outlier
+            doubtful |= (found < 0.5) | (outlier & ~rated)
             if samples is not None and not labelled.all():
-                doubtful |= target.fits_no_label(samples) & ~labelled
+                doubtful |= target.fits_no_label(samples) & ~labelled & ~rated
         if samples is None:
             doubtful |= ~labelled
         # As far as a row has no counterpart, no label is likelier for it than another.

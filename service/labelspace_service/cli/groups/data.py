@@ -149,6 +149,9 @@ def _show_inspection(path: Path, found: "Inspection") -> None:
         "modality": found.modality,
         "samples": found.sample and f"{noun}s in {', '.join(found.sample[:6])}",
         "labels": found.label_columns,
+        "ratings": {
+            n: c for own in found.options.get("ratings", {}).values() for n, c in own.items()
+        },
         "weight": found.options.get("weight"),
         "rows": f"{found.rows:,} accepted, {found.rejected:,} rejected",
         "splits": found.splits,

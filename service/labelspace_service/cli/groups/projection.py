@@ -120,11 +120,15 @@ def crosswalk(
                 )
                 none = f"no counterpart ({entry.missing:.0%} sure)"
                 closest = entry.best or "(none)"
-                rows.append(
-                    [name, entry.count, closest, related or none, likely if related else ""]
-                )
+                rated = [
+                    f"{each.mean:.4g} ({each.low:.4g} to {each.high:.4g})"
+                    for each in entry.ratings.values()
+                ]
+                shown = closest, related or none, likely if related else ""
+                rows.append([name, entry.count, *shown, *rated])
+            ratings = max((entry.ratings for entry in entries.values()), key=len)
             show_table(
-                [source, "rows", f"closest in {target}", "relations", "distribution"],
+                [source, "rows", f"closest in {target}", "relations", "distribution", *ratings],
                 rows,
                 attribute,
             )

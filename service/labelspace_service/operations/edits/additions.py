@@ -72,7 +72,7 @@ class RegistrationRequest(ReaderOptions, Placing):
 class CalibrationRequest(ReaderOptions):
     dataset: Text
     attribute: Text
-    ratings: list[Text] = Field(min_length=1, description="Columns of numbers")
+    ratings: list[Text] = Field(min_length=1, description="Columns of numbers")  # type: ignore[assignment]
 
 
 class _Pinned(BaseModel):
@@ -218,6 +218,6 @@ def calibrate(
 def calibrate_request(
     store: Store, stored: spaces.StoredSpace, request: CalibrationRequest
 ) -> Calibrated:
-    options = ReaderOptions(**request.given())
+    options = ReaderOptions(**{k: v for k, v in request.given().items() if k != "ratings"})
     source = open_stored(store, request.dataset, options, stored.space.modality)
     return calibrate(store, stored, source, request.attribute, request.ratings)

@@ -74,13 +74,18 @@ def _prepare(
             "taxonomy": request.rename.get(row["taxonomy"], row["taxonomy"]),
             "dataset": source.id,
             "labels": {attribute: attribute for attribute in source.dataset.attributes},
+            "ratings": {a: {n: n for n in own} for a, own in source.dataset.ratings.items()},
         }
         for row, source in zip(kept, sources, strict=True)
     ]
     with store.database.read() as connection:
         stated = spaces.require_space(connection, stored.id)["project"]
     names = {row["taxonomy"]: request.rename.get(row["taxonomy"], row["taxonomy"]) for row in kept}
-    attributes = {attribute for source in sources for attribute in source.dataset.attributes}
+    attributes = {
+        attribute
+        for source in sources
+        for attribute in (*source.dataset.attributes, *source.dataset.ratings)
+    }
     document = _narrowed(stated or {}, names, attributes)
     document |= {"name": space.name, "modality": space.modality, "datasets": datasets}
     return validate(Project, document, "The stored project"), sources

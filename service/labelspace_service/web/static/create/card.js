@@ -23,7 +23,8 @@ export async function firstDraft(dataset, name) {
     if (error.status !== 422) throw error;
     return { options: {}, sample: [] };
   });
-  const { labels = {}, ...reading } = found.options;
+  const { labels = {}, ratings, ...reading } = found.options;
+  if (ratings) [reading.rated] = Object.values(ratings);
   const [columns, declared] = [new Map(), new Map()];
   return { dataset, name, guesses: labels, sample: found.sample, reading, columns, declared };
 }
@@ -33,8 +34,11 @@ export function readingOf(draft, attributes) {
   const labels = attributes.map((name) => [name, columnOf(draft, name, attributes)]);
   const stated = labels.filter(([, column]) => column);
   const taken = new Set(stated.flatMap(([, column]) => column));
+  const { rated, ...reading } = draft.reading;
+  for (const column of Object.values(rated ?? {})) taken.add(column);
   const sample = draft.sample.filter((column) => !taken.has(column));
-  return { ...draft.reading, sample, labels: Object.fromEntries(stated) };
+  if (rated) reading.ratings = { [attributes[0]]: rated };
+  return { ...reading, sample, labels: Object.fromEntries(stated) };
 }
 
 function columnOf({ columns, guesses }, name, attributes) {
@@ -55,7 +59,9 @@ export function card(draft, attributes, { onread, onremove }) {
     draft.modality = null;
     draft.inspected = load(findings, "Reading", async (isLatest) => {
       if (!body.sample.length) throw refusal("No column is the sample yet. Tick one under Sample.");
-      if (!Object.keys(body.labels).length) throw refusal("No column holds labels. Choose one.");
+      if (!Object.keys(body.labels).length && !body.ratings) {
+        throw refusal("No column holds labels. Choose one, or name some ratings.");
+      }
       const found = await request(`datasets/${dataset.id}/inspection`, { body });
       if (!isLatest()) return;
       onread((draft.modality = found.modality));
@@ -122,6 +128,7 @@ export function card(draft, attributes, { onread, onremove }) {
       option("Between a cell's labels", "label_separator", String),
       option("Means no label", "unlabelled", (text) => (text ? text.split(/\s*,\s*/) : null)),
       option("Names for codes", "label_names", namesForCodes, "1=joy, 2=fear"),
+      option(`Ratings of ${attributes[0]}`, "rated", namesForCodes, "name=column"),
       attributes.some((name) => Array.isArray(columnOf(draft, name, attributes))) && layout,
     ),
     h("details", {}, chosen, h("div", { class: "labels" }, dataset.columns.map(sampleBox))),

@@ -1,0 +1,1 @@
+"""Numbers that people gave to samples, and how they go with labels. It is maths on arrays."""

@@ -1,0 +1,94 @@
+"""A space's ratings beside its taxonomies: rows' estimates, and each label's distribution."""
+
+import numpy as np
+
+from labelspace.arrays import Codes, Floats
+from labelspace.data.rating_columns import raters_mean
+from labelspace.labels.records import Record
+from labelspace.labels.sides import Sampled
+from labelspace.ratings.labels import RatedLabels
+from labelspace.ratings.records import Conversion
+from labelspace.space.loaded import FrozenSpace
+from labelspace.space.translate.tables import side_of
+
+_SHOWN_ROWS = 1500
+
+
+class Distribution(Record):
+    """Of a label's rows. Nine in ten lie from `low` to `high`."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def rated_labels(space: FrozenSpace, attribute: str, name: str, taxonomy: str) -> RatedLabels:
+    if (key := (attribute, name, taxonomy)) not in space.rated:
+        layer, side = space.gaussians(taxonomy, attribute), side_of(space, attribute, taxonomy)
+        space.rated[key] = RatedLabels.of(space.scales(attribute)[name], layer, side)
+    return space.rated[key]
+
+
+def converted(
+    space: FrozenSpace, attribute: str, given: dict[str, Floats], taxonomy: str | None
+) -> dict[str, Floats]:
+    """The mean of each row's raters, in the rating's own units. NaN where it has none."""
+    found = {}
+    for name, scale in space.scales(attribute).items():
+        if name in given:
+            how = scale.rating.conversions.get(taxonomy or "", Conversion())
+            found[name] = how.times * raters_mean(given[name]) + how.plus
+    return found
+
+
+def estimates(
+    space: FrozenSpace,
+    attribute: str,
+    taxonomy: str | None,
+    samples: Sampled | None,
+    codes: Codes,
+    given: dict[str, Floats],
+) -> dict[str, Floats]:
+    """(3, rows) for each rating: its estimate and 90% interval. A row keeps one that is `given`."""
+    found, labelled = {}, codes[:, 0] >= 0
+    for name, scale in space.scales(attribute).items():
+        own = scale.estimate(samples) if samples else np.full((3, len(codes)), np.nan)
+        if labelled.any():
+            labels = rated_labels(space, attribute, name, taxonomy or "")
+            own[:, labelled] = labels.estimate(samples and samples.take(labelled), codes[labelled])
+        found[name] = np.where(np.isfinite(given[name]), given[name], own) if name in given else own
+    return found
+
+
+def label_ratios(
+    space: FrozenSpace, attribute: str, target: str, samples: Sampled, given: dict[str, Floats]
+) -> Floats:
+    """(rows, target labels): what the rows' ratings say besides their samples."""
+    ratios = np.ones((len(samples), len(space.gaussians(target, attribute).names)))
+    for name, values in given.items():
+        if (rated := np.isfinite(values)).any():
+            labels = rated_labels(space, attribute, name, target)
+            ratios[rated] *= labels.ratios(samples.take(rated), values[rated])
+    return ratios
+
+
+def distributions(
+    space: FrozenSpace, attribute: str, taxonomy: str
+) -> dict[str, dict[str, Distribution]]:
+    """By label and rating, from the rows that the space has kept."""
+    found: dict[str, dict[str, Distribution]] = {
+        name: {} for name in space.gaussians(taxonomy, attribute).names
+    }
+    if not space.scales(attribute):
+        return found
+    side = side_of(space, attribute, taxonomy).some(_SHOWN_ROWS)
+    row, code = side.targets.entries()
+    every = estimates(space, attribute, taxonomy, side.samples.take(row), code[:, None], {})
+    for name, rows in every.items():
+        limits = rated_labels(space, attribute, name, taxonomy).limits
+        for at in np.unique(code):
+            own = rows[:, code == at]
+            reach = np.hypot(1.645 * own[0].std(), np.mean(own[2] - own[1]) / 2)
+            mean, low, high = (own[0].mean() + np.array([0, -reach, reach])).clip(*limits[:, at])
+            found[side.targets.names[at]][name] = Distribution(mean=mean, low=low, high=high)
+    return found
