@@ -1,5 +1,6 @@
 """Fixtures for every test: a throwaway store and cache, the public data, and a fitted space."""
 
+import gc
 import json
 import os
 import zipfile
@@ -13,6 +14,11 @@ from tests.once import made_once, run_folder
 from tests.service.harness import Site
 
 ROWS = 400  # of each shape of sprite
+
+
+def pytest_collection_finish():
+    """Or every full collection would walk all of torch, which the tests have imported by now."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

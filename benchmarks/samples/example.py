@@ -30,7 +30,7 @@ def measure(scratch):
     _draw(shop, prices)
     truth = banded(prices, "auction")
     table = pd.crosstab(banded(prices, "shop"), truth)
-    said = space.translations["shop", "auction", "price"].score.expected_accuracy
+    said = space.taxonomy("auction").translations[0].score.expected_accuracy
     figures = np.mean(shop.price_label == truth), said, table.max(axis=1).sum() / ROWS
     return markdown(["right", "expected", "best dictionary"], [[f"{each:.3f}" for each in figures]])
 

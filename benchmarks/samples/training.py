@@ -24,7 +24,7 @@ def scores(scratch, seed):
 
     def embedded(files):
         """By the frozen backbone, which has seen no label."""
-        return space.encode(list(files), "write").embeddings
+        return space._space.encode(list(files), "write").values
 
     known, unseen = embedded(image["path"] for image in merged.image), embedded(held.file)
 

@@ -60,7 +60,9 @@ def test_the_tutorial_merges_two_surveys_and_four_corpora(site, shared_data, tmp
     right = Counter(row["age_decided_by"] for row in five if row["age_label"] == truth[row["id"]])
     assert (right["original"], right["review"]) == (1000, 100)
     assert right["model"] > 0.65 * 900
-    assert {row["age_label"] for row in rows("in-six-groups.parquet")} == {
+    six = [row for row in rows("in-six-groups.parquet") if row["age_source"] == "both"]
+    assert len(six) == 2000 - 40  # the rest are refusals
+    assert {row["age_label"] for row in six} == {
         *"ACDE",
         "7 to 8",
         "8 to 9",

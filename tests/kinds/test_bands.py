@@ -54,10 +54,10 @@ def test_the_ordinal_models_cavities_are_fits_without_the_row():
     codes = np.digitize(noisy, [-0.6, 0.6])[:, None]
     graded = Graded.of(Targets("t", "a", list("xyz"), codes), np.arange(3))
     kernel, every = Kernel.of(values, shared_units=False), np.arange(120)
-    whole, slow, seen = fit_ordinal(kernel, values, [graded], every, 120, rng), [], []
+    whole, slow, seen = fit_ordinal(kernel, values, [graded], every, 120, 14, rng), [], []
     for row in range(12):
         without = fit_ordinal(
-            kernel, values[every != row], [graded.take(every != row)], every[:-1], 119, rng
+            kernel, values[every != row], [graded.take(every != row)], every[:-1], 119, 14, rng
         )
         point = kernel.scaled(values[[row]])
         slow.append(without(point, kernel(point, without.basis.landmarks))[0].item())

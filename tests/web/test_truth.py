@@ -198,7 +198,8 @@ def test_an_upload_takes_an_encoding_and_a_sheet_and_advice_names_controls(open_
 def test_a_tab_that_gave_no_key_is_asked_for_one_and_not_told_off(open_view):
     page = open_view("verdict")
     page.route("**/v1/**", lambda route: route.fulfill(status=401, json={"detail": "No key."}))
-    page.get_by_role("link", name="Manage", exact=True).click()
+    # Not by its link, which goes as soon as any request of the page's own is refused.
+    page.evaluate("location.hash = location.hash.replace('view=verdict', 'view=manage')")
     expect(page.get_by_label("API key")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
     forgive(page, "401")

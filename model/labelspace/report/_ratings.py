@@ -7,7 +7,7 @@ import numpy as np
 
 from labelspace.ratings.records import Rating
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.ratings import distributions
+from labelspace.space.translate.ratings import distributions
 
 _MOST_PLOTTED = 60
 

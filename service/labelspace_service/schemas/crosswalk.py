@@ -12,6 +12,12 @@ class Evidence(Schema):
     rows: int
 
 
+class Distribution(Schema):
+    mean: float
+    low: float
+    high: float
+
+
 class Entry(Schema):
     best: str | None
     similarity: float
@@ -22,6 +28,7 @@ class Entry(Schema):
     relations: dict[str, Relation] = Field(default={})
     evidence: dict[str, Evidence] = Field(default={})
     missing: float = 0.0
+    ratings: dict[str, Distribution] = Field(default={})
 
 
 class Crosswalk(Schema):

@@ -30,6 +30,7 @@ from labelspace.regression.classifier import Classifier
 _HOPELESS = 0.5  # of the classes' gain: a first guess at the axis that has less is not refined
 _SEPARATE = 0.005  # labels that are mistaken for no other this often are clusters, not bands
 _MOST_ROWS = 20_000
+_ROUNDS, _FOLD_ROUNDS = 14, 6  # a fold only gives scores, which settle sooner than the cuts do
 # Evidence that two taxonomies run alike, in standard errors: what settles it, what a name gives,
 # and what a link or stated ranges give.
 _SETTLED, _BY_NAME, _BY_LINK = 3.0, 3.5, 50.0
@@ -64,7 +65,8 @@ def fit_bands(
     if not any(certain) and _runs_against_earlier(rows, orders):
         orders = [order[::-1] for order in orders]
     graded = [Graded.of(targets, order) for targets, order in zip(layers, orders, strict=True)]
-    ordinal = fit_ordinal(classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rng)
+    rounds = _FOLD_ROUNDS if insist else _ROUNDS
+    ordinal = fit_ordinal(classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rounds, rng)
     mean, variance = ordinal.mean, ordinal.variance
     cuts = fit_cuts(graded, mean, variance, terms=3)
     good = np.logical_or(certain, list(map(nearly_as_good, cuts.losses, losses, bases)))

@@ -16,7 +16,6 @@ from labelspace.regression.kernel import Kernel
 from labelspace.regression.ridge import AT_ONCE
 
 _LANDMARKS, _CURVED, _STRAIGHT = 400, 200, 400  # the last two are the most features of each kind
-_ROUNDS = 14
 _STEP = 0.7  # of the way to its new value that a site moves in a round
 _LEVEL_SD = 0.5  # the prior on how far a taxonomy's rows lie from the others', in sds of the axis
 
@@ -72,12 +71,18 @@ def fit_ordinal(
     layers: Sequence[Graded],
     sample: Indices,
     most: int,
+    rounds: int,
     rng: np.random.Generator,
 ) -> Ordinal:
     """Fitted on the rows of `most` samples at most. The hidden quantity gets an sd of 1."""
     used = rng.permutation(sample.max() + 1)[sample] < most
     found = _propagate(
-        kernel, kernel.scaled(values[used]), [e.take(used) for e in layers], sample[used], rng
+        kernel,
+        kernel.scaled(values[used]),
+        [e.take(used) for e in layers],
+        sample[used],
+        rounds,
+        rng,
     )
     mean, variance = np.zeros((2, len(values)))
     mean[used], variance[used] = found.mean, found.variance
@@ -95,6 +100,7 @@ def _propagate(
     points: Floats,
     layers: Sequence[Graded],
     sample: Indices,
+    rounds: int,
     rng: np.random.Generator,
 ) -> Ordinal:
     basis = Basis.of(kernel, points, rng)
@@ -109,7 +115,7 @@ def _propagate(
     cuts = Cuts([layer.quantiles() for layer in layers], [], np.array([-0.5, 0, 0]), [])
     zeros = np.zeros(len(points))
     sites = _sites(layers, cuts, zeros, zeros + 0.6)
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         weighted = features * np.sqrt(sites[0])[:, None]
         factor = scipy.linalg.cholesky(
             weighted.T @ weighted + np.diag(precisions[kind]), lower=True

@@ -32,7 +32,7 @@ from labelspace.space.translate.tables import estimated, hints_of, side_of
 from labelspace.translation.records import Translation
 
 _MOST_KNOWN = 200
-_LATEST = 6
+_LATEST = 4
 _LINK_AFFINITY = 100.0  # the prior odds of a declared link against all other labels together
 _POINTS = 4000  # drawn from a taxonomy to stand for its data
 

@@ -20,9 +20,9 @@ from labelspace.labels.targets import pack
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.ratings import converted, estimates, label_ratios
 from labelspace.space.reference import fingerprints
 from labelspace.space.translate.answers import Answers
+from labelspace.space.translate.ratings import converted, estimates, label_ratios
 from labelspace.space.translate.ruled import rules_by_label
 from labelspace.space.translate.rules import Rules
 from labelspace.space.translate.translator import DECIDERS, Translated, Translator
@@ -167,8 +167,9 @@ class Relabeller:
                 answers = self._answers.of(attribute, placed.batch)
                 translated = translator(samples, outlier, codes, answers, by_ratings)
                 overruled += translated.overruled
-            columns += self._attribute_columns(attribute, samples, codes, translated)
-            rated = estimates(space, attribute, self.taxonomy, samples, codes, given)
+            located = self._located(attribute, samples, codes)
+            columns += self._attribute_columns(attribute, samples, located, codes, translated)
+            rated = estimates(space, attribute, self.taxonomy, samples, codes, given, located)
             columns += [
                 (f"{attribute}_{name}{ending}", _numbers(values, np.isnan(values)))
                 for name, own in rated.items()
@@ -225,21 +226,29 @@ class Relabeller:
                 drops.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), reason))
         return pack(positions)[which]
 
-    def _attribute_columns(
-        self, attribute: str, samples: Sampled | None, codes: Codes, translated: Translated | None
-    ) -> Columns:
-        labelled = codes[:, 0] >= 0
-        shape = len(codes), self.space.axes[attribute]
-        mean, sd = (
-            np.zeros((2, *shape)) if samples is None else np.stack([samples.points, samples.sd])
+    def _located(self, attribute: str, samples: Sampled | None, codes: Codes) -> Sampled:
+        """What each row's sample and labels say together. NaN for a row that has neither."""
+        labelled, shape = codes[:, 0] >= 0, (2, len(codes), self.space.axes[attribute])
+        found = (
+            np.full(shape, np.nan) if samples is None else np.stack([samples.points, samples.sd])
         )
-        layer = None
         if labelled.any():
             layer, own = self.space.gaussians(self.taxonomy or "", attribute), codes[labelled]
-            both = (
+            found[:, labelled] = (
                 layer.mixture(own) if samples is None else layer.locate(samples.take(labelled), own)
             )
-            mean[labelled], sd[labelled] = both
+        return Sampled(*found)
+
+    def _attribute_columns(
+        self,
+        attribute: str,
+        samples: Sampled | None,
+        located: Sampled,
+        codes: Codes,
+        translated: Translated | None,
+    ) -> Columns:
+        labelled, mean, sd, shape = codes[:, 0] >= 0, located.points, located.sd, located.sd.shape
+        layer = self.space.gaussians(self.taxonomy or "", attribute) if labelled.any() else None
         unknown = ~labelled if samples is None else None
         columns: Columns = []
         for axis in range(shape[1]):

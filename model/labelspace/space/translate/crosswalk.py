@@ -6,7 +6,7 @@ from pydantic import Field
 from labelspace.errors import InputError
 from labelspace.labels.records import Example, Record
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.ratings import Distribution, distributions
+from labelspace.space.translate.ratings import Distribution, distributions
 from labelspace.space.translate.ruled import ruled_table
 from labelspace.space.translate.stored_rules import with_stored
 from labelspace.translation.recording import closest

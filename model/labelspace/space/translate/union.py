@@ -53,6 +53,7 @@ def union_of(
     name = name or next(each for each in names if each not in space.taxonomies)
     union = Taxonomy(name=name, origin="union", layers=layers, links=links)
     grown = space.with_addition(union)
+    grown.estimated |= space.estimated
     found = [each for layer in layers for each in _translations(grown, union, layer.attribute)]
     return union.model_copy(update={"translations": found})
 

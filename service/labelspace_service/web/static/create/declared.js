@@ -83,8 +83,9 @@ export function declaredIn(drafts, attributesOf) {
     attributesOf(draft)
       .filter((attribute) => draft.declared.has(attribute))
       .map((attribute) => [attribute, stated(draft.name, draft.declared.get(attribute))]);
+  const labelled = drafts.filter((draft) => attributesOf(draft).length);
   return Object.fromEntries(
-    drafts.map((draft) => [draft.name.trim(), Object.fromEntries(byAttribute(draft))]),
+    labelled.map((draft) => [draft.name.trim(), Object.fromEntries(byAttribute(draft))]),
   );
 }
 

@@ -48,12 +48,18 @@ def estimates(
     samples: Sampled | None,
     codes: Codes,
     given: dict[str, Floats],
+    located: Sampled,
 ) -> dict[str, Floats]:
-    """(3, rows) for each rating: its estimate and 90% interval. A row keeps one that is `given`."""
+    """(3, rows) for each rating: its estimate and 90% interval. A row keeps one that is `given`.
+
+    A rating that reads only coordinates takes those that are `located` with the row's label.
+    """
     found, labelled = {}, codes[:, 0] >= 0
     for name, scale in space.scales(attribute).items():
         own = scale.estimate(samples) if samples else np.full((3, len(codes)), np.nan)
-        if labelled.any():
+        if not scale.rating.predictor:
+            own = scale.estimate(located)
+        elif labelled.any():
             labels = rated_labels(space, attribute, name, taxonomy or "")
             own[:, labelled] = labels.estimate(samples and samples.take(labelled), codes[labelled])
         found[name] = np.where(np.isfinite(given[name]), given[name], own) if name in given else own
@@ -83,7 +89,8 @@ def distributions(
         return found
     side = side_of(space, attribute, taxonomy).some(_SHOWN_ROWS)
     row, code = side.targets.entries()
-    every = estimates(space, attribute, taxonomy, side.samples.take(row), code[:, None], {})
+    samples = side.samples.take(row)
+    every = estimates(space, attribute, taxonomy, samples, code[:, None], {}, samples)
     for name, rows in every.items():
         limits = rated_labels(space, attribute, name, taxonomy).limits
         for at in np.unique(code):
