@@ -2,4 +2,4 @@
 
 from labelspace.extras import require
 
-require("fit", "A fit", "torch", "onnx", "sklearn")
+require("fit", "A fit", "torch", "onnx", "sklearn", "threadpoolctl")

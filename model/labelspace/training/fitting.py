@@ -1,10 +1,13 @@
 """A project to a space on disk, whole or not at all."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack
+from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from labelspace.config.project import Project
 from labelspace.data.dataset import Dataset
@@ -39,6 +42,7 @@ from labelspace.training.training_set import (
 )
 
 NO_BACKBONE = "none"
+_SMALL = 2_500_000  # numbers
 
 
 def fit_space(
@@ -80,7 +84,7 @@ def fit_space(
             f"The method {method!r} takes no `taxonomies` and nothing `circular`. Remove them, "
             "or use the default method."
         )
-    with new_folder(Path(folder)) as scratch:
+    with new_folder(Path(folder)) as scratch, ExitStack() as threads:
         modality = modality_named(project.modality)
         every = {name: held.to_learn_from(each) for name, each in datasets.items()}
         usable = {spec.name: every[spec.name] for spec in project.datasets}
@@ -112,6 +116,8 @@ def fit_space(
                 project, material, hints, inputs, method, start, seed, scratch, progress
             )
         else:
+            if material.values.size < _SMALL:
+                threads.enter_context(_one_thread())
             trained = fit_kernels(project, material, inputs, hints, seed, scratch, progress)
         trained = declare(material, trained, hints)
         progress("Judging the translations", 0, None)
@@ -143,6 +149,13 @@ def fit_space(
         gallery = write_gallery(space, usable)
         write_manifest(manifest.model_copy(update={"gallery": gallery}), scratch)
     return FrozenSpace.load(folder)
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """NumPy and SciPy each have a pool of threads, and on small matrices they hinder each other."""
+    import_module("scipy.linalg")  # which loads its pool
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
 
 
 def _backbone(
