@@ -1,5 +1,6 @@
 """From an empty store to a merged file with no terminal, and keeping the store afterwards."""
 
+import re
 import shutil
 import zipfile
 
@@ -175,6 +176,9 @@ def test_labels_and_ratings_become_one_merge(site, page, tmp_path):
     press(page, "Fit")
     expect(page.get_by_role("heading", name="Verdict:")).to_be_visible()
     expect(page.get_by_text("150 rated rows")).to_be_visible()
+    ratings = go_to(page, "Ratings").get_by_role("region", name="label")
+    expect(ratings.locator("[aria-label=text] text")).to_have_text(sorted(THIRDS))
+    expect(ratings.get_by_role("row", name="high")).to_contain_text(re.compile(r"high8\d\."))
     for view in ("Map", "Manage", "Data"):
         go_to(page, view)
     choose(page, Translate_all_to="named")

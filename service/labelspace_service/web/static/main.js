@@ -10,6 +10,7 @@ import { decoderView } from "./decoder.js";
 import { empty, field, fill, form, h, load, note, select } from "./dom.js";
 import { manageView } from "./manage/view.js";
 import { mapView } from "./map/view.js";
+import { calibrations, ratingsView } from "./ratings.js";
 import { reviewView } from "./review/view.js";
 import { Space } from "./space.js";
 import { verdictView } from "./verdict.js";
@@ -30,6 +31,7 @@ const viewsOf = (space) => [
   space.decodes
     ? { id: "axes", title: space.manifest.gallery ? "Axes" : "Decoder", make: decoderView }
     : { id: "axes", title: "Axes", make: axesView },
+  ...(calibrations(space).length ? [{ id: "ratings", title: "Ratings", make: ratingsView }] : []),
   { id: "data", title: "Data", make: dataView },
   { id: "verdict", title: "Verdict", make: verdictView },
   { id: "review", title: "Review", make: reviewView },
@@ -120,7 +122,7 @@ function show() {
     remember({ space: wanted }, { inPlace: true }); // a bare name may mean another one tomorrow
     const views = viewsOf(space);
     const view = views.find((each) => each.id === asked("view")) ?? views[0];
-    if (!tabs.children.length) {
+    if (tabs.children.length !== views.length) {
       fill(
         tabs,
         views.map((each) => h("a", { "data-view": each.id }, each.title)),
