@@ -20,9 +20,10 @@ _CLEARLY = 5.0, 0.1  # nats, and nats for each of its rows, that a label must ga
 
 def off_scale(targets: Targets, predicted: Floats, *, use_names: bool) -> list[str]:
     """Were the rest a scale. `predicted` holds each row's left-out probabilities of them all."""
-    names, declared, shares = targets.names, targets.declared, targets.shares()
+    names, declared = targets.names, targets.declared
     if declared.order or len(names) > _MOST_LABELS:
         return []
+    shares = targets.shares()
     vague = {
         name
         for at, name in enumerate(names)
@@ -78,12 +79,13 @@ def _leave_no_room(ranges: list[Range]) -> bool:
 def _fits_nowhere(targets: Targets, predicted: Floats, suspects: set[str]) -> str | None:
     """The suspect whose rows are the most scattered along the order, if they are likelier as a
     share of all rows than as a band."""
-    shares, rows = targets.shares(), targets.shares().sum(axis=0) + 1e-9
+    if not (tried := [at for at, name in enumerate(targets.names) if name in suspects]):
+        return None
+    shares = targets.shares()
+    rows = shares.sum(axis=0) + 1e-9
     order = np.argsort(seriate(shares, predicted), kind="stable")
     along = predicted @ normal_scores(targets, order) / predicted.sum(axis=1)
     scatter = along**2 @ shares / rows - (along @ shares / rows) ** 2
-    if not (tried := [at for at, name in enumerate(targets.names) if name in suspects]):
-        return None
     at = max(tried, key=lambda each: (scatter[each] - scatter @ rows / len(along)) * rows[each])
     rest, share = targets.without([targets.names[at]]), rows[at] / len(along)
 

@@ -56,10 +56,9 @@ def estimates(
     """
     found, labelled = {}, codes[:, 0] >= 0
     for name, scale in space.scales(attribute).items():
-        own = scale.estimate(samples) if samples else np.full((3, len(codes)), np.nan)
-        if not scale.rating.predictor:
-            own = scale.estimate(located)
-        elif labelled.any():
+        read = samples if scale.rating.predictor else located
+        own = scale.estimate(read) if read else np.full((3, len(codes)), np.nan)
+        if scale.rating.predictor and labelled.any():
             labels = rated_labels(space, attribute, name, taxonomy or "")
             own[:, labelled] = labels.estimate(samples and samples.take(labelled), codes[labelled])
         found[name] = np.where(np.isfinite(given[name]), given[name], own) if name in given else own
