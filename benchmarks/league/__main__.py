@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.league import (
+    boxes,
     cases,
     circle,
     confidence,
@@ -18,6 +19,7 @@ from benchmarks.league import (
     ratings,
     relations,
     review,
+    spans,
     standings,
 )
 from benchmarks.places import ROOT, listed, markdown, remembered
@@ -33,6 +35,8 @@ PARTS = (
     "review",
     "names",
     "circle",
+    "boxes",
+    "spans",
 )
 Results = dict[str, list[Any]]
 
@@ -81,6 +85,10 @@ def main() -> None:
         "review": lambda: _reviews(run("review", review.measure, review.CASES)),
         "names": lambda: _plain(run("names", lambda _, seed: names.measure(seed), ["clinc"])),
         "circle": lambda: _plain(run("circle", circle.measure, ["centred", "anywhere"])),
+        "boxes": lambda: _plain(run("boxes", boxes.measure, boxes.CASES)),
+        "spans": lambda: "\n".join(
+            _plain(found) for name in spans.CASES if (found := run("spans", spans.measure, [name]))
+        ),
     }
     text = "\n".join(f"### {part}\n\n{sections[part]()}" for part in options.parts or PARTS)
     (out / "results.md").write_text(text, encoding="utf-8")

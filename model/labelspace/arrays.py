@@ -1,4 +1,4 @@
-"""The array types that the maths shares, and three things that it does with them."""
+"""The array types that the maths shares, and a few things that it does with them."""
 
 from typing import Any
 
@@ -11,6 +11,19 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.int64]  # (rows, most labels on a row): labels' positions, then -1
 Prints = NDArray[np.uint64]  # each sample's fingerprint
+REGION_BYTES = 3  # the low ones of a region's print. The rest are its document's.
+
+
+def document_prints(prints: Prints) -> Prints:
+    return prints >> np.uint64(8 * REGION_BYTES)
+
+
+def groups(keys: Indices | Prints) -> list[Indices]:
+    """The rows of each key that several have."""
+    _, which, times = np.unique(keys, return_inverse=True, return_counts=True)
+    rows = np.flatnonzero(times[which] > 1)
+    rows = rows[np.argsort(which[rows], kind="stable")]
+    return np.split(rows, np.cumsum(times[times > 1])[:-1]) if len(rows) else []
 
 
 def normalised(odds: Floats) -> Floats:

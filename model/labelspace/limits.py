@@ -19,6 +19,7 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # +1 and -1 as int8
 class Limits:
     body_bytes: int = 64 * 2**20  # a request, YAML file or JSON object that is read whole
     upload_bytes: int = 20 * 2**30  # a dataset, which streams to disk
+    coco_bytes: int = 2**30  # a COCO file, which is read whole
     batch_length: int = 10_000
     pixels: int = 64_000_000  # above a 61-megapixel camera's
     image_bytes: int = 256 * 2**20

@@ -1,6 +1,5 @@
 """One version of a space on a service, with the methods of a `Space`."""
 
-import base64
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -80,11 +79,10 @@ class RemoteSpace:
         """As `Space.project`. Many samples are sent in several requests."""
         modality, results = modality_named(self.modality), []
         every = modality.as_batch(samples, self.manifest.inputs)
-        size = _FILES_AT_ONCE if modality.suffixes else _AT_ONCE
+        size = _FILES_AT_ONCE if modality.suffixes and not modality.has_regions else _AT_ONCE
         for start in range(0, len(every) or 1, size):
             try:
-                some = [self._as_json(at, each) for at, each in enumerate(every[start:][:size])]
-                body = {f"{modality.noun}s": some}
+                body = {modality.plural: modality.to_request(every[start:][:size])}
                 reply = self._ask("POST", "project", body, taxonomy=taxonomy, prior=prior)
             except SampleError as error:
                 raise SampleError(start + error.index, error.reason) from None
@@ -273,15 +271,6 @@ class RemoteSpace:
         self._refresh()
         return reply
 
-    def _as_json(self, index: int, sample: Any) -> Any:
-        if not (modality := modality_named(self.modality)).suffixes:
-            return modality.to_json(sample)
-        try:
-            content = Path(sample).read_bytes() if isinstance(sample, str | Path) else sample
-            return base64.b64encode(modality.as_file(content)[0]).decode()
-        except (OSError, InputError) as error:
-            raise SampleError(index, str(error)) from None
-
     def _request(
         self, output: str | Path | None, rules: RulesLike, options: Mapping[str, Any]
     ) -> dict[str, Any]:
@@ -289,9 +278,10 @@ class RemoteSpace:
         samples = options.get("samples", False)
         check_replaceable(replaced_files(output, samples=samples), space=cast(FrozenSpace, self))
         ruled = read_rules(rules, self.taxonomies, options["to"])
+        rows = Path(output).suffix.lower()[1:] if output and not samples else "parquet"
         return {
             **options,
             "rules": ruled.model_dump(mode="json", exclude_unset=True),
             "exact": options["exact"] or not output,
-            "format": Path(output).suffix.lower()[1:] if output and not samples else "parquet",
+            "format": options.get("format") or rows,
         }

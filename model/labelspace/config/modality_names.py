@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from labelspace.errors import suggest
 
 TAKES_BACKBONE = {"image": True, "audio": True, "text": True, "vector": False, "table": False}
+TAKES_BACKBONE |= {"boxes": True, "spans": True}
 
 
 def _known(name: str) -> str:

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from labelspace.data.rating_columns import Ratings
 from labelspace.formats.columns import as_text
 from labelspace.formats.table import Rejected, printable
+from labelspace.modalities.fingerprints import Whole
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Every field but `rejected` and `file` has one entry for each accepted row."""
+    """Every field but `rejected`, `file` and `documents` has one entry for each accepted row."""
 
     table: pa.Table  # the user's columns, untouched
     ids: list[str]
@@ -30,6 +31,7 @@ class Batch:
     lines: Sequence[int] = ()
     weights: NDArray[np.float64] | None = None  # as the `weight` column has them, if one is named
     ratings: Ratings = field(default_factory=dict)
+    documents: list[Whole] = field(default_factory=list)  # of regions, and those that have none
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,6 +69,7 @@ class Batch:
                 a: {name: rest(own) for name, own in each.items()}
                 for a, each in self.ratings.items()
             },
+            self.documents,
         )
 
     def _about(self, at: int, reason: str) -> str:

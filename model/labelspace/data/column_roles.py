@@ -17,6 +17,7 @@ from labelspace.data.labels.columns import LabelColumns
 from labelspace.data.labels.names import load_names
 from labelspace.data.opening import Source
 from labelspace.data.rating_columns import RatingColumns
+from labelspace.data.regions import as_regions
 from labelspace.data.stored_roles import Roles
 from labelspace.errors import InputError
 from labelspace.formats.columns import (
@@ -58,7 +59,9 @@ class Part:
 
     def __post_init__(self) -> None:
         options = self.options = self.source.options
-        self.table = table = with_fields(self.table, options.named_columns())
+        known = self.stored and self.stored.modality if options.sample is None else None
+        table = as_regions(self.table, self.modality or known, options)
+        self.table = table = with_fields(table, options.named_columns())
         self.labels = self._label_columns()
         self.id = self._find(options.id) if options.id else self._id_column()
         self.split = self._find(options.split) if options.split else self._split_column()
@@ -184,7 +187,7 @@ class Part:
         self.table = table = with_fields(self.table, columns)
         if not columns and self.modality and not self.labels:
             raise InputError(
-                f"{table.name} has no column that looks like {self._kind.noun}s. Name one of "
+                f"{table.name} has no column that looks like {self._kind.plural}. Name one of "
                 f"{listed([*table.schema.names, *field_paths(table)], 12)} with `sample`."
             )
         self._guessed = True
@@ -256,7 +259,8 @@ class Part:
             names = names | {
                 code: names.get(code, names.get(name, name)) for code, name in own.items()
             }
-        single = options.label_separator is None and table.detected["format"] == "folder"
+        whole = table.detected["format"] == "folder" or "regions" in table.detected
+        single = options.label_separator is None and whole
         return LabelParser(
             held.where,
             "" if single else options.label_separator,

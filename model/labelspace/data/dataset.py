@@ -3,6 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,6 @@ from labelspace.errors import InputError, NotFoundError
 from labelspace.formats.columns import texts
 from labelspace.formats.table import Chunk
 from labelspace.modalities import modality_named
-from labelspace.modalities.files import FileReader
 from labelspace.modalities.readers import Samples
 from labelspace.modalities.sample_files import Listed
 
@@ -71,7 +71,7 @@ class Dataset:
         kinds = {part.modality if part.sample else None: part for part in self.parts}
         if len(kinds) > 1 and (modality or None not in kinds):
             held = (
-                f"{part.table.name} holds {modality_named(kind).noun if kind else 'no sample'}s"
+                f"{part.table.name} holds {modality_named(kind).plural if kind else 'no samples'}"
                 for kind, part in kinds.items()
             )
             raise InputError(f"{', but '.join(held)}. Name each file's `sample`.")
@@ -82,6 +82,7 @@ class Dataset:
         self.has_samples = None not in kinds
         self._kind = modality_named(self.modality) if self.modality else None
         self.has_files = bool(self._kind and self._kind.suffixes)  # one for each sample
+        self.has_regions = bool(self._kind and self._kind.has_regions)
         self.attributes = list(dict.fromkeys(name for part in self.parts for name in part.labels))
         self.has_weights = any(part.weight for part in self.parts)
         self.schema = shared_schema([part.table.schema for part in self.parts])
@@ -208,6 +209,7 @@ class Dataset:
             for chunk in part.table.chunks(size):
                 if stop is not None and position >= stop:
                     return
+                read = len(chunk)
                 if position < start:
                     if reader:
                         reader.skip(chunk)
@@ -218,8 +220,8 @@ class Dataset:
                             _note_files(samples, digest, listed, part, on_file)
                         rows = len(samples.values) if samples else len(chunk.lines)
                         yield self._batch(part, _slice(chunk, at, rows), samples, accepted + at)
-                        at += rows
-                position += len(chunk)
+                        at, chunk = at + rows, replace(chunk, rejected=[])
+                position += read
                 accepted += len(chunk.lines)
         if not start and self.has_files and self._files_digest is None:
             self._files_digest = digest.digest()
@@ -229,7 +231,7 @@ class Dataset:
         """The image or sound with this entry in `Batch.names`: its file's bytes, or its pixels."""
         parts = self.parts if self.has_files and self.has_samples else []
         for part in sorted(parts, key=lambda p: (p.source.split or p.table.split) != split):
-            found = FileReader(part.sample[0], part.files).find(part.table, name)
+            found = self._kind and self._kind.find(part, name)
             if found is not None:
                 return found
         raise NotFoundError(f"The dataset has no {self._noun} {name!r:.200}.")
@@ -253,10 +255,15 @@ class Dataset:
             labels[attribute] = [
                 (names[at],) * bool(np.isfinite(v)) for at, v in zip(places, values, strict=True)
             ]
+        splits, documents = part.splits(chunk, problems), samples.documents if samples else []
+        for whole in documents:
+            whole.split = part.source.split or whole.document.split or part.table.split
+        if samples and documents:
+            splits = [region and region.whole.split for region in samples.values]
         return Batch(
             conform(chunk.table, self.schema),
             ids,
-            part.splits(chunk, problems),
+            splits,
             samples.values if samples else None,
             (samples and samples.names) or ids,
             labels,
@@ -265,6 +272,7 @@ class Dataset:
             chunk.lines,
             part.weights(chunk, problems) if self.has_weights else None,
             ratings,
+            documents,
         ).without(problems)
 
     def _labels(
@@ -300,9 +308,8 @@ class Dataset:
 
 
 def _slice(chunk: Chunk, start: int, rows: int) -> Chunk:
-    rejected = [] if start else chunk.rejected
     table, lines = chunk.table.slice(start, rows), chunk.lines[start : start + rows]
-    return Chunk(table, lines, rejected, problems=chunk.problems)
+    return Chunk(table, lines, chunk.rejected, problems=chunk.problems)
 
 
 def _note_files(
@@ -312,8 +319,8 @@ def _note_files(
     part: Part,
     on_file: Callable[[Part, str, str], None] | None,
 ) -> None:
-    if samples.files or not part.table.files:
-        for image in samples.values:
+    if samples.files or samples.documents or not part.table.files:
+        for image in [each.content for each in samples.documents] or samples.values:
             digest.update(image if isinstance(image, bytes) else np.asarray(image).tobytes())
     for cell, path in samples.files:
         listed.add(path)

@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from labelspace.data.dataset import Batch, Dataset
-from labelspace.data.inspect.duplicates import fingerprint
+from labelspace.modalities.fingerprints import document_print
 
 SPLITS = ("train", "dev", "test")
 
@@ -18,7 +18,7 @@ class HeldOut:
     """The splits of several datasets together. It reads them once, on first use.
 
     `shares` deal the rows that have no split to train, dev and test. A row *leaks* if it is no
-    test row, and its sample is also in one.
+    test row, and its sample is also in one. A region goes where its document does.
     """
 
     def __init__(
@@ -37,7 +37,12 @@ class HeldOut:
         return stated | ({"split": ",".join(map(repr, self._shares))} if self._shares else {})
 
     def dealt(self, batch: Batch) -> Batch:
-        """With a split for every row, if there are shares."""
+        """With a split for every row, if there are shares, and less the documents that leak."""
+        for whole in batch.documents if self._shares else ():
+            whole.split = whole.split or self._split_of(whole)
+        if batch.documents:
+            kept = [each for each in batch.documents if not self._is_leak(each.split, each)]
+            batch = replace(batch, documents=kept)
         if not self._shares or all(batch.splits):
             return batch
         rows = zip(batch.splits, batch.samples, strict=True)
@@ -48,14 +53,17 @@ class HeldOut:
         if self._keep_leaks or not self._splits:
             return []
         rows = enumerate(zip(batch.splits, batch.samples, strict=True))
-        return [at for at, (own, sample) in rows if own != "test" == self._split_of(sample)]
+        return [at for at, (own, sample) in rows if self._is_leak(own, sample)]
+
+    def _is_leak(self, split: str | None, sample: Any) -> bool:
+        return not self._keep_leaks and split != "test" == self._split_of(sample)
 
     def to_learn_from(self, dataset: Dataset) -> Dataset:
         """A view with its rows dealt and its leaks gone, for whatever skips test rows by itself."""
         return cast(Dataset, _View(dataset, self))
 
     def _split_of(self, sample: Any) -> str:
-        return self._splits.get(fingerprint(sample), "train")
+        return self._splits.get(document_print(sample), "train")
 
     @cached_property
     def _splits(self) -> dict[bytes, str]:
@@ -66,10 +74,10 @@ class HeldOut:
             by_label: dict[object, set[bytes]] = defaultdict(set)
             for sample, split, labels in _rows(dataset):
                 if split == "test" or (split and self._shares):
-                    mark = fingerprint(sample)
+                    mark = document_print(sample)
                     stated[mark] = max(stated.get(mark, split), split, key=SPLITS.index)
                 elif self._shares:
-                    by_label[labels].add(fingerprint(sample))
+                    by_label[labels].add(document_print(sample))
             if self._shares:
                 dealt = _deal(by_label.values(), self._shares) | dealt
         return dealt | stated
@@ -88,12 +96,15 @@ def stated_shares(settings: Mapping[str, object]) -> list[float] | None:
 
 
 def _rows(dataset: Dataset) -> Iterator[tuple[Any, str | None, object]]:
-    """Each row's sample, its split, and its first label for each attribute."""
+    """Each row's sample, its split, and its first label for each attribute. Of regions, each
+    document's, with the labels of its first."""
     for batch in dataset.batches() if dataset.has_samples else ():
-        for sample, split, *labels in zip(
-            batch.samples, batch.splits, *batch.labels.values(), strict=True
-        ):
-            yield sample, split, tuple(own[:1] for own in labels)
+        rows = zip(batch.samples, batch.splits, *batch.labels.values(), strict=True)
+        found = [(sample, split, tuple(own[:1] for own in of)) for sample, split, *of in rows]
+        if batch.documents:
+            first = {region.whole: labels for region, _, labels in reversed(found)}
+            found = [(whole, whole.split, first.get(whole, ())) for whole in batch.documents]
+        yield from found
 
 
 def _deal(by_label: Iterable[set[bytes]], shares: Sequence[float]) -> dict[bytes, str]:
@@ -125,4 +136,5 @@ class _View:
     def batches(self, *size: int) -> Iterator[Batch]:
         for batch in map(self._held.dealt, self._dataset.batches(*size)):
             leaks = set(self._held.leaks(batch))
-            yield batch.take([at for at in range(len(batch)) if at not in leaks])
+            rows = [at for at in range(len(batch)) if at not in leaks]
+            yield batch.take(rows)

@@ -21,6 +21,7 @@ from labelspace.data.corpora.hugging_face import add_class_names
 from labelspace.data.folders.class_folders import read_class_folders
 from labelspace.data.folders.layouts import read_folder
 from labelspace.data.memory import memory_table
+from labelspace.data.regions import FOLDER_FORMATS
 from labelspace.data.stored_roles import Roles
 from labelspace.errors import InputError, suggest
 from labelspace.formats.archives import unpack
@@ -118,7 +119,7 @@ def _with_split(source: Source, key: object) -> Source:
 
 def read_source(source: Source) -> Source:
     """Fill in the tables of `source.path`."""
-    path, known = source.path or Path(), [*formats(), "folder", *CORPORA]
+    path, known = source.path or Path(), [*formats(), "folder", *FOLDER_FORMATS, *CORPORA]
     if (stated := source.options.format) and stated not in known:
         raise InputError(f"There is no format {stated!r}. {suggest(stated, known, 20)}")
     try:
@@ -191,7 +192,7 @@ def _read_file(source: Source, path: Path, name: str, place: str) -> list[Table]
         return [read_dailydialog(path, name, source.file)]
     if modality := modality_of_file(path.name):
         return [read_class_folders(path.parent, name, {"": [path.name]}, modality.noun)]
-    if stated in ("folder", "iemocap"):
+    if stated in ("folder", "iemocap", *FOLDER_FORMATS):
         raise InputError(f"{name} is a file, but the format {stated} is a folder's. Name that.")
     tables = source.parse(source.file(path, name), place)
     for table in tables:

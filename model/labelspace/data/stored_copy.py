@@ -68,10 +68,12 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
     if source.path.is_dir():
         # The recordings beside a corpus of texts are large, and no part of it.
         kept = {modality_named(each) for each in (Images.name, dataset.modality) if each}
+        read = {path for table in source.tables for path in table.files}
         for name in list(Walk(source.path).files()):
             wanted = (
                 modality_of_file(name) in kept
                 or is_table_name(name)
+                or source.path / name in read
                 or Path(name).name == "README.md"
             )
             if wanted and (source.path / name).is_file():

@@ -37,6 +37,7 @@ class Chunk:
     # Images that are no files, by column, fetched on demand. The column holds names: "imgs[7]".
     pixels: dict[str, Callable[[], Any]] = field(default_factory=dict)
     problems: dict[int, str] = field(default_factory=dict)  # by line: read, but not to be used
+    documents: list[Any] = field(default_factory=list)  # where rows are regions: all, in order
 
     def __len__(self) -> int:
         return len(self.lines) + len(self.rejected)

@@ -27,6 +27,7 @@ class Labelled:
     layers: list[Targets]
     prints: Prints
     sample: Indices  # rows with one number here are left out together
+    document: Indices | None = None  # and so are regions with one number here
     embedded: bool = False  # the values come from a backbone
     most_axes: int | None = None
     period: float | None = None
@@ -40,7 +41,13 @@ class Labelled:
             layers=[each.take(rows) for each in self.layers],
             prints=self.prints[rows],
             sample=np.unique(self.sample[rows], return_inverse=True)[1],
+            document=None if self.document is None else self.document[rows],
         )
+
+    @property
+    def together(self) -> Indices:
+        """Rows with one number here are in one fold."""
+        return self.sample if self.document is None else self.document
 
     def without(self, labels: Sequence[Sequence[str]]) -> tuple["Labelled", Indices]:
         """Less each layer's `labels`, and the rows that then have none. Also those that stay."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from labelspace.arrays import Floats, Indices, Mask, Numbers, Prints, some_of_each
+from labelspace.arrays import Floats, Indices, Mask, Numbers, Prints, document_prints, some_of_each
 from labelspace.labels.targets import Targets
 
 _BY_CHANCE = 4.0  # how many times the expected matches two datasets must share
@@ -47,6 +47,10 @@ class Side:
 
     def __len__(self) -> int:
         return len(self.prints)
+
+    @property
+    def documents(self) -> Prints:
+        return document_prints(self.prints)
 
     def take(self, rows: Indices | Mask) -> "Side":
         scaled = None if self.scaled is None else self.scaled[rows]

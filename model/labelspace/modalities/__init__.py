@@ -7,6 +7,8 @@ from labelspace.config.modality_names import ModalityName
 from labelspace.modalities.audio import Sounds
 from labelspace.modalities.base import Modality
 from labelspace.modalities.image import Images
+from labelspace.modalities.regions.boxes import Boxes
+from labelspace.modalities.regions.spans import Spans
 from labelspace.modalities.registry import (
     MODALITIES,
     modality_named,
@@ -27,5 +29,5 @@ __all__ = [
 ]
 
 # In the order in which a table's columns are tried as the sample.
-for _each in (Images(), Sounds(), Texts(), Vectors(), Tables()):
+for _each in (Images(), Sounds(), Texts(), Vectors(), Tables(), Boxes(), Spans()):
     register(_each)

@@ -54,7 +54,8 @@ class Modality(ABC):
     """`reader`, `survey`, `front` and `example` are needed. The rest have defaults."""
 
     name: ClassVar[str]  # in a project file
-    noun: ClassVar[str]  # for one sample. With an s, it is the key of a request's samples
+    noun: ClassVar[str]  # for one sample
+    plural: ClassVar[str]  # also the key of a request's samples. By default, the noun with an s
     json_type: ClassVar[Any] = Any  # of one sample in a request
     json_schema: ClassVar[dict[str, Any]] = {}  # more about that key, for the API's document
     suffixes: ClassVar[tuple[str, ...]] = ()  # where each sample is a file
@@ -64,7 +65,15 @@ class Modality(ABC):
     # It is named and not imported, so that serving loads no torch.
     exporter: ClassVar[tuple[str, str] | None] = None
     default_backbone: ClassVar[str | None] = None
+    default_options: ClassVar[dict[str, Any]] = {}  # for its exporter
     reads_words: ClassVar[bool] = False  # its backbone takes a prefix, and can be tuned
+    has_tokens: ClassVar[bool] = False  # its backbone can be rounded to 8 bits
+    has_regions: ClassVar[bool] = False  # a sample is a part of a document
+    document_modality: ClassVar[str | None] = None  # of that document, which may be given alone
+
+    def __init_subclass__(cls) -> None:
+        if "noun" in vars(cls) and "plural" not in vars(cls):
+            cls.plural = f"{cls.noun}s"
 
     # Reading and checking
 
@@ -88,6 +97,9 @@ class Modality(ABC):
     @abstractmethod
     def reader(self, part: Part) -> Reader:
         """For one pass over a table."""
+
+    def find(self, part: Part, name: str) -> Any:  # noqa: B027
+        """Where samples are files: the one with this entry in `Batch.names`, or None."""
 
     def problems(self, samples: Given) -> dict[int, str]:
         """By index, what only decoding finds wrong with samples that a reader gave."""
@@ -151,6 +163,19 @@ class Modality(ABC):
         """For a request, where samples are no files."""
         return sample
 
+    def to_request(self, samples: Given) -> list[Any]:
+        found = []
+        for index, sample in enumerate(samples):
+            try:
+                found.append(self._file_json(sample) if self.suffixes else self.to_json(sample))
+            except (OSError, InputError) as error:
+                raise SampleError(index, str(error)) from None
+        return found
+
+    def _file_json(self, sample: Any) -> str:
+        content = Path(sample).read_bytes() if isinstance(sample, str | Path) else sample
+        return base64.b64encode(self.as_file(content)[0]).decode()
+
     def as_file(self, sample: Any) -> tuple[bytes, str]:
         """Where samples are files: one's content, and the ending for its name."""
         raise InputError(f"A {self.noun} is no file.")
@@ -168,6 +193,10 @@ class Modality(ABC):
     def merged_column(self, batch: Batch) -> pa.Array:
         """The `sample` column of a merge."""
         return pa.array(batch.names, pa.string())
+
+    def leading_columns(self, table: pa.Table) -> dict[str, Any]:
+        """Those of the dataset's own that follow it in every merge."""
+        return {}
 
     def training_columns(self, batch: Batch, inputs: Inputs) -> dict[str, pa.Array]:
         """What a dataset to train on adds to that."""

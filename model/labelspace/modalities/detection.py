@@ -45,6 +45,8 @@ def column_kind(table: Table, column: str) -> str | None:
     """The modality that one column would be as a sample. None stands for a single number."""
     if table.schema.get_field_index(column) < 0:
         return None  # one position of an array
+    if column == table.sample and "regions" in table.detected:
+        return table.detected["regions"]
     for each in MODALITIES.values():
         if each.holds(table, column):
             return each.name
@@ -114,7 +116,7 @@ def check_column(table: Table, column: str, modality: str) -> None:
     if kind not in (None, "text", modality) or (wanted.suffixes and not whole):
         raise InputError(
             f"{table.name}: the column {column!r} holds "
-            f"{modality_named(kind).noun if kind else 'number'}s, not {wanted.noun}s. "
+            f"{modality_named(kind).plural if kind else 'numbers'}, not {wanted.plural}. "
             "Check `sample`, and the modality of the project or space."
         )
 

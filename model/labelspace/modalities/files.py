@@ -28,6 +28,9 @@ class FileModality(Modality):
     def reader(self, part: Part) -> Reader:
         return FileReader(part.sample[0], part.files)
 
+    def find(self, part: Part, name: str) -> Any:
+        return FileReader(part.sample[0], part.files).find(part.table, name)
+
 
 class FileReader(Reader):
     """Gives each sample as its file's bytes, or as the pixels that an array holds."""

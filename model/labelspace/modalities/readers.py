@@ -16,6 +16,7 @@ class Samples:
     names: list[str] | None  # None: a row is shown by its id
     problems: dict[int, str]
     files: list[tuple[str, str]] = field(default_factory=list)  # each cell and its path
+    documents: list[Any] = field(default_factory=list)  # of regions, and those that have none
 
 
 class Reader(ABC):

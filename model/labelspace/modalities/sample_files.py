@@ -128,13 +128,18 @@ def locate_files(cells: Sequence[str], beside: SampleFiles, stem: str) -> Sample
     inner = sorted(path for path in islice(folder.iterdir(), 2000) if path.is_dir())[:50]
     bases = [folder / stem, folder / "images" / stem, folder, *inner, folder.parent]
     suffixes = [""] if any(map(beside.is_sample, cells)) else ["", *beside.suffixes]
-    trials = [
-        replace(beside, base=base, suffix=suffix)
-        for base in dict.fromkeys(bases)
-        if base.is_dir() and (not root or base.resolve().is_relative_to(root.resolve()))
-        for suffix in suffixes
-    ]
-    counts = [trial.found(cells) for trial in trials]
+    trials, counts = list[SampleFiles](), list[int]()
+    # COCO keeps `annotations/instances_val2017.json` beside `val2017/` or `images/val2017/`.
+    above, split = folder.parent, stem.rpartition("_")[2]
+    for among in (bases, [above / split, above / "images" / split], [above / "images"]):
+        if not any(counts):
+            trials = [
+                replace(beside, base=base, suffix=suffix)
+                for base in dict.fromkeys(among)
+                if base.is_dir() and (not root or base.resolve().is_relative_to(root.resolve()))
+                for suffix in suffixes
+            ]
+            counts = [trial.found(cells) for trial in trials]
     best = [trial for trial, count in zip(trials, counts, strict=True) if 0 < count == max(counts)]
     if len(best) > 1 and best[0].base.name != stem and best[0].base != best[1].base:
         raise InputError(

@@ -40,7 +40,7 @@ class Texts(Modality):
     column_names = TEXT_NAMES
     exporter = "labelspace.training.backbones.text", "export_pretrained"
     default_backbone: ClassVar[str] = "sentence-transformers/all-MiniLM-L6-v2"
-    reads_words = True
+    reads_words = has_tokens = True
 
     def check_columns(self, part: Part) -> None:
         for column in part.sample:

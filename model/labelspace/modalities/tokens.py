@@ -13,6 +13,16 @@ _BATCH_TOKENS = 768  # small enough for a batch's activations to stay in the CPU
 _CHARACTERS_PER_TOKEN = 64  # text past this many a token cannot reach the backbone
 
 
+def load_tokenizer(path: Path, most: int | None = None) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.no_padding()
+    if most:
+        tokenizer.enable_truncation(most)
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
 class Tokens:
     """A backbone's tokenizer, cut to the length that the backbone takes."""
 
@@ -22,12 +32,7 @@ class Tokens:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_file(str(self._path))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self._max_tokens + 1)  # one over, to notice a cut
-        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        return load_tokenizer(self._path, self._max_tokens + 1)  # one over, to notice a cut
 
     def __call__(self, texts: Sequence[str]) -> tuple[list[list[int]], int]:
         """Each text's token numbers, and how many texts were cut short."""
@@ -81,11 +86,17 @@ def embed_tokens(
         tokens, mask = pad([distinct[index] for index in batch])
         embeddings[batch] = graph(tokens=tokens, mask=mask)[0]
 
-    batches = list(length_batches(distinct, _BATCH_TOKENS, padded=padded))
+    each_batch(embed, distinct, padded=padded, threads=threads)
+    return embeddings[which]
+
+
+def each_batch(
+    run: Callable[[list[int]], None], rows: Sequence[Sequence[int]], *, padded: bool, threads: int
+) -> None:
+    batches = list(length_batches(rows, _BATCH_TOKENS, padded=padded))
     if threads > 1 and len(batches) > 1:
         # Many of a graph's steps use one core. A second batch fills the others meanwhile.
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(embed, batches))
+            list(pool.map(run, batches))
     else:
-        list(map(embed, batches))
-    return embeddings[which]
+        list(map(run, batches))

@@ -6,25 +6,29 @@ from collections.abc import Iterable, Sequence
 
 import yaml
 
+from labelspace.outputs.documents import ROWS_FILE, DocumentFolder
 from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.records import MergeManifest
 
 _MOST_SHOWN = 5  # of the labels that one label became
+Written = FolderWriter | DocumentFolder
 
 
-def dataset_card(merged: MergeManifest, written: FolderWriter) -> str:
+def dataset_card(merged: MergeManifest, written: Written) -> str:
     """Markdown, after the header that the Hugging Face Hub reads."""
     space = _plain(f"{merged.space}@{merged.version}")
     into = f" Its labels are those of {_plain(merged.to)}." if merged.to else ""
     files = [{"split": name, "path": f"{name}/*"} for name in written.splits]
-    header = {"tags": ["labelspace"], "configs": [{"config_name": "default", "data_files": files}]}
+    header: dict[str, object] = {"tags": ["labelspace"]}
+    if isinstance(written, FolderWriter):
+        header["configs"] = [{"config_name": "default", "data_files": files}]
     parts = [
         f"---\n{yaml.safe_dump(header, default_flow_style=None)}---",
         f"# {_plain(merged.space)}",
         f"{merged.written:,} rows, merged by labelspace in the space {space}, revision "
         f"{merged.revision}, whose verdict is **{merged.verdict}**.{into} The sources' own "
         "licences apply. `manifest.json` has every setting and count.",
-        f'```python\ndatasets.load_dataset("{written.loader}", data_dir=FOLDER)\n```',
+        f"```python\n{written.loading}\n```",
         "## Sources",
         _table(
             ["dataset", "taxonomy", "rows", "left out", "SHA-256"],
@@ -32,18 +36,42 @@ def dataset_card(merged: MergeManifest, written: FolderWriter) -> str:
         ),
         "## Splits",
         _table(["split", "rows"], written.splits.items()),
-        *merged.warnings,
+        *map(_warning, merged.warnings),
         *(
             f"{each.samples:,} samples are in both {_plain(each.first)} and {_plain(each.second)}."
             for each in merged.repeats
         ),
     ]
+    if isinstance(written, DocumentFolder):
+        parts += _regions(merged)
     if merged.to:
         parts += [*_labels(merged, written), *_accuracy(merged), *_crosswalk(written)]
     return "\n\n".join(parts) + "\n"
 
 
-def _labels(merged: MergeManifest, written: FolderWriter) -> list[str]:
+def _regions(merged: MergeManifest) -> list[str]:
+    rows = (
+        [
+            *(d.name, d.documents or 0, d.ignored or 0, d.proposed or 0),
+            *(", ".join(names or ["none"]) for names in (d.annotates, d.unannotated)),
+        ]
+        for d in merged.datasets
+    )
+    return [
+        "## Regions",
+        f"Each row is a region, and `{ROWS_FILE}` lists them all. An *ignored* one got no label. "
+        "A *proposed* one was found by a model, and no person marked it. Where a dataset does not "
+        "annotate a class, leave that class out of the loss on its documents.",
+        _table(["dataset", "documents", "ignored", "proposed", "annotates", "does not"], rows),
+    ]
+
+
+def _warning(text: str) -> str:
+    """It may quote a user's names, and has our own in backticks."""
+    return re.sub(r"\\`(\w+)\\`", r"`\1`", _plain(text))
+
+
+def _labels(merged: MergeManifest, written: Written) -> list[str]:
     rows = (
         [written.class_column(attribute), number, name]
         + [each.labels.get(attribute, {}).get(name, 0) for each in merged.datasets]
@@ -68,7 +96,7 @@ def _accuracy(merged: MergeManifest) -> list[str]:
     return ["## Expected accuracy", about, table] if rows else []
 
 
-def _crosswalk(written: FolderWriter) -> list[str]:
+def _crosswalk(written: Written) -> list[str]:
     became: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     for (dataset, attribute, label, given), count in written.crossings.items():
         became[dataset, attribute, label]["no label" if given is None else given] += count

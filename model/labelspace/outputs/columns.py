@@ -18,6 +18,7 @@ def leading_columns(space: FrozenSpace, member: Member, batch: Batch) -> pa.Tabl
         "id": pa.array(batch.ids, pa.string()),
         "split": pa.array(batch.splits, pa.string()),
         "sample": modality_named(space.modality).merged_column(batch),
+        **modality_named(space.modality).leading_columns(batch.table),
     }
     for attribute in space.axes:
         labels = batch.labels.get(attribute, [()] * len(batch))
@@ -37,6 +38,8 @@ class OtherColumns:
                 for name in (*part.sample, *part.taken)
                 if name not in (part.dialogue, part.weight, *part.ratings.every)
             }
+            if member.dataset.has_regions:  # its few columns all lead
+                used = set(map(column_key, member.dataset.schema.names))
             fields = (each for each in member.dataset.schema if column_key(each.name) not in used)
             self._own[member.name] = pa.schema(fields)
         self._schema = shared_schema(list(self._own.values()))

@@ -56,12 +56,12 @@ def describe_contents(space: FrozenSpace, *, whole: bool) -> list[str]:
         numbers = "It holds a network that draws pictures like the fitted ones."
     elif inputs.backbone:
         numbers = (
-            f"It holds the embeddings of up to some thousands of fitted {modality.noun}s, without "
+            f"It holds the embeddings of up to some thousands of fitted {modality.plural}, without "
             "which it cannot place new ones. An embedding shows roughly what its sample is."
         )
     else:
         numbers = (
-            f"It holds up to some thousands of fitted {modality.noun}s as numbers, without which "
+            f"It holds up to some thousands of fitted {modality.plural} as numbers, without which "
             "it cannot place new ones, and the names, categories and common words of their "
             "columns. Those rows can be read back, so share it only with those who may see them."
         )

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,6 +24,8 @@ _RESERVED, _FILE_ENDINGS = (
     {"file_name", "file_names", "image", "audio"},
     ("_file_name", "_file_names"),
 )
+# By dataset, attribute, the row's own label and the one that it was given.
+Crossings = Counter[tuple[str, str, str, str | None]]
 
 
 class FolderWriter(ExitStack):
@@ -38,11 +41,12 @@ class FolderWriter(ExitStack):
         self._modality = modality_named(space.modality)
         self._writers: dict[str, RowWriter] = {}
         self._files = 0
-        self.loader = f"{self._modality.name}folder" if self._modality.suffixes else "parquet"
+        loader = f"{self._modality.name}folder" if self._modality.suffixes else "parquet"
+        self.loading = f'datasets.load_dataset("{loader}", data_dir=FOLDER)'
         self.classes: dict[str, list[str]] = {}
         self.splits: Counter[str] = Counter()
-        # By dataset, attribute, the row's own label and the one that it was given.
-        self.crossings: Counter[tuple[str, str, str, str | None]] = Counter()
+        self.crossings = Crossings()
+        self.counts: dict[str, Counter[str]] = {}  # more for each dataset's record
 
     def class_column(self, attribute: str) -> str:
         return f"{attribute}_class" if len(self.classes) > 1 else "label"
@@ -66,7 +70,7 @@ class FolderWriter(ExitStack):
             for split, guessed in zip(chunk.batch.splits, merged.guessed, strict=True)
         ]
         self.splits.update(folders)
-        self._count(chunk.table)
+        self.crossings += crossings(chunk.table, self.classes)
         columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
         columns = self._targets(chunk.added) | columns
         own = self._modality.training_columns(chunk.batch, self._inputs)
@@ -114,8 +118,11 @@ class FolderWriter(ExitStack):
             self._files += 1
         return pa.array(names, pa.string())
 
-    def _count(self, table: pa.Table) -> None:
-        for attribute in self.classes:
-            names = "dataset", f"{attribute}_original", f"{attribute}_label"
-            for dataset, own, given in zip(*(table[n].to_pylist() for n in names), strict=True):
-                self.crossings.update((dataset, attribute, label, given) for label in set(own))
+
+def crossings(table: pa.Table, attributes: Iterable[str]) -> Crossings:
+    found = Crossings()
+    for attribute in attributes:
+        names = "dataset", f"{attribute}_original", f"{attribute}_label"
+        for dataset, own, given in zip(*(table[n].to_pylist() for n in names), strict=True):
+            found.update((dataset, attribute, label, given) for label in set(own))
+    return found

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 import pyarrow as pa
@@ -12,9 +13,11 @@ from labelspace.config.documents import Text
 from labelspace.config.project import Share
 from labelspace.data.held_out import HeldOut, leak_warning, stated_shares
 from labelspace.errors import InputError, suggest
+from labelspace.formats.regions.writers import WRITERS, RegionFormat
+from labelspace.modalities import modality_named
 from labelspace.outputs.columns import OtherColumns, coordinate_columns, free_name, leading_columns
 from labelspace.outputs.options import checked
-from labelspace.outputs.records import MergeManifest, Tally
+from labelspace.outputs.records import Coverage, MergeManifest, Tally
 from labelspace.outputs.relabelling import Labelling, LabelOptions
 from labelspace.outputs.top_probabilities import with_top_probabilities
 from labelspace.space.edits.unions import Union, current_union
@@ -24,6 +27,7 @@ from labelspace.space.rows.relabelling import BATCH_ROWS, Relabelled, RelabelSum
 from labelspace.space.rows.repeats import RepeatFinder
 from labelspace.space.translate.answers import overruled_warning
 from labelspace.space.translate.rules import Rules
+from labelspace.space.verdict import gap_warning
 from labelspace.translation.table import ABSTAIN_BELOW
 
 
@@ -49,6 +53,18 @@ class MergeOptions(LabelOptions, total=False):
     ]
     samples: Annotated[
         bool, Field(False, description="Write a dataset to train on, with its files and a card.")
+    ]
+    format: Annotated[
+        RegionFormat | None,
+        Field(
+            None,
+            description="With `samples`: coco, yolo or voc for boxes; conll or jsonl for spans.",
+            examples=["coco"],
+        ),
+    ]
+    propose: Annotated[
+        bool,
+        Field(False, description="With `samples`: add the spans that a dataset never annotated."),
     ]
     without: Annotated[
         Sequence[Text],
@@ -82,6 +98,7 @@ class MergeOptions(LabelOptions, total=False):
 class Merged:
     """Some of a merge's rows."""
 
+    dataset: str
     ours: Relabelled
     theirs: dict[str, pa.ChunkedArray]  # the dataset's other columns
     classes: dict[str, list[str]]  # by attribute, the target's labels after the rules
@@ -125,6 +142,9 @@ class Merge:
         self._labellings = [
             Labelling(space, options, rules, taxonomy=member.taxonomy) for member in self.members
         ]
+        self.classes = self._labellings[0].relabeller.classes()
+        self.has_regions = modality_named(space.modality).has_regions
+        _check_regions(space.modality, options, bool(self.classes))
         self._stated = stated_shares(space.manifest.settings)
         # Among all of the members: one that is left out may be the very test set.
         self._held = HeldOut(
@@ -149,15 +169,12 @@ class Merge:
                 added = chunk.added.select(
                     [n for n in chunk.added.schema.names if n not in unwanted]
                 )
-                classes = {
-                    attribute: [field.name for field in added[name].type]
-                    for attribute in space.axes
-                    if (name := f"{attribute}_probabilities") in added.column_names
-                }
+                classes = self.classes
                 if top := options["top_probabilities"]:
                     added = with_top_probabilities(added, classes, top)
                 batch = replace(chunk.batch, table=leading_columns(space, member, chunk.batch))
                 yield Merged(
+                    member.name,
                     replace(chunk, batch=batch, added=added),
                     others(member, chunk.batch.table) if others else {},
                     classes,
@@ -173,10 +190,37 @@ class Merge:
             chunk = labelling.relabeller(batch.without(leaks))
             yield replace(chunk, dropped=chunk.dropped + len(leaks))
 
+    def rehearsal(self, name: str) -> Iterator[Relabelled]:
+        """One dataset's rows as the merge will label them, which it does not count."""
+        at = [member.name for member in self.members].index(name)
+        dataset = self._held.to_learn_from(self.members[at].dataset)
+        return map(self._labellings[at].relabeller, dataset.batches(BATCH_ROWS))
+
+    @cached_property
+    def coverage(self) -> dict[str, Coverage]:
+        """For each dataset of regions, if they are translated."""
+        found = {}
+        for member, labelling in zip(self.members, self._labellings, strict=True):
+            for attribute, names in list(self.classes.items())[: self.has_regions]:
+                counts = member.dataset.label_counts().get(attribute, {})
+                own = labelling.relabeller.reached(attribute, [n for n in counts if counts[n]])
+                rest = [name for name in names if name not in own]
+                found[member.name] = Coverage(annotates=own, unannotated=rest)
+        # A class that nobody annotates is a name and no more.
+        used = {name for each in found.values() for name in each.annotates}
+        return {
+            name: Coverage(
+                annotates=each.annotates, unannotated=[c for c in each.unannotated if c in used]
+            )
+            for name, each in found.items()
+        }
+
     @property
     def warnings(self) -> list[str]:
         """Of the rows so far."""
         found = [leak_warning(self._leaks)] if self._leaks else []
+        gaps = ((name, each.unannotated) for name, each in self.coverage.items())
+        found += [gap_warning(name, classes) for name, classes in gaps if classes]
         if self._dealt and not self._stated and self._labellings[0].to:
             found.append(
                 f"{self._dealt:,} rows were dealt to test after the fit, which had learned from "
@@ -200,7 +244,10 @@ class Merge:
             prior=self.options["prior"],
             abstain_below=ABSTAIN_BELOW if least is None else least,
             rules=first.rules.rules,
-            datasets=[tally.record() for tally in self._tallies],
+            datasets=[
+                each.model_copy(update=dict(self.coverage.get(each.name, {})))
+                for each in map(Tally.record, self._tallies)
+            ],
             repeats=self._repeats.repeats(),
             translations=[
                 each.score
@@ -208,6 +255,21 @@ class Merge:
                 if target == first.to and any(source == m.taxonomy for m in self.members)
             ],
         )
+
+
+def _check_regions(modality: str, options: MergeOptions, has_target: bool) -> None:
+    known, format = list(WRITERS.get(modality, ())), options["format"]
+    if (format or options["propose"]) and not (known and options["samples"]):
+        raise InputError(
+            "`format` and `propose` are for a merge of boxes or spans with its `samples`. A file "
+            "of rows takes its format from the end of its name."
+        )
+    if format and format not in known:
+        raise InputError(f"{format} cannot hold {modality}. Choose {' or '.join(known)}.")
+    if options["propose"] and "conll" not in known:
+        raise InputError(f"Only spans can be proposed, and not {modality}. Leave `propose` out.")
+    if known and options["samples"] and not has_target:
+        raise InputError("A dataset to train on needs one set of classes. Give `to` or `union`.")
 
 
 def _chosen(members: Sequence[Member], without: Sequence[str]) -> list[Member]:

@@ -14,6 +14,13 @@ from labelspace.space.translate.rules import Rule
 from labelspace.translation.records import TranslationScore
 
 
+class Coverage(Record):
+    """The merge's classes that a dataset of regions marks, and those that it leaves unmarked."""
+
+    annotates: list[str]
+    unannotated: list[str]
+
+
 class MergedDataset(Record):
     name: str
     taxonomy: str
@@ -25,6 +32,12 @@ class MergedDataset(Record):
     outliers: int
     decided_by: dict[str, dict[str, int]]  # attribute: decider: rows
     labels: dict[str, dict[str, int]]  # attribute: target label: rows
+    # Of regions, as in `Coverage`. The counts are of a merge with its samples.
+    annotates: list[str] | None = None
+    unannotated: list[str] | None = None
+    documents: int | None = None
+    ignored: int | None = None  # regions that got no label
+    proposed: int | None = None
 
 
 class MergeManifest(Written):

@@ -9,6 +9,7 @@ from labelspace.errors import ConflictError, InputError
 from labelspace.folders import new_folder, scratch_beside, whole_file, write_whole
 from labelspace.formats.writing import OUTPUT_SUFFIXES, check_output, rejected_path
 from labelspace.outputs.card import dataset_card
+from labelspace.outputs.documents import ROWS_FILE, DocumentFolder
 from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.merging import Merge, Merged
 from labelspace.outputs.records import MergeManifest
@@ -84,19 +85,30 @@ def _write_rows(
 
 
 def _write_folder(merge: Merge, folder: Path, progress: Progress) -> MergeManifest:
-    with scratch_beside(folder / "rows") as scratch, FolderWriter(merge.space, folder) as writer:
+    writer = (
+        DocumentFolder(merge, folder, progress)
+        if merge.has_regions
+        else FolderWriter(merge.space, folder)
+    )
+    with scratch_beside(folder / "rows") as scratch, writer:
 
         def written(chunk: Merged) -> Relabelled:
-            """The rows pass on to a file that nobody will read, to be counted or rejected."""
+            """The rows pass on to a file, to be counted or rejected. Only regions' is kept."""
             writer.write(chunk)
-            return replace(chunk.ours, added=chunk.ours.added.select(["outlier"]))
+            few = chunk.ours.added.select(["outlier"])
+            return chunk.ours if merge.has_regions else replace(chunk.ours, added=few)
 
-        done = _write_rows(merge, map(written, merge.chunks()), scratch / "rows.parquet", progress)
+        done = _write_rows(merge, map(written, merge.chunks()), scratch / ROWS_FILE, progress)
         if done.rejected_file:
             Path(done.rejected_file).replace(folder / REJECTED_FILE)
+        if merge.has_regions:
+            (scratch / ROWS_FILE).replace(folder / ROWS_FILE)
     if not done.written:
         raise InputError("Every row was dropped, so nothing was written. Check the rules.")
-    done = done.model_copy(update={"warnings": [*done.warnings, *writer.warnings]})
+    datasets = [each.model_copy(update=writer.counts.get(each.name)) for each in done.datasets]
+    done = done.model_copy(
+        update={"warnings": [*done.warnings, *writer.warnings], "datasets": datasets}
+    )
     manifest = at(done, Path(), Path(REJECTED_FILE)).model_dump_json(indent=2)
     (folder / "manifest.json").write_text(manifest, "utf-8")
     (folder / "README.md").write_text(dataset_card(done, writer), "utf-8")

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from labelspace.arrays import Floats, Indices, Numbers, some_of_each
+from labelspace.arrays import Floats, Indices, Numbers, groups, some_of_each
 from labelspace.labels.targets import Targets, strata
 from labelspace.regression.folds import stratified_folds
 from labelspace.regression.kernel import Kernel
@@ -21,6 +21,7 @@ _FEW_ROWS = 20  # of a label
 _MOST_WEIGHED = 100  # numbers in a vector that may each get a weight of their own
 _MOST_ROWS, _MOST_CELLS = 50_000, 50_000_000  # that one layer is fitted on
 _LANDMARKS = 1024, 4096  # the fewest and the most; between them, 64 for each number of a vector
+_LARGEST_BLOCK = 2000  # regions: without a larger document, too little would be left or too slowly
 _SPARSE_LANDMARKS = 3072  # the most, once they are not all the rows
 
 
@@ -92,8 +93,10 @@ def fit_classifier(
     rng: np.random.Generator,
     *,
     embedded: bool,
+    document: Indices | None = None,
 ) -> Classifier:
-    """`sample` numbers the distinct samples among the rows of `values`."""
+    """`sample` numbers the distinct samples among the rows of `values`. Those of one `document`
+    are left out together, since each would give the others away."""
     pilots = [_pilot_rows(targets, sample, rng) for targets in layers]
     chosen = _choose_kernel(values, pilots[:_PILOT_LAYERS], rng, embedded)
     kernel, penalties = chosen.kernel, chosen.penalties
@@ -109,14 +112,19 @@ def fit_classifier(
     for targets, penalty in zip(layers, penalties, strict=True):
         own = Distinct.of(targets, sample, min(_MOST_ROWS, _MOST_CELLS // len(targets.names)), rng)
         outputs = own.shares - own.prior
+        blocks = [] if document is None else groups(document[own.rows])
+        blocks = [each for each in blocks if len(each) <= min(len(own.rows) / 2, _LARGEST_BLOCK)]
         if exact:
             points = landmarks[sample[own.rows]]
-            ridge = exact_ridge(kernel.between(points, points), outputs, penalty / own.weights)
+            gram = kernel.between(points, points)
+            ridge = exact_ridge(gram, outputs, penalty / own.weights, blocks)
             coefficients = np.zeros((len(landmarks), len(targets.names)))
             coefficients[sample[own.rows]] = ridge.coefficients
         else:
             points = kernel.scaled(values[own.rows])
-            ridge = landmark_ridge(points, landmarks, kernel.width, outputs, penalty, own.weights)
+            ridge = landmark_ridge(
+                points, landmarks, kernel.width, outputs, penalty, own.weights, blocks
+            )
             coefficients = ridge.coefficients
         fitted.append((own, ridge.left_out, coefficients))
     coefficients = np.concatenate([each[2] for each in fitted], axis=1)

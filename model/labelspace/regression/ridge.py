@@ -1,6 +1,8 @@
 """Kernel ridge regression, with each row's prediction from all the other rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 import scipy
@@ -18,17 +20,22 @@ class Ridge:
     left_out: Floats  # (rows, outputs)
 
 
-def exact_ridge(gram: Floats, outputs: Floats, penalty: float | Floats) -> Ridge:
+def exact_ridge(
+    gram: Floats, outputs: Floats, penalty: float | Floats, blocks: Sequence[Indices] = ()
+) -> Ridge:
     """Every row is a landmark. `gram` is the kernel between them, and is overwritten.
 
-    A row that counts twice has half the `penalty`.
+    A row that counts twice has half the `penalty`. The rows of a block are left out together.
     """
     gram[np.diag_indices_from(gram)] += penalty
     factor = scipy.linalg.cholesky(gram.T, lower=True, overwrite_a=True)
     inverse = scipy.linalg.lapack.dtrtri(factor, 1, overwrite_c=True)[0]
     coefficients = inverse.T @ (inverse @ outputs)
     diagonal = np.einsum("ij,ij->j", inverse, inverse)
-    return Ridge(coefficients, outputs - coefficients / diagonal[:, None])
+    errors = coefficients / diagonal[:, None]
+    for rows in blocks:
+        errors[rows] = np.linalg.solve(inverse[:, rows].T @ inverse[:, rows], coefficients[rows])
+    return Ridge(coefficients, outputs - errors)
 
 
 def ridge_path(
@@ -56,6 +63,7 @@ def landmark_ridge(
     outputs: Floats,
     penalty: float,
     weights: Floats,
+    blocks: Sequence[Indices] = (),
 ) -> Ridge:
     """The same on a fixed set of landmarks (Nyström's method), in time linear in the rows."""
     own = likeness(squared_distances(landmarks, landmarks), width)
@@ -69,10 +77,19 @@ def landmark_ridge(
     normal[np.diag_indices_from(normal)] *= 1 + 1e-12
     factor = scipy.linalg.cholesky(normal, lower=True)
     coefficients, left_out = scipy.linalg.cho_solve((factor, True), moments), np.empty_like(outputs)
-    for part in parts:
-        features = likeness(squared_distances(points[part], landmarks), width)
-        residual = outputs[part] - features @ coefficients
+    # Each block lies within one part.
+    alone = np.setdiff1d(np.arange(len(points)), [row for rows in blocks for row in rows])
+    ends = np.cumsum([len(rows) for rows in blocks], dtype=int) // AT_ONCE
+    packs = [[blocks[at] for at in np.flatnonzero(ends == end)] for end in np.unique(ends)]
+    every = [(alone[part], list[Indices]()) for part in parts if len(alone[part])]
+    for rows, pack in every + [(np.concatenate(pack), pack) for pack in packs]:
+        features = likeness(squared_distances(points[rows], landmarks), width)
+        residual = outputs[rows] - features @ coefficients
         whitened = scipy.linalg.solve_triangular(factor, features.T, lower=True, check_finite=False)
-        leverage = weights[part] * np.einsum("ij,ij->j", whitened, whitened)
-        left_out[part] = outputs[part] - residual / np.maximum(1 - leverage, 1e-6)[:, None]
+        leverage = weights[rows] * np.einsum("ij,ij->j", whitened, whitened)
+        errors = residual / np.maximum(1 - leverage, 1e-6)[:, None]
+        for own in starmap(slice, pairwise(accumulate(map(len, pack), initial=0))):
+            hat = whitened[:, own].T @ whitened[:, own] * weights[rows[own]]
+            errors[own] = np.linalg.solve((1 + 1e-9) * np.eye(len(hat)) - hat, residual[own])
+        left_out[rows] = outputs[rows] - errors
     return Ridge(coefficients, left_out)

@@ -164,9 +164,8 @@ class FrozenSpace:
         fitted = {taxonomy.name for taxonomy in self.manifest.taxonomies}
         scores = [each.score for key, each in self.translations.items() if {*key[:2]} <= fitted]
         manifest = self.manifest
-        return judge(
-            manifest.datasets, manifest.findings, manifest.taxonomies, scores, self.reviews
-        )
+        fit = manifest.datasets, manifest.findings, manifest.taxonomies, scores
+        return judge(*fit, self.reviews, regions=modality_named(self.modality).has_regions)
 
     def with_addition(self, addition: Addition) -> Self:
         additions = [*self.manifest.additions, addition]

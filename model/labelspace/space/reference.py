@@ -13,10 +13,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from labelspace.arrays import Indices, Prints
-from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import InputError
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.sides import Sampled, Side
+from labelspace.modalities.fingerprints import fingerprint
 from labelspace.regression.kernel import TAIL, Kernel
 
 

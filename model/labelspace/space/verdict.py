@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from labelspace.formats.columns import listed
 from labelspace.labels.records import Grade
 from labelspace.space.manifest import (
     DatasetRecord,
@@ -30,6 +31,8 @@ def judge(
     taxonomies: Sequence[Taxonomy] = (),
     translations: Sequence[TranslationScore] = (),
     reviews: Sequence[Review] = (),
+    *,
+    regions: bool = False,
 ) -> Verdict:
     """The worst finding gives the grade, and the reasons run from the worst to the best."""
     found: list[tuple[Grade, str]] = [(each.grade, each.text) for each in findings.doubts]
@@ -37,6 +40,7 @@ def judge(
     found += [_measured(to, each) for (to, _), each in measured.items()]
     for forth, back in zip(translations[::2], translations[1::2], strict=True):
         found += _translated(forth, back)
+    found += _gaps(taxonomies) if regions else []
     ranged = {(t.name, e.attribute) for t in taxonomies for e in t.layers if e.labels[0].range}
     unlabelled = {each.taxonomy for each in datasets if taxonomies} - {t.name for t in taxonomies}
     for dataset in datasets:
@@ -58,6 +62,23 @@ def judge(
     found.sort(key=lambda item: -_GRADES.index(item[0]))
     grades, reasons = [grade for grade, _ in found], [reason for _, reason in found]
     return Verdict(grade=grades[0], reasons=reasons, grades=grades)
+
+
+def _gaps(taxonomies: Sequence[Taxonomy]) -> list[tuple[Grade, str]]:
+    """Where regions are labelled, what a dataset did not mark looks like background."""
+    found: list[tuple[Grade, str]] = []
+    for each in (own for taxonomy in taxonomies for own in taxonomy.translations):
+        if lone := [name for name, label in each.labels.items() if label.missing > 0.5]:
+            source, target = each.score.source, each.score.target
+            found.append(("weak", f"In a merge into {source}: {gap_warning(target, lone)}"))
+    return found
+
+
+def gap_warning(dataset: str, classes: Sequence[str]) -> str:
+    return (
+        f"{dataset} does not annotate {listed(classes, 12)}. Any in its documents are unmarked, "
+        "and a model would learn them as background."
+    )
 
 
 def _measured(to: str, found: Measured) -> tuple[Grade, str]:

@@ -91,7 +91,7 @@ def fit_space(
         chosen = Outcome(_backbone(project, usable, scratch, seed, progress))
         if method == "default" and not (project.backbone or chosen.backbone):
             chosen = try_backbone(modality, usable, scratch, progress)
-        if chosen.backbone and modality.reads_words and project.quantise_backbone:
+        if chosen.backbone and modality.has_tokens and project.quantise_backbone:
             chosen = Outcome(round_if_alike(chosen.backbone, modality.name, usable, scratch))
         inputs = modality.survey(datasets, chosen.backbone)
         prepare = Preparer(inputs, scratch)
@@ -138,7 +138,7 @@ def fit_space(
             novelty_limit=trained.novelty_limit,
             taxonomies=taxonomies,
             datasets=records,
-            verdict=judge(records, findings, taxonomies, scores),
+            verdict=judge(records, findings, taxonomies, scores, regions=modality.has_regions),
             findings=findings,
         )
         space = FrozenSpace(scratch, manifest)
@@ -168,12 +168,14 @@ def _backbone(
     if name is None or name.lower() == NO_BACKBONE:
         if modality.default_backbone:
             raise InputError(
-                f"{modality.noun.title()}s need a `backbone`. Remove `backbone: none`."
+                f"{modality.plural.title()} need a `backbone`. Remove `backbone: none`."
             )
         return None
     progress("Preparing the backbone", 0, None)
     if not project.tune_backbone:
-        return install_backbone(name, project.modality, folder, prefix=project.backbone_prefix)
+        options = modality.default_options if name == modality.default_backbone else {}
+        options = options | {"prefix": project.backbone_prefix}
+        return install_backbone(name, project.modality, folder, **options)
     from labelspace.training.backbones.tuning import tune_backbone
     from labelspace.training.network.pipeline import seeded
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.data.dataset import Dataset
-from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.modalities.base import Given
+from labelspace.modalities.fingerprints import fingerprint
 
 
 @dataclass(frozen=True)

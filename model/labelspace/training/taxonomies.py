@@ -93,7 +93,7 @@ def _side(material: Material, axes: TrainedAxes, targets: Targets) -> Side:
     extra = extra[some_of_each(first[extra], most, np.random.default_rng(0), _LEAST_ROWS)]
     rows = np.union1d(np.flatnonzero(held), extra)
     # By fingerprint, so that a sample which two taxonomies label is taken for both or for neither.
-    lots = material.prints[axes.rows[rows]]
+    lots = material.alike[axes.rows[rows]]
     last = np.sort(lots)[:_MOST_ROWS][-1]
     rare = np.bincount(first[rows])[first[rows]] <= 100
     rows = rows[(lots <= last) | rare]
@@ -101,7 +101,7 @@ def _side(material: Material, axes: TrainedAxes, targets: Targets) -> Side:
     if axes.kernel:
         scaled = axes.kernel.scaled(material.values[axes.rows[rows]]).astype(np.float32)
     return Side(
-        targets.take(rows), axes.samples.take(rows), material.prints[axes.rows[rows]], scaled
+        targets.take(rows), axes.samples.take(rows), material.alike[axes.rows[rows]], scaled
     )
 
 

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.arrays import Indices, Mask, Prints
+from labelspace.arrays import REGION_BYTES, Indices, Mask, Prints
 from labelspace.config.declarations import Declared
 from labelspace.config.project import DatasetSpec, Project
 from labelspace.data.dataset import Batch, Dataset
 from labelspace.data.held_out import SPLITS, HeldOut, leak_warning
-from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import InputError, suggest
 from labelspace.kinds.axes.earlier import EarlierAxes
+from labelspace.labels.coinciding import with_coinciding
 from labelspace.labels.records import Link
 from labelspace.labels.targets import LabelFinder, Targets, relative
 from labelspace.limits import current_limits
 from labelspace.modalities.base import CacheUse, Prepared
+from labelspace.modalities.fingerprints import fingerprint
 from labelspace.progress import Progress
 from labelspace.space.extend.examples import Rows
 from labelspace.space.extend.registration import require_labels
@@ -49,6 +50,7 @@ class Material:
     records: list[DatasetRecord]
     repeats: list[Repeat]
     warnings: list[str]
+    alike: Prints  # the same for regions of two datasets that coincide
     earlier: EarlierAxes = field(default_factory=EarlierAxes)
 
 
@@ -58,6 +60,7 @@ class _Read:
     rows: Rows = field(default_factory=lambda: Rows([], [], [], []))
     labels: list[dict[str, list[tuple[str, ...]]]] = field(default_factory=list)  # by dataset
     prints: bytearray = field(default_factory=bytearray)
+    extents: list[tuple[float, ...]] = field(default_factory=list)  # of regions
     weights: dict[str, list[float]] = field(default_factory=dict)  # by dataset, if it has any
     repeats: RepeatFinder = field(default_factory=RepeatFinder)
 
@@ -163,6 +166,7 @@ def gather(
         records,
         repeats,
         warnings,
+        with_coinciding(prints, source, np.array(read.extents, float)) if read.extents else prints,
     )
 
 
@@ -199,6 +203,8 @@ def _read(
         for row in (row for row in used if row not in problems):
             read.rows.add(spec.name, batch.ids[row], batch.splits[row], batch.names[row])
             read.prints += fingerprint(batch.samples[row])
+            if batch.documents:
+                read.extents.append(batch.samples[row].extent)
             if batch.weights is not None:
                 read.weights.setdefault(spec.name, []).append(batch.weights[row])
             for attribute in labels:
@@ -257,7 +263,8 @@ def _dev_rows(read: _Read, source: Indices, targets: list[Targets], seed: int) -
     Lots are drawn by sample, so that a repeated sample falls on one side.
     """
     official = np.array([split == "dev" for split in read.rows.splits])
-    prints = (bytes(read.prints[at : at + 8]) for at in range(0, len(read.prints), 8))
+    skip = REGION_BYTES * bool(read.extents)  # a region goes with its document
+    prints = (bytes(read.prints[at + skip : at + 8]) for at in range(0, len(read.prints), 8))
     digests = (hashlib.sha256(each + str(seed).encode()).digest() for each in prints)
     lots = np.array([int.from_bytes(digest[:7]) for digest in digests])
     dev = official.copy()

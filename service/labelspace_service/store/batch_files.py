@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import astuple, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from labelspace.data.batch import Batch
 from labelspace.formats.table import Rejected
+from labelspace.modalities.fingerprints import Region, Whole
 from labelspace.space.rows.relabelling import Relabelled
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
@@ -43,10 +45,14 @@ def _write(path: Path, batch: Batch, notes: dict[str, int], *more: pa.Table) -> 
         "lines": list(map(int, batch.lines)),
         "labels": batch.labels,
         "weights": None if batch.weights is None else batch.weights.tolist(),
+        "ratings": {a: {n: v.tolist() for n, v in own.items()} for a, own in batch.ratings.items()},
         "rejected": list(map(astuple, batch.rejected)),
         "shape": samples.shape if is_array else None,
     }
-    cells = pa.table({} if samples is None else {"": samples.ravel() if is_array else samples})
+    if samples is not None and batch.documents:
+        cells = _regions_table(samples)
+    else:
+        cells = pa.table({} if samples is None else {"": samples.ravel() if is_array else samples})
     with path.open("wb") as file:
         file.write(json.dumps(header, default=int).encode() + b"\n")
         for table in (batch.table, cells, *more):
@@ -64,6 +70,8 @@ def _read(path: Path) -> tuple[Batch, dict[str, int], list[pa.Table]]:
     samples: Any = None
     if header["shape"]:
         samples = np.array(cells[0].to_numpy()).reshape(header["shape"])
+    elif "edges" in cells.column_names:
+        samples = _regions(cells)
     elif cells.num_columns:
         samples = cells[0].to_pylist()
     batch = Batch(
@@ -73,6 +81,25 @@ def _read(path: Path) -> tuple[Batch, dict[str, int], list[pa.Table]]:
         rejected=[Rejected(*row) for row in header["rejected"]],
         lines=header["lines"],
         weights=None if header.get("weights") is None else np.array(header["weights"]),
+        ratings={
+            attribute: {name: np.array(rows, float, ndmin=2) for name, rows in own.items()}
+            for attribute, own in header.get("ratings", {}).items()
+        },
         **header["plain"],
     )
     return batch, header["notes"], more
+
+
+def _regions_table(regions: list[Region]) -> pa.Table:
+    """A document stands only with its first region."""
+    wholes = [None, *(each.whole for each in regions)]
+    contents = [own.content if own and own is not last else None for last, own in pairwise(wholes)]
+    return pa.table({"content": contents, "edges": [each.edges for each in regions]})
+
+
+def _regions(table: pa.Table) -> list[Region]:
+    found: list[Region] = []
+    for row in table.to_pylist():
+        whole = found[-1].whole if row["content"] is None else Whole(row["content"])
+        found.append(Region(whole, tuple(row["edges"])))
+    return found

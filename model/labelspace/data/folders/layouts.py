@@ -17,6 +17,7 @@ from labelspace.data.corpora.emotions import (
 )
 from labelspace.data.folders.class_folders import read_class_folders
 from labelspace.data.folders.text_folders import are_samples, read_text_folders, sample_files
+from labelspace.data.regions import region_tables
 from labelspace.errors import InputError, LimitError
 from labelspace.formats.columns import column_key, split_in
 from labelspace.formats.registry import format_by_name
@@ -48,6 +49,10 @@ def read_folder(
     """`read` opens one file. Files that are not used are counted in `walk.ignored`."""
     kind, images, others = _sorted_out(walk)
     tables = _corpus(walk.root, name, others, options, open_file)
+    if not tables:
+        shown = [f"{at}/{own}".lstrip("/") for at in images for own in images[at] if others]
+        shown.sort(key=natural_key)
+        tables = region_tables(walk.root, name, shown, others, options.format, read, open_file)
     texts: list[str] = []
     if not tables:
         files = [file for file in others if is_table_name(file) and not _ABOUT.fullmatch(file)]

@@ -1,28 +1,16 @@
 """Rows of one dataset that share a sample or an id. They are reported, never dropped."""
 
-import hashlib
 from array import array
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from labelspace.data.batch import Batch
+from labelspace.modalities.fingerprints import fingerprint
 
 _EXAMPLES = 3  # of each kind
-
-
-def fingerprint(sample: Any) -> bytes:
-    """Eight bytes. Texts match whatever their case and spacing; all else exactly."""
-    if isinstance(sample, str):
-        sample = "".join(sample.casefold().split()).encode(errors="replace")
-    elif isinstance(sample, dict):  # a table's row, whose columns are in the space's order
-        sample = repr(list(sample.values())).casefold().encode(errors="replace")
-    elif not isinstance(sample, bytes):
-        sample = np.asarray(sample).tobytes()
-    return hashlib.blake2b(sample, digest_size=8).digest()
 
 
 class Duplicates(BaseModel):

@@ -42,7 +42,7 @@ def write_project(
             )
     if not (modality := shared_modality([inspection for inspection, _ in inspected])):
         held = ", ".join(
-            f"{source.name} holds {modality_named(each.modality or '').noun}s"
+            f"{source.name} holds {modality_named(each.modality or '').plural}"
             for each, source in inspected
         )
         raise InputError(f"{held}. A space takes one modality. {Remedy.SAMPLE}")
@@ -65,6 +65,8 @@ def write_project(
         sample = inspection.sample[0] if len(inspection.sample) == 1 else inspection.sample
         place = {"dataset": str(source)} if source in stored else {"path": _relative(source, path)}
         first = {"name": name, **place, "sample": sample}
+        if modality_named(modality).has_regions:
+            del first["sample"]
         datasets.append(
             first | {"taxonomy": name} | options | ({"labels": columns} if columns else {})
         )

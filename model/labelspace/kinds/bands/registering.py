@@ -56,7 +56,7 @@ def held_out(banded: Banded) -> Floats:
     """Each example's probabilities, under the cuts that the other folds give."""
     side = banded.side
     folds = stratified_folds(
-        side.targets.codes[:, 0], side.prints, _FOLDS, np.random.default_rng(0)
+        side.targets.codes[:, 0], side.documents, _FOLDS, np.random.default_rng(0)
     )
     probabilities = np.tile(side.targets.prior, (len(side), 1))
     for out in (folds == fold for fold in np.unique(folds) if folds.any()):

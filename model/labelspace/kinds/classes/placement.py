@@ -27,7 +27,7 @@ def place(side: Side, precedent: Precedent | None = None) -> Layer:
         fitter = DetailFitter(embeddings, targets.shares())
     # Detail is a linear correction already, and a second one on the axes would only add noise.
     fit = estimate_gaussians if fitter else fit_layer
-    folds = stratified_folds(targets.codes[:, 0], side.prints, _FOLDS, np.random.default_rng(0))
+    folds = stratified_folds(targets.codes[:, 0], side.documents, _FOLDS, np.random.default_rng(0))
     parts, held = np.zeros((2, len(side), len(targets.names))), np.zeros(len(side), dtype=bool)
     for out in (folds == fold for fold in np.unique(folds)):
         if held.sum() < _ENOUGH and not out.all():

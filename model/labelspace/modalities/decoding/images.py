@@ -15,6 +15,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pydantic import BaseModel, ConfigDict, Field
 
 from labelspace.errors import InputError
+from labelspace.formats.regions.pictures import IMAGE_FORMATS
 from labelspace.formats.unsupported import TO_PNG
 from labelspace.limits import Limits, current_limits
 
@@ -24,8 +25,6 @@ IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif"),
     *(".ppm", ".pgm", ".pbm", ".avif", ".heic"),
 )
-# Pillow knows more, but some of the rest run outside programs.
-_FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 _DEPTHS = (8, 10, 12, 14, 16)  # the bits that cameras and scanners fill of a 16-bit file
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
@@ -191,7 +190,7 @@ def _open_file(data: bytes, limits: Limits, shrink_to: int | None) -> Image.Imag
     if not data:
         raise InputError("the image file is empty")
     with warnings.catch_warnings(action="ignore"):  # our own limit replaces Pillow's warning
-        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
         _check_size(*image.size, limits)
         if shrink_to:
             image.draft(None, (shrink_to, shrink_to))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -120,6 +121,15 @@ class Relabeller:
         }
         self._answers = Answers(space, taxonomy, self.to)
         self._units = {attribute: space.units(attribute) for attribute in space.axes}
+
+    def classes(self) -> dict[str, list[str]]:
+        """By attribute, the target's labels after the rules."""
+        return {attribute: each.names for attribute, each in self._translators.items()}
+
+    def reached(self, attribute: str, labels: list[str]) -> list[str]:
+        """Those of the `classes` that rows with these labels may get."""
+        codes, to = self._codes(attribute, list(zip(labels)), {}, {}), self._translators[attribute]
+        return list(compress(to.names, to.reached(codes)))
 
     def place(self, batch: Batch) -> Placement:
         self._check(batch)

@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 
 from labelspace.data.dataset import Batch
-from labelspace.data.inspect.duplicates import fingerprint
+from labelspace.modalities.fingerprints import document_print
 from labelspace.space.manifest import Repeat
 
 
 class RepeatFinder:
-    """Keeps eight bytes a row. Texts match whatever their case and spacing; all else exactly."""
+    """Keeps eight bytes a row. Regions count as their documents."""
 
     def __init__(self) -> None:
         self._prints: dict[str, bytearray] = defaultdict(bytearray)
@@ -19,7 +19,7 @@ class RepeatFinder:
     def add(self, dataset: str, batch: Batch) -> None:
         if batch.samples is not None:
             for split, sample in zip(batch.splits, batch.samples, strict=True):
-                self._prints[f"{dataset}/{split}" if split else dataset] += fingerprint(sample)
+                self._prints[f"{dataset}/{split}" if split else dataset] += document_print(sample)
 
     def repeats(self) -> list[Repeat]:
         parts = {name: np.unique(np.frombuffer(data, "u8")) for name, data in self._prints.items()}

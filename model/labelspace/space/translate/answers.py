@@ -6,7 +6,7 @@ import numpy as np
 
 from labelspace.arrays import Mask
 from labelspace.data.batch import Batch
-from labelspace.data.inspect.duplicates import fingerprint
+from labelspace.modalities.fingerprints import fingerprint
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer
 

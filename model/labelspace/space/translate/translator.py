@@ -61,6 +61,12 @@ class Translator:
         own = (open_to[codes] & (codes >= 0)[:, :, None]).any(axis=1) | (codes[:, :1] < 0)
         return np.asarray(own @ self._grouping > 0)
 
+    def reached(self, codes: Codes) -> Mask:
+        """The labels that any of these stands for, wholly or in part."""
+        own = codes[codes >= 0]
+        own = own[~self._ruled.silent[own]]
+        return np.asarray(self._ruled.table.related[own].any(axis=0) @ self._grouping > 0)
+
     def __call__(
         self,
         samples: Sampled | None,

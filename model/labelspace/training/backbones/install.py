@@ -35,7 +35,8 @@ def install_backbone(
     source, options = locate(name), options | ({} if prefix is None else {"prefix": prefix})
     files = sorted(path for path in source.rglob("*") if path.is_file())
     stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime) for path in files]
-    key = hashlib.sha256(repr((_EXPORT_VERSION, modality, options, stamps)).encode())
+    exporter = modality_named(modality).exporter
+    key = hashlib.sha256(repr((_EXPORT_VERSION, exporter, options, stamps)).encode())
     cached = cache_folder() / "backbones" / key.hexdigest()[:32]
     if not (cached / "backbone.json").exists():
         # Another fit may export the same backbone at once; the first to finish is kept.

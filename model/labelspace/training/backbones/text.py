@@ -21,11 +21,11 @@ from labelspace.training.backbones.loading import (
 )
 from labelspace.training.network.export.checked import export_graph
 
-_REMEDY = (
+REMEDY = (
     "A text backbone needs a config.json, a tokenizer and weights as safetensors, and no code of "
     "its own. Name one such as sentence-transformers/all-MiniLM-L6-v2."
 )
-_PARITY_TEXTS = ("A short one.", "Somewhat longer, so that the others need padding.", "Why?")
+PARITY_TEXTS = ("A short one.", "Somewhat longer, so that the others need padding.", "Why?")
 _LEAST_COSINE = 0.99
 _USUAL_TOKENS = 512  # attention's memory grows with the square of a text's length
 _NO_LIMIT = 10**9  # a tokenizer that has none states a larger number
@@ -43,7 +43,7 @@ class TextBackbone(nn.Module):
         self.name, self.library, self.prefix, self.max_tokens = name, library, prefix, max_tokens
         self.sentence_width: int = library.get_embedding_dimension()
         # Some models leave the prefix's tokens out of their pooling.
-        prepared = library.preprocess([_PARITY_TEXTS[0]], prompt=prefix)
+        prepared = library.preprocess([PARITY_TEXTS[0]], prompt=prefix)
         skips = not all(getattr(module, "include_prompt", True) for module in library)
         self._unpooled = int(prepared.get("prompt_length", 0)) if skips else 0
         self.transformer.config.output_hidden_states = True
@@ -66,7 +66,7 @@ class TextBackbone(nn.Module):
 
     def save_tokenizer(self, folder: Path) -> Path:
         """With the prefix in it, so that whatever reads the space needs to know nothing of that."""
-        with refusing(self.name, _REMEDY):
+        with refusing(self.name, REMEDY):
             tokenizer = Tokenizer.from_str(self.library.tokenizer.backend_tokenizer.to_str())
             if self.prefix:
                 steps = [normalizers.Prepend(self.prefix), tokenizer.normalizer]
@@ -84,7 +84,7 @@ def export_pretrained(
 
 
 def load_text(name: str, source: Path, prefix: str | None) -> TextBackbone:
-    with refusing(name, _REMEDY):
+    with refusing(name, REMEDY):
         folders = module_folders(source)
         for folder in folders:
             if (folder / "pytorch_model.bin").exists() and not any(folder.glob("*.safetensors")):
@@ -94,7 +94,7 @@ def load_text(name: str, source: Path, prefix: str | None) -> TextBackbone:
         ).eval()
         model = library.transformers_model
         if model is None or getattr(library, "tokenizer", None) is None:
-            raise UnusableError(f"it is no transformer for texts. {_REMEDY}")
+            raise UnusableError(f"it is no transformer for texts. {REMEDY}")
         _check_tokenizer(library.tokenizer, model)
         if library.tokenizer.pad_token is None:  # as GPT-2's; padding is masked, so any will do
             library.tokenizer.pad_token = library.tokenizer.convert_ids_to_tokens(0)
@@ -105,7 +105,7 @@ def load_text(name: str, source: Path, prefix: str | None) -> TextBackbone:
         _, found = type(model).from_pretrained(
             folders[0], config=model.config, output_loading_info=True, **MODEL_OPTIONS
         )
-        tokens = torch.tensor([library.tokenizer(_PARITY_TEXTS[0])["input_ids"]])
+        tokens = torch.tensor([library.tokenizer(PARITY_TEXTS[0])["input_ids"]])
         check_weights(
             model, found["missing_keys"], lambda: network(tokens, torch.ones_like(tokens))
         )
@@ -115,15 +115,15 @@ def load_text(name: str, source: Path, prefix: str | None) -> TextBackbone:
 def export_text(network: TextBackbone, folder: Path) -> dict[str, int]:
     """Write the graph and the tokenizer, if they agree with the library. Returns their sizes."""
     tokenize = Tokens(network.save_tokenizer(folder), network.max_tokens)
-    with refusing(network.name, _REMEDY):
-        rows = tokenize(_PARITY_TEXTS)[0]
+    with refusing(network.name, REMEDY):
+        rows = tokenize(PARITY_TEXTS)[0]
         tokens, mask = map(torch.from_numpy, pad(rows))
         width = network.cpu()(tokens, mask).shape[1]
         example = {"tokens": tokens, "mask": mask}
         export_graph(network, example, ["pooled"], folder / BACKBONE_FILE, ragged=True)
         ours = embed_tokens(Graph(folder / BACKBONE_FILE), rows, width)[:, : network.sentence_width]
         theirs = network.library.encode(
-            list(_PARITY_TEXTS),
+            list(PARITY_TEXTS),
             prompt=network.prefix,
             batch_size=1,
             normalize_embeddings=True,

@@ -68,14 +68,16 @@ def _checked(
 
 
 def _classifier(rows: Labelled, rng: np.random.Generator) -> Classifier:
-    return fit_classifier(rows.values, rows.layers, rows.sample, rng, embedded=rows.embedded)
+    return fit_classifier(
+        rows.values, rows.layers, rows.sample, rng, embedded=rows.embedded, document=rows.document
+    )
 
 
 def _dealt(rows: Labelled, rng: np.random.Generator) -> Iterator[tuple[Indices, Indices]]:
     """The rows to fit on and those to hold out, until each taxonomy has had enough of them."""
     labels, member = strata(rows.layers), np.array([each.labelled for each in rows.layers])
     count = max(fold_count(each.codes[each.labelled, 0]) for each in rows.layers)
-    folds, had = stratified_folds(labels, rows.sample, count, rng), np.zeros(len(member))
+    folds, had = stratified_folds(labels, rows.together, count, rng), np.zeros(len(member))
     for out in (folds == fold for fold in np.unique(folds)):
         wanting = member[had < _ENOUGH].any(axis=0)
         if not (out & wanting).any() or not all(

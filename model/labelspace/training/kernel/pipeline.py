@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from labelspace.arrays import Indices, Mask, Prints, document_prints
 from labelspace.config.project import Project
 from labelspace.kinds.base import Labelled
 from labelspace.labels.hints import Hints
 from labelspace.labels.records import Layer
+from labelspace.modalities import modality_named
 from labelspace.modalities.inputs import Inputs
 from labelspace.progress import Progress
 from labelspace.training.kernel.folds import fit_attribute
@@ -40,13 +42,16 @@ def fit_kernels(
         tick(0)
         layers = [each for each in material.targets if each.attribute == name]
         rows = np.flatnonzero(np.any([each.labelled for each in layers], axis=0))
-        _, first, which, times = np.unique(material.prints[rows], True, True, True)
-        single = times[which] <= max(_COMMON[0], _COMMON[1] * len(rows))
+        sample, single = _numbered(material.alike[rows])
+        document = None
+        if modality_named(inputs.modality).has_regions:
+            document = np.unique(document_prints(material.prints[rows]), return_inverse=True)[1]
         labelled = Labelled(
             values=material.values if len(rows) == len(material.values) else material.values[rows],
             layers=[each.take(rows) for each in layers],
-            prints=material.prints[rows],
-            sample=np.unique(np.where(single, first[which], np.arange(len(rows))), False, True)[1],
+            prints=material.alike[rows],
+            sample=sample,
+            document=document,
             embedded=inputs.backbone is not None,
             most_axes=spec.most_axes,
             period=spec.turn,
@@ -74,6 +79,13 @@ def fit_kernels(
         odds = odds if samples.odds is None else samples.odds.shape[1]
     content = save_graphs(Encoder(found, material.values), folder)
     return Trained(attributes, content, NOVELTY_LIMIT, {"encoder": "kernel"})
+
+
+def _numbered(prints: Prints) -> tuple[Indices, Mask]:
+    """A number for each distinct sample, and the rows whose sample is not a common one."""
+    _, first, which, times = np.unique(prints, True, True, True)
+    single = times[which] <= max(_COMMON[0], _COMMON[1] * len(prints))
+    return np.unique(np.where(single, first[which], np.arange(len(prints))), False, True)[1], single
 
 
 def _moved(layer: Layer, columns: int) -> Layer:

@@ -32,7 +32,7 @@ _PATH = re.compile("/v1/spaces/([^/]+)/project")
 _SMALL_BODY = 32 * 1024  # a larger request is parsed and projected in a thread of its own
 
 
-_BY_KEY = {f"{each.noun}s": each for each in MODALITIES.values()}
+_BY_KEY = {each.plural: each for each in MODALITIES.values()}
 _KEYS: dict[str, Any] = {
     key: (list[each.json_type] | None, Field(None, **each.json_schema))  # type: ignore[name-defined]
     for key, each in _BY_KEY.items()
@@ -177,7 +177,7 @@ def _read_samples(space: FrozenSpace, body: bytes | list[bytes], media_type: str
     if len(kinds) != 1:
         keys = ", ".join(f"`{key}`" for key in _BY_KEY)
         raise InputError(f"The body must have exactly one of {keys}.")
-    return modality.from_json(check_samples(space, *kinds[0]))
+    return modality_named(kinds[0][0]).from_json(check_samples(space, *kinds[0]))
 
 
 @router.post("/spaces/{space}/project-labels", response_model=Projected)

@@ -141,13 +141,13 @@ def _share_out(
 def _show_inspection(path: Path, found: "Inspection") -> None:
     from labelspace.modalities.registry import modality_named
 
-    noun = found.modality and modality_named(found.modality).noun
+    held = found.modality and modality_named(found.modality).plural
     counted = found.duplicates.model_dump(exclude={"examples"})
     fields: dict[str, object] = {
         **{file.name: file.detected for file in found.files[:10]},
         "columns": found.columns[:30],
         "modality": found.modality,
-        "samples": found.sample and f"{noun}s in {', '.join(found.sample[:6])}",
+        "samples": found.sample and f"{held} in {', '.join(found.sample[:6])}",
         "labels": found.label_columns,
         "ratings": {
             n: c for own in found.options.get("ratings", {}).values() for n, c in own.items()

@@ -43,7 +43,7 @@ def on_this_machine(plan: "Plan", batches: Iterable[Batch]) -> Iterator[Relabell
 
 
 def without_samples(chunk: Relabelled) -> Relabelled:
-    return replace(chunk, batch=replace(chunk.batch, samples=None))
+    return replace(chunk, batch=replace(chunk.batch, samples=None, documents=[]))
 
 
 def _in_processes(

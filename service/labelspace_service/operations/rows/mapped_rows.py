@@ -87,7 +87,10 @@ def read_preview(store: Store, key: str, index: int, noun: str) -> tuple[bytes, 
     mapping = find_mapping(store, key)
     with store.database.read() as connection:
         modality = require_space(connection, mapping["space_id"])["modality"]
-    if modality_named(modality).noun != noun or mapping["dataset"] is None:
+    if (
+        modality_named(modality_named(modality).document_modality or modality).noun != noun
+        or mapping["dataset"] is None
+    ):
         raise NotFoundError(f"The store has no {noun}s of mapping {key}. Read its rows instead.")
     if not (rows := read_rows(store, key, index, 1).items):
         raise NotFoundError(f"Mapping {key} has {mapping['rows']:,} rows. Ask for an earlier one.")

@@ -1,12 +1,14 @@
 """Merging every dataset that was fitted or registered in a space."""
 
 from pathlib import Path
+from typing import get_args
 
 from pydantic import Field
 
 from labelspace.config.documents import validate
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import ConflictError
+from labelspace.formats.regions.writers import WRITERS, RegionFormat
 from labelspace.outputs.merging import Merge, MergeOptions
 from labelspace.outputs.options import model_of, picked
 from labelspace.outputs.records import MergeManifest
@@ -29,7 +31,14 @@ from labelspace_service.store.store import Store
 
 
 class MergeRequest(model_of(MergeOptions), Translation):  # type: ignore[misc]
-    format: Format = Field(default="csv", description="With `samples`, the result is a zip")
+    format: Format | RegionFormat = Field(
+        default="csv", description="With `samples` the result is a zip, of regions in this format"
+    )
+
+    def options(self, modality: str) -> MergeOptions:
+        of_rows = self.format in get_args(Format) and not (self.samples and modality in WRITERS)
+        stated = None if of_rows or self.format not in get_args(RegionFormat) else self.format
+        return picked(MergeOptions, self.model_copy(update={"format": stated}))
 
 
 def merge(
@@ -47,7 +56,7 @@ def merge(
 
 def order_merge(store: Store, reference: str, request: MergeRequest) -> Order:
     stored = spaces.open_space(store, reference)
-    ready = _prepare(store, stored, picked(MergeOptions, request), request.rules)
+    ready = _prepare(store, stored, request.options(stored.space.modality), request.rules)
     if ready.union:
         request = request.model_copy(update={"to": ready.union.name, "union": False})
     return StoredSpace(stored.id, ready.space).order("merge", request, [])
@@ -59,7 +68,8 @@ def run_merge(store: Store, order: Order, watcher: Watcher) -> None:
     with Change(store) as change:
         key, folder = change.folder("results")
         output = folder / f"merged.{'zip' if request.samples else request.format}"
-        stored, options = spaces.open_ordered(store, order), picked(MergeOptions, request)
+        stored = spaces.open_ordered(store, order)
+        options = request.options(stored.space.modality)
         manifest = merge(store, stored, output, options, request.rules, watcher.progress)
         # The job's result is the manifest.
         (folder / f"{output.name}.manifest.json").unlink(missing_ok=True)

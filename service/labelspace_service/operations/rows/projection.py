@@ -46,14 +46,14 @@ def check_files(space: FrozenSpace, files: list[bytes]) -> list[bytes]:
 
 def check_samples(space: FrozenSpace, modality: str, samples: list[Any]) -> list[Any]:
     """Besides being clear, this keeps a text from being opened as the path of an image."""
-    given, taken = modality_named(modality).noun, modality_named(space.modality).noun
-    if modality != space.modality:
+    given, taken = modality_named(modality).plural, modality_named(space.modality).plural
+    if modality not in (space.modality, modality_named(space.modality).document_modality):
         raise InputError(
-            f"Space {space.name!r} takes {taken}s, not {given}s. "
-            f"Give it {taken}s, or name another space."
+            f"Space {space.name!r} takes {taken}, not {given}. "
+            f"Give it {taken}, or name another space."
         )
     if not samples:
-        raise InputError(f"There are no {given}s to project. Give at least one.")
+        raise InputError(f"There are no {given} to project. Give at least one.")
     if len(samples) > 1 and len(samples) > (limits := current_limits()).batch_length:
         raise limits.exceeded("batch_length", f"The batch has {len(samples):,} items")
     return samples

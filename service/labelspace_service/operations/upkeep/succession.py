@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from labelspace.config.reader_options import FILE_OPTIONS, ReaderOptions
 from labelspace.data.dataset import Dataset
-from labelspace.data.inspect.duplicates import fingerprint
 from labelspace.errors import ConflictError
+from labelspace.modalities.fingerprints import fingerprint
 from labelspace_service.operations.data import datasets
 from labelspace_service.operations.data.dataset_changes import NewRows
 from labelspace_service.store import tables

@@ -21,6 +21,9 @@ function player(blob, name) {
   return audio;
 }
 
+/** A span in its text. */
+const marked = (text) => text.split(/⟦(.*)⟧/s).map((part, at) => (at % 2 ? h("mark", {}, part) : part));
+
 function numbers(text) {
   const words = text.split(/[\s,;[\]]+/).filter(Boolean);
   const wrong = words.find((word) => !Number.isFinite(Number(word)));
@@ -29,7 +32,8 @@ function numbers(text) {
 }
 
 // A modality of files has `file`: what to ask for, a row's route, and how to show one. Any other
-// has `fields` to type into, and makes a request's `body` of what they hold.
+// has `fields` to type into, and makes a request's `body` of what they hold. One of regions has the
+// `formats` that it can be merged into.
 const MODALITIES = {
   image: {
     file: { prompt: "Drop an image here, or choose one", accept: "image/*", route: "image" },
@@ -38,7 +42,7 @@ const MODALITIES = {
     pixels: true,
   },
   audio: {
-    noun: "sound",
+    plural: "sounds",
     file: { prompt: "Drop a sound here, or choose one", accept: "audio/*", route: "sound" },
     show: player,
     yours: "Your sound",
@@ -47,6 +51,21 @@ const MODALITIES = {
     fields: () => [{ label: "Your text" }],
     body: ([text]) => ({ texts: [text] }),
   },
+  boxes: {
+    plural: "boxes",
+    file: { prompt: "Drop a picture of one object, or choose one", accept: "image/*", route: "image" },
+    show: picture,
+    yours: "Your picture",
+    formats: { coco: "COCO", yolo: "YOLO", voc: "Pascal VOC" },
+  },
+  spans: {
+    plural: "spans",
+    fields: () => [{ label: "Your text", placeholder: "Put the span in [[double brackets]]" }],
+    body: ([text]) => ({ texts: [text] }),
+    written: marked,
+    formats: { conll: "CoNLL", jsonl: "JSON Lines" },
+    proposes: true,
+  },
   vector: {
     fields: ({ vector_width: width, vector_columns: columns }) => [
       { label: `${width} numbers`, placeholder: columns.join(", ") },
@@ -54,7 +73,7 @@ const MODALITIES = {
     body: ([text]) => ({ vectors: [numbers(text)] }),
   },
   table: {
-    noun: "mixed column",
+    plural: "mixed columns",
     fields: ({ vector_columns: names }) => names.map((label) => ({ label })),
     body: (cells, { vector_columns: names }) => ({
       rows: [Object.fromEntries(names.map((name, at) => [name, cells[at]]))],
@@ -68,4 +87,6 @@ const typedAsText = (name) => ({
 });
 
 export const modalityNamed = (name) => MODALITIES[name] ?? typedAsText(name);
-export const nounOf = (name) => modalityNamed(name).noun ?? name;
+export const pluralOf = (name) => modalityNamed(name).plural ?? `${name}s`;
+/** A sample that is no file, as the page shows it. */
+export const written = (space, text) => space.kind.written?.(text) ?? text;

@@ -2,6 +2,7 @@
 
 import { request } from "./api.js";
 import { h, note } from "./dom.js";
+import { written } from "./modalities.js";
 
 export async function rowCard(space, mapping, index) {
   const rows = `mappings/${mapping.id}/rows`;
@@ -16,7 +17,7 @@ export async function rowCard(space, mapping, index) {
   return h(
     "div",
     { class: "sample" },
-    blob ? space.kind.show(blob, row.sample) : quote(row.sample),
+    blob ? space.kind.show(blob, row.sample) : quote(space, row.sample),
     labels.map(([name, all]) => h("p", {}, `${name}: `, h("strong", {}, all.join(", ")))),
     origin({ ...row, dataset: mapping.name }),
     row.outlier && note("An outlier: unlike the rows of the fit."),
@@ -24,9 +25,10 @@ export async function rowCard(space, mapping, index) {
 }
 
 /** For the few rows that a space keeps in its manifest. */
-export const exampleCard = (example) =>
-  h("div", { class: "sample" }, quote(example.sample), origin(example));
+export const exampleCard = (space, example) =>
+  h("div", { class: "sample" }, quote(space, example.sample), origin(example));
 
-const quote = (text) => text && h("blockquote", { dir: "auto" }, text.slice(0, 600));
+const quote = (space, text) =>
+  text && h("blockquote", { dir: "auto" }, written(space, text.slice(0, 600)));
 const origin = ({ dataset, split, id }) =>
   note([dataset, split, `id ${id}`].filter(Boolean).join(", "));

@@ -4,7 +4,7 @@ import { refusal, request } from "../api.js";
 import { button, counted, field, fill, h, load, note, select, table, whole } from "../dom.js";
 import { warnings } from "../dom.js";
 import { namesForCodes } from "../data/uploading.js";
-import { nounOf } from "../modalities.js";
+import { pluralOf } from "../modalities.js";
 import { declarations } from "./declared.js";
 
 const SHOWN_LABELS = 60;
@@ -155,7 +155,7 @@ function describe({ rows, rejected, rejected_rows: rejects, modality, labels, ..
     h(
       "p",
       {},
-      `${counted(rows, "row")} of ${nounOf(modality)}s read, ${whole(rejected)} rejected.`,
+      `${counted(rows, "row")} of ${pluralOf(modality)} read, ${whole(rejected)} rejected.`,
     ),
     Object.entries(labels).map(chips),
     rejected > 0 && table(["rejected in", "line", "because"], reasons),

@@ -17,7 +17,7 @@ import {
   load,
 } from "../dom.js";
 import { note, select, setOptions } from "../dom.js";
-import { modalityNamed, nounOf } from "../modalities.js";
+import { modalityNamed, pluralOf } from "../modalities.js";
 import { card, firstDraft, readingOf } from "./card.js";
 import { declaredIn } from "./declared.js";
 import { tarOf } from "./tar.js";
@@ -126,7 +126,7 @@ export async function createView(signal, isFirst) {
       {},
       h("h2", {}, isFirst ? "There is no space yet. Make one" : "A new space"),
       h("p", {}, "Add the datasets whose labels you want to merge, and check how each was read."),
-      dropZone("Drop tables or zips of images or sounds here, or choose them", null, uploads.take, {
+      dropZone("Drop tables, CoNLL files or zips here, or choose them", null, uploads.take, {
         multiple: true,
       }),
       h(
@@ -198,7 +198,7 @@ function sharedModality() {
   const kinds = new Set(drafts.map((each) => each.modality));
   if (kinds.has("table")) kinds.delete("vector");
   if (kinds.size > 1) {
-    const held = drafts.map((each) => `${each.name} holds ${nounOf(each.modality)}s`).join(", ");
+    const held = drafts.map((each) => `${each.name} holds ${pluralOf(each.modality)}`).join(", ");
     throw refusal(`${held}. A space takes one kind: check each dataset's sample.`);
   }
   return [...kinds][0];

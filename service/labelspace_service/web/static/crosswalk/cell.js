@@ -52,7 +52,7 @@ async function samples(space, row, column, entry) {
   const found = await nearestRows(space, row, column);
   const cards = found.length
     ? await Promise.all(found.map(({ mapping, index }) => rowCard(space, mapping, index)))
-    : entry.examples.map(exampleCard);
+    : entry.examples.map((each) => exampleCard(space, each));
   let caption = `These ${row.name} rows lie nearest to ${column.name}.`;
   if (!found.length)
     caption = cards.length ? `Typical ${row.name} rows.` : "It has no rows to show.";

@@ -105,6 +105,7 @@ function whatWasAsked({ kind, space, revision, request: asked }) {
     asked.to ? `into ${asked.to}` : writesRows && "coordinates only",
     asked.taxonomy && `from ${asked.taxonomy}`,
     asked.samples ? "to train on" : writesRows && (asked.format ?? "csv"),
+    asked.samples && !["csv", "parquet", undefined].includes(asked.format) && `as ${asked.format}`,
     asked.without?.length > 0 && `without ${[asked.without].flat().join(" and ")}`,
     asked.split?.join && `split ${asked.split.join("/")}`,
     asked.abstain_below != null && `at least ${percent(asked.abstain_below)} probable`,

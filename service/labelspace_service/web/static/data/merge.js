@@ -31,6 +31,7 @@ export function mergeChoices(space) {
   const bare = box("Leave out the coordinates");
   const leaks = box("Keep rows that are also in a test split");
   const split = !space.manifest.settings.split && box("Split 80/10/10 where there is no split");
+  const propose = space.kind.proposes && box("Propose the spans that a dataset never annotated");
   const top = h("input", { type: "number", min: 1, step: 1, placeholder: "all" });
   labels.push(h("label", {}, "Probabilities to keep for a row ", top));
   const left = space.members.map(({ name }) => [name, box(`Leave out ${name}`)]);
@@ -39,6 +40,7 @@ export function mergeChoices(space) {
     coordinates: !bare.checked,
     keep_leaks: leaks.checked,
     split: split.checked ? [80, 10, 10] : null,
+    propose: propose?.checked,
     top_probabilities: number(top),
     without: left.filter(([, input]) => input.checked).map(([name]) => name),
   });

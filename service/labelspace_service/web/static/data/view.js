@@ -13,7 +13,7 @@ const FORMATS = [
   ["jsonl", "JSON Lines"],
   ["parquet", "Parquet"],
 ];
-const TO_TRAIN_ON = ["samples", "A zip to train on, with the samples"];
+const ZIP = "samples"; // which a format of regions follows, after a colon
 const UNION = ["@union", "The union of all datasets' labels"]; // no name has an @
 
 export async function dataView(space, signal) {
@@ -66,12 +66,18 @@ export async function dataView(space, signal) {
   }
 
   const submit = (route, to, format, more) => {
-    const kind = format.value === TO_TRAIN_ON[0] ? { samples: true } : { format: format.value };
+    const [chosen, regions] = format.value.split(":");
+    const kind = chosen === ZIP ? { samples: true, format: regions } : { format: chosen };
     const target = to.value === UNION[0] ? { union: true } : { to: to.value || null };
     const body = { ...more, ...target, ...kind };
     return order(`${space.path}/${route}`, body).then(started);
   };
-  const [relabelAs, mergeAs] = [select(FORMATS), select([...FORMATS, TO_TRAIN_ON])];
+  const zips = Object.entries(space.kind.formats ?? {}).map(([format, title]) => [
+    `${ZIP}:${format}`,
+    `A zip to train on, as ${title}`,
+  ]);
+  const plain = [...FORMATS, [ZIP, "A zip to train on, with the samples"]];
+  const [relabelAs, mergeAs] = [select(FORMATS), select(zips.length ? [...zips, ...FORMATS] : plain)];
   const [moreOptions, mergeOptions] = mergeChoices(space);
   const [mergeLeast, mergeLabels] = labelChoices(space, "Least probability in the merge");
   const [relabelLeast, relabelLabels] = labelChoices(space, "Least probability of a label");

@@ -2,6 +2,7 @@
 
 import { request } from "../api.js";
 import { h, load, note } from "../dom.js";
+import { written } from "../modalities.js";
 import { alongAxis } from "../space.js";
 
 const KEYS = 9;
@@ -21,7 +22,7 @@ export function sampleOf(space, question) {
   const { dataset, split, id, sample, original } = question;
   const shown = h("div", { class: "asked" });
   if (space.kind.file) load(shown, "Fetching the sample", () => fileOf(space, question));
-  else shown.append(h("blockquote", { dir: "auto", tabindex: 0 }, sample));
+  else shown.append(h("blockquote", { dir: "auto", tabindex: 0 }, written(space, sample)));
   const origin = [dataset, split, `id ${id}`].filter(Boolean).join(", ");
   return [shown, note(`${origin}. Its own label: `, h("strong", {}, h("bdi", {}, original)))];
 }

@@ -1,0 +1,1 @@
+"""Modalities whose sample is a region of a document."""
