@@ -40,7 +40,7 @@ league: dev
 	$(BIN)/python -m benchmarks.league
 
 bench: dev
-	$(BIN)/python -m benchmarks.bench
+	$(BIN)/python -m benchmarks.bench csv emotions rows labels datasets
 
 paper: install
 	$(BIN)/python -m benchmarks.paper
@@ -65,6 +65,7 @@ explorer: dev
 	$(BIN)/python -m benchmarks.explorer
 
 speed: $(VENV)/.with-benchmark
+	$(BIN)/python -m benchmarks.bench twenty intents refits texts start memory boxes
 	$(BIN)/python -m benchmarks.service
 
 install: $(VENV)/.installed

@@ -11,6 +11,7 @@ import pytest
 
 from tests import sensors
 from tests.once import made_once, run_folder
+from tests.regions.made import fit_both
 from tests.service.harness import Site
 
 ROWS = 400  # of each shape of sprite
@@ -87,6 +88,12 @@ def sprites(tmp_path_factory):
 def gauges(tmp_path_factory):
     """The folder of a small space of vectors: its tables, its project file and its store."""
     return made_once(tmp_path_factory, "gauges", sensors.fit_gauges)
+
+
+@pytest.fixture(scope="session")
+def regions(tmp_path_factory):
+    """The folder of a space of boxes and one of spans, with their datasets and their store."""
+    return made_once(tmp_path_factory, "regions", fit_both)
 
 
 @pytest.hookimpl(wrapper=True)

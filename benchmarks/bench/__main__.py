@@ -4,10 +4,11 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bench import growth, waits
+from benchmarks.bench import fits, growth, timing, waits
 from benchmarks.places import ROOT, markdown, remembered
 
-PARTS = *waits.MEASURES, *growth.SERIES
+MEASURES = fits.MEASURES | waits.MEASURES
+PARTS = *MEASURES, *growth.SERIES
 
 
 def main() -> None:
@@ -21,7 +22,7 @@ def main() -> None:
     out.mkdir(parents=True, exist_ok=True)
     ratios = [
         row
-        for name, measure in waits.MEASURES.items()
+        for name, measure in MEASURES.items()
         if name in parts
         for row in remembered(out / f"{name}.json", partial(measure, out))
     ]
@@ -33,7 +34,7 @@ def main() -> None:
     ]
     text = "\n".join(
         [
-            markdown(["work", "seconds", "beside", "seconds", "ratio", "target", "met"], ratios),
+            markdown(timing.HEADER, ratios),
             markdown(growth.HEADER, sizes),
         ]
     )

@@ -73,11 +73,14 @@ def _wnut(folder: str, seed: int) -> dict[str, float]:
             for tweet in halves[source]
             for span in get_entities(tagged[source][tweet])
         ]
-        rows = space.merge(to=target).to_pandas()
+        # Both mark these spans, so each has a label to get, as in `cases.translated`.
+        rows = space.merge(to=target, abstain_below=0).to_pandas()
         rows = rows[rows.dataset == source].assign(truth=truth).dropna(subset="truth")
         own = rows.y_original.str[0]
         year = {"a": "16", "b": "17"}[target]
         found[f"into {year}"] = np.mean(rows.y_label == rows.truth)
+        usual = space.merge(to=target).to_pandas().y_label[rows.index]
+        found[f"into {year}, abstaining"] = np.mean(usual == rows.truth)
         found[f"dictionary, {year}"] = pd.crosstab(own, rows.truth).max(axis=1).sum() / len(rows)
         if source == "a":
             became = rows.y_label[own == "musicartist"]

@@ -1,4 +1,4 @@
-"""python -m benchmarks.service [requests] [footprint] [images]"""
+"""python -m benchmarks.service [requests] [texts] [footprint] [images]"""
 
 import argparse
 import json
@@ -12,6 +12,7 @@ from tests.service.harness import Site
 
 BENCHMARKS = {
     "requests": requests.measure,
+    "texts": requests.measure_texts,
     "footprint": footprint.measure,
     "images": relabelling.measure_images,
 }

@@ -52,6 +52,9 @@ class Inputs:
     def image_space(self):
         return self._fitted("sprites", lambda: self.sprites() / "project.yaml")
 
+    def text_space(self):
+        return self._fitted("texts", self.text_project)
+
     def texts(self):
         """GoEmotions' test rows, as a table with a header."""
         return self._emotions("test", None)

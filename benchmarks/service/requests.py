@@ -1,4 +1,4 @@
-"""Single-image requests: labelspace, LitServe and a bare FastAPI route, each at its best."""
+"""Single requests: labelspace, LitServe and a bare FastAPI route, each at its best."""
 
 import base64
 import json
@@ -28,17 +28,29 @@ TRIAL, ROUND = 3, 6  # seconds
 
 
 def measure(site, inputs, rounds):
-    space, image = inputs.image_space(), inputs.image()
-    site.cli("space", "import", space)
-    point = site.cli("project", "sprites", image)["results"][0]["coordinates"]
-    encoded = site.folder / "image.json"
+    image, encoded = inputs.image(), site.folder / "image.json"
     encoded.write_text(json.dumps({"image": base64.b64encode(image.read_bytes()).decode()}))
+    rivals = {"FastAPI": image, "LitServe": encoded}
+    return _compare(site, inputs.image_space(), [image], image, rivals, rounds)
+
+
+def measure_texts(site, inputs, rounds):
+    text = "Thank you so much, that really made my day after a long and awful week!"
+    (ours := site.folder / "texts.json").write_text(json.dumps({"texts": [text]}))
+    (theirs := site.folder / "text.json").write_text(json.dumps({"text": text}))
+    return _compare(site, inputs.text_space(), ["--text", text], ours, {"LitServe": theirs}, rounds)
+
+
+def _compare(site, space, sample, body, rivals, rounds):
+    """`rivals` has the body that each of them takes."""
+    imported = site.cli("space", "import", space)["name"]
+    point = site.cli("project", imported, *sample)["results"][0]["coordinates"]
 
     @contextmanager
     def ours(processes):
         server = site.serve("--processes", str(processes))
         eventually(lambda: server.get("/readyz").json()["workers"], "its worker")
-        yield f"{server.url}/v1/spaces/sprites/project", image
+        yield f"{server.url}/v1/spaces/{imported}/project", body
         server.kill()
 
     @contextmanager
@@ -55,16 +67,19 @@ def measure(site, inputs, rounds):
                 reply = httpx.post(url, content=body.read_bytes(), headers=headers, trust_env=False)
                 return reply.raise_for_status().json()["coordinates"]
 
-        np.testing.assert_allclose(eventually(answer, name), point["x"] + point["y"], atol=1e-4)
+        np.testing.assert_allclose(
+            eventually(answer, name), np.hstack(list(point.values())), atol=1e-3
+        )
         yield url, body
         process.kill()
 
     cores = sorted({1, len(os.sched_getaffinity(0))})
     contenders = {
         "labelspace": (ours, cores),
-        "FastAPI": (lambda processes: rival("fastapi", processes, image), cores),
-        "LitServe": (lambda setting: rival("litserve", setting, encoded), LITSERVE),
+        "FastAPI": (lambda processes: rival("fastapi", processes, rivals["FastAPI"]), cores),
+        "LitServe": (lambda setting: rival("litserve", setting, rivals["LitServe"]), LITSERVE),
     }
+    contenders = {name: contenders[name] for name in ("labelspace", *rivals)}
 
     def load(target, seconds):
         run_load(*target, 1, site.folder)
@@ -86,8 +101,8 @@ def measure(site, inputs, rounds):
     p99 = {name: median(each.p99_ms for each in loads[name]) for name in loads}
     for name in loads:
         print(f"  {name} at {best[name]}: {rate[name]:,.0f} a second, p99 {p99[name]:.1f} ms")
+    least = {"LitServe": 6, "FastAPI": 0.75}
     return [
-        Target("throughput over LitServe's", rate["labelspace"] / rate["LitServe"], 2.5),
+        *(Target(f"throughput over {n}'s", rate["labelspace"] / rate[n], least[n]) for n in rivals),
         Target("p99 over LitServe's", p99["labelspace"] / p99["LitServe"], below=1),
-        Target("throughput over the bare route's", rate["labelspace"] / rate["FastAPI"], 0.75),
     ]

@@ -67,10 +67,11 @@ def fastapi(graph, port, processes):
 def litserve(graph, port, settings):
     from litserve import LitServer
 
-    from benchmarks.service.litserve_api import Projection
+    from benchmarks.service.litserve_api import Projection, TextProjection
 
     batch, workers, servers, fast_queue = json.loads(settings)
-    api = Projection(graph, max_batch_size=batch, batch_timeout=0.002 * (batch > 1))
+    kind = TextProjection if Path(graph).with_name("tokenizer.json").exists() else Projection
+    api = kind(graph, max_batch_size=batch, batch_timeout=0.002 * (batch > 1))
     server = LitServer(api, accelerator="cpu", workers_per_device=workers, fast_queue=fast_queue)
     server.run(
         host="127.0.0.1",

@@ -1,8 +1,9 @@
 """How long operations report progress."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,10 +11,45 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str, int, int | None], None]
 """Called with a stage's name, the work done and its total, if known. It may raise to cancel."""
+_QUIET, _USUAL_WAIT = 0.7, 20.0  # seconds
+_STEPS, _FIRST_STEP = 100_000, 0.1
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
     """The progress of a caller that wants none."""
+
+
+@contextmanager
+def kept_moving(progress: Progress) -> Iterator[Progress]:
+    """`progress`, which also hears each second from a step that cannot report, such as an export.
+
+    Such a report is an estimate: as time passes it nears the next one due, but stays short.
+    """
+    lock, ended = threading.Lock(), threading.Event()
+    stage, share, step, shown, since = "", 0.0, 0.0, 0.0, 0.0
+
+    def report(name: str, done: int, total: int | None) -> None:
+        nonlocal stage, share, step, shown, since
+        with lock:
+            before, share = share * (name == stage), done / total if total else 0.0
+            step = min(1 - share, (share - before or _FIRST_STEP) if total else 1)
+            stage, shown, since = name, max(share, shown * (name == stage)), time.monotonic()
+            progress(name, round(shown * _STEPS), _STEPS)
+
+    def creep() -> None:
+        nonlocal shown
+        while not ended.wait(_QUIET):
+            with lock, suppress(Exception):  # a cancellation is raised again by the next report
+                if stage and (waited := time.monotonic() - since) > _QUIET:
+                    shown = max(shown, share + step * waited / (waited + _USUAL_WAIT))
+                    progress(stage, round(shown * _STEPS), _STEPS)
+
+    (thread := threading.Thread(target=creep, daemon=True)).start()
+    try:
+        yield report
+    finally:
+        ended.set()
+        thread.join()
 
 
 @contextmanager

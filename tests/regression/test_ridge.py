@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labelspace.arrays import groups
 from labelspace.regression.folds import stratified_folds
 from labelspace.regression.kernel import likeness, squared_distances
 from labelspace.regression.ridge import exact_ridge, landmark_ridge, ridge_path
@@ -47,6 +48,23 @@ def test_a_fold_is_predicted_as_by_a_fit_without_it(seed, penalty):
     expected = gram[:6, 6:] @ np.linalg.solve(gram[6:, 6:] + penalty * np.eye(18), outputs[6:])
     (ridge,) = ridge_path(gram, outputs, np.array([penalty]), folds)
     np.testing.assert_allclose(ridge.left_out[:6], expected, atol=1e-6)
+
+
+@seeded
+@given(seeds, st.floats(0.01, 10))
+def test_a_documents_regions_are_predicted_as_by_a_fit_without_them(seed, penalty):
+    rng = np.random.default_rng(seed)
+    points, outputs, weights = *rng.normal(size=(2, 24, 3)), rng.uniform(0.5, 2, 24)
+    gram, document = likeness(squared_distances(points, points), 4.0), rng.integers(12, size=24)
+    expected = np.empty_like(outputs)
+    for own in (document == each for each in set(document)):
+        rest = gram[np.ix_(~own, ~own)] + np.diag(penalty / weights[~own])
+        expected[own] = gram[np.ix_(own, ~own)] @ np.linalg.solve(rest, outputs[~own])
+    for ridge in (
+        exact_ridge(gram.copy(), outputs, penalty / weights, groups(document)),
+        landmark_ridge(points, points, 4.0, outputs, penalty, weights, groups(document)),
+    ):
+        np.testing.assert_allclose(ridge.left_out, expected, atol=2e-3)
 
 
 @seeded

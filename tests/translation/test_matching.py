@@ -95,3 +95,14 @@ def test_rows_divide_as_the_mixture_that_made_them():
     layers = tuple(Gaussians(fit_layer(each.targets, each.samples.points)) for each in sides)
     table = Table.of(*layers, *translate_pair(sides, layers, Hints()))
     np.testing.assert_allclose(table.shares, [[0.5, 0.3, 0.2, 0], [0, 0, 0, 1]], atol=0.03)
+
+
+@seeded
+@given(seeds)
+def test_lacking_the_others_commonest_label_is_not_taken_for_a_style(seed):
+    rng = np.random.default_rng(seed)
+    meanings = rng.normal(size=(3, WIDTH))
+    whole, rest = styled(rng, meanings, [40, 40, 400], 0), styled(rng, meanings[:2], 40, 0)
+    found = compare_means(as_side("a", *whole), as_side("b", *rest))
+    assert found.across.diagonal().min() > 0.95 and found.across[2].max() < 0
+    assert found.gap < 0.1

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import Targets
 from labelspace.space.extend.examples import Rows
 from labelspace.space.manifest import AxisExamples, DatasetRecord, Separation, Suspect
+from labelspace.space.verdict import gap_warning
 
 MOST_SUSPECTS = 100
 _SHOWN_AXES = 6
@@ -72,6 +73,19 @@ def copies(
                 "merge would only hold each row twice. Check their paths and label columns."
             )
             found.append(Doubt(grade="weak", text=text))
+    return found
+
+
+def unannotated(
+    datasets: Sequence[DatasetRecord], source: Indices, layers: Sequence[Targets]
+) -> list[Doubt]:
+    """Of regions: the classes of its own taxonomy that a dataset has none of, and another has."""
+    found = []
+    for each in layers:
+        for index in np.unique(source[each.labelled]):
+            absent = (each.take(source == index).counts() == 0) & (each.counts() > 0)
+            if names := list(compress(each.names, absent)):
+                found.append(Doubt(grade="weak", text=gap_warning(datasets[index].name, names)))
     return found
 
 

@@ -39,8 +39,7 @@ class DocumentFolder(ExitStack):
         self.push(lambda failure, *_: None if failure else self.writer.finish())
         self._proposer = None
         if merge.options["propose"]:
-            self._proposer = Proposer(merge.space, progress)
-            self._proposer.fit(self._to_learn_from, merge.coverage, names)
+            self._proposer = Proposer(merge.space, self._to_learn_from, merge.coverage, progress)
             if isinstance(self.writer, ConllWriter):
                 self.writer.marks_proposed = True
         self.loading = self.writer.loader

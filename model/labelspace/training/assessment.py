@@ -57,7 +57,7 @@ class Assessment:
         folds = np.pad(held.folds, (0, len(rows) - len(held.rows)), constant_values=-1)
         return rival.plain_macro_f1(self._features(axes, rows), targets.take(rows).shares(), folds)
 
-    def findings(self) -> Findings:
+    def findings(self, *, regions: bool) -> Findings:
         material = self._material
         separation, suspects, examples = [], [], []
         for axes in self._trained.attributes:
@@ -70,13 +70,14 @@ class Assessment:
             for targets, layer in layers:
                 suspects += findings.suspects(axes.samples, targets, layer, rows)
         suspects.sort(key=lambda each: each.probability - each.suggested_probability)
+        labelled = material.records, material.source
+        doubts = findings.copies(*labelled, material.prints, material.targets)
+        doubts += findings.unannotated(*labelled, material.targets) if regions else []
         return Findings(
             separation=separation,
             suspects=suspects[: findings.MOST_SUSPECTS],
             axis_examples=examples,
             repeats=material.repeats,
             warnings=material.warnings,
-            doubts=findings.copies(
-                material.records, material.source, material.prints, material.targets
-            ),
+            doubts=doubts,
         )

@@ -19,7 +19,7 @@ from labelspace.labels.hints import Hints
 from labelspace.limits import current_limits
 from labelspace.modalities import modality_named
 from labelspace.modalities.inputs import Backbone
-from labelspace.progress import Progress, silent
+from labelspace.progress import Progress, kept_moving, silent
 from labelspace.space.loaded import FrozenSpace, write_manifest
 from labelspace.space.manifest import Manifest, Method, Taxonomy
 from labelspace.space.runtime.preparation import Preparer
@@ -32,6 +32,7 @@ from labelspace.training.extremes import extreme_cells
 from labelspace.training.gallery import write_gallery
 from labelspace.training.kernel.pipeline import fit_kernels
 from labelspace.training.rated import labelled_part, with_ratings
+from labelspace.training.sightings import find_sightings
 from labelspace.training.taxonomies import declare, describe_taxonomies, relate_taxonomies
 from labelspace.training.trained import Start
 from labelspace.training.training_set import (
@@ -85,6 +86,7 @@ def fit_space(
             "or use the default method."
         )
     with new_folder(Path(folder)) as scratch, ExitStack() as threads:
+        progress = threads.enter_context(kept_moving(progress))
         modality = modality_named(project.modality)
         every = {name: held.to_learn_from(each) for name, each in datasets.items()}
         usable = {spec.name: every[spec.name] for spec in project.datasets}
@@ -106,7 +108,11 @@ def fit_space(
         )
         if inputs.vector_width:
             material.warnings += extreme_cells(material, inputs.vector_columns, fatal=network)
-        hints = Hints(material.links, project.use_names, prepare.embed_names)
+        has_words = modality.has_regions and modality.has_tokens
+        sightings = find_sightings(project, usable, prepare, progress) if has_words else {}
+        hints = Hints(
+            material.links, project.use_names, prepare.embed_names, modality.has_regions, sightings
+        )
         if network:
             from labelspace.training.network.pipeline import (
                 fit_network,
@@ -124,7 +130,7 @@ def fit_space(
         taxonomies = describe_taxonomies(material, trained)
         taxonomies = relate_taxonomies(taxonomies, material, trained, hints, scratch)
         assessment = Assessment(material, trained, np.random.default_rng(seed))
-        records, findings = assessment.datasets(), assessment.findings()
+        records, findings = assessment.datasets(), assessment.findings(regions=modality.has_regions)
         scores = [each.score for taxonomy in taxonomies for each in taxonomy.translations]
         manifest = Manifest(
             name=project.name,

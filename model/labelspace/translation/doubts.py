@@ -54,7 +54,9 @@ def of_names(table: Table, suggested: Mask) -> list[Doubt]:
     return [contradiction([f"{pair} mean the same" for pair in pairs])] if pairs else []
 
 
-def of_outcome(names: Sequence[str], table: Table, abstaining: Sequence[float]) -> list[Doubt]:
+def of_outcome(
+    names: Sequence[str], table: Table, abstaining: Sequence[float], *, is_plain: bool
+) -> list[Doubt]:
     if (least := min(abstaining)) > _MOST_ABSTAINING:
         text = (
             f"they have little in common: a merge into either gives no label to {least:.0%} of the "
@@ -72,5 +74,5 @@ def of_outcome(names: Sequence[str], table: Table, abstaining: Sequence[float]) 
             f"a label of {names[0]!r} says next to nothing about {names[1]!r}. If they "
             f"describe different things, give each its own attribute. If not: {_DECLARE.lower()}."
         )
-        return [Doubt(grade="do-not-use", text=text)]
+        return [Doubt(grade="weak" if is_plain else "do-not-use", text=text)]
     return []

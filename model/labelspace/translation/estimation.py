@@ -77,7 +77,7 @@ def translate_pair(
         table, gap = _matched(sides, layers, hints, allowed, linked, observed)
         found = doubts.of_match(table, gap, len(here))
         found += doubts.of_names(table, hints.namesakes(first, second) | linked)
-    return recorded(sides, table, [*beside.doubts, *found], judge=True)
+    return recorded(sides, table, [*beside.doubts, *found], judge=hints)
 
 
 def through_overlap(
@@ -121,11 +121,10 @@ def _matched(
     )
     skills = source.skill, target.skill
     names = hints.likeness(first, second), hints.namesakes(first, second)
-    match = match_labels(
-        Evidence(
-            likeness, forth, back, skills, *names, certain, allowed, (next(placed), next(placed))
-        )
-    )
+    known = certain, allowed, (next(placed), next(placed))
+    both_ways = (hints.sighted(*pair) for pair in ((first, second), (second, first)))
+    sighted = (next(both_ways), next(both_ways)) if hints.sightings else None
+    match = match_labels(Evidence(likeness, forth, back, skills, *names, *known, sighted))
     if likeness.gap < _ONE_POPULATION and match.missing.min() > 0.5:
         # The same sort of samples, labelled for different things. A row goes by its sample alone.
         return replace(Table.within(*layers, allowed), confidence=None), likeness.gap

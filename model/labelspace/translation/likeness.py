@@ -14,6 +14,7 @@ _LANDMARKS, _WIDTH = 256, 2.0
 _SURVEYED = 2500  # rows of each side, from which the scatter within labels is taken
 _DIRECTIONS = 1000  # a direction with over one part in this many of the variance is flattened
 _BORROWED = 4  # rows: what the usual scatter is worth beside a label's own
+_ONE_STYLE, _CLEARLY = 0.9, 0.05  # cosines about a common middle, and their lead, that show it
 _LEAST_SIGNAL = 0.15  # of a mean's squared length: what is left when its noise is taken off
 
 
@@ -50,26 +51,52 @@ def compare_means(first: Side, second: Side) -> Likeness:
     scatter[np.diag_indices_from(scatter)] += (scatter.trace() + between) / _DIRECTIONS + 1e-12
     factor = scipy.linalg.cholesky(scatter, lower=True)
     whitener = scipy.linalg.lapack.dtrtri(factor, 1)[0].T
-    white, units, noises = [each @ whitener for each in residuals], [], []
-    for mean, residual, member, count in zip(centred, white, members, rows, strict=True):
-        mean = mean @ whitener
-        length, noise = np.square(mean).sum(axis=1), _scatter(residual, member, count) / count
-        signal = np.maximum(length - noise, _LEAST_SIGNAL * np.maximum(length, noise)) + 1e-30
-        units.append((mean / np.sqrt(signal)[:, None], signal))
-        noises.append(np.minimum(noise / signal, 1 / _LEAST_SIGNAL))
+    white, means = [each @ whitener for each in residuals], [each @ whitener for each in means]
+    errors = [_scatter(w, m, n) / n for w, m, n in zip(white, members, rows, strict=True)]
+    units, noises = _directions([each @ whitener for each in centred], errors)
+    # Where one lacks a common label, their middles differ for that reason, and not by style.
+    middle = np.average(np.concatenate(means), 0, np.sqrt(np.concatenate(rows)))
+    as_one = _directions(
+        [(m - middle) * (n > 1e-6)[:, None] for m, n in zip(means, rows, strict=True)], errors
+    )
+    level = _agreement(as_one[0])
+    if one_style := level > max(_ONE_STYLE, _agreement(units) + _CLEARLY):
+        units, noises = as_one
     spreads = [each.T @ each for each in white if each.any()]
     chance = np.exp(np.mean([np.log(np.square(e).sum() / e.trace() ** 2) for e in spreads] or -5))
     shift = (features[0].mean(axis=0) - features[1].mean(axis=0)) @ whitener
     by_rows = np.square(np.concatenate(white)).sum(axis=1).mean() * (
         1 / len(first) + 1 / len(second)
     )
+    gap = (shift @ shift - by_rows) / np.median(np.concatenate([s for _, s in units]))
     return Likeness(
         across=units[0][0] @ units[1][0].T,
         variance=(np.outer(1 + noises[0], 1 + noises[1]) - 1) * chance,
         within=np.concatenate([(u @ u.T)[np.triu_indices(len(u), 1)] for u, _ in units]),
         chance=float(chance),
-        gap=float((shift @ shift - by_rows) / np.median(np.concatenate([s for _, s in units]))),
+        gap=float(min(gap, 2 * (1 - level)) if one_style else gap),
     )
+
+
+def _directions(
+    means: list[Floats], errors: list[Floats]
+) -> tuple[list[tuple[Floats, Floats]], list[Floats]]:
+    """For each side: its means at unit length with their squared lengths, less the `errors` in
+    those; and each error as a share."""
+    units, noises = [], []
+    for mean, noise in zip(means, errors, strict=True):
+        length = np.square(mean).sum(axis=1)
+        signal = np.maximum(length - noise, _LEAST_SIGNAL * np.maximum(length, noise)) + 1e-30
+        units.append((mean / np.sqrt(signal)[:, None], signal))
+        noises.append(np.minimum(noise / signal, 1 / _LEAST_SIGNAL))
+    return units, noises
+
+
+def _agreement(units: list[tuple[Floats, Floats]]) -> float:
+    """The mean cosine of the pairs that are each other's best."""
+    cosines = units[0][0] @ units[1][0].T
+    mutual = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
+    return float(cosines[mutual].clip(max=1).mean())
 
 
 def _features(sides: tuple[Side, Side]) -> list[Numbers]:

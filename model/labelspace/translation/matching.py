@@ -11,6 +11,7 @@ import scipy
 
 from labelspace.arrays import Floats, Mask, normalised, softmax
 from labelspace.translation.likeness import Likeness
+from labelspace.translation.table import MATTERS
 
 _GRADES = np.linspace(0, 1, 21)  # a pair's true likeness, as a share of the level
 _CANDIDATES = 30  # of each label: the rest are not weighed
@@ -26,6 +27,11 @@ _ONE_POPULATION = 0.03  # the gap between two datasets, from which their rows no
 _BY_COSINE, _NAMESAKE, _TAKEN = 20.0, 6.0, 2.0
 _NOISY = 0.07  # the standard error of two means' cosine, from which their names count in full
 _FURTHER = 0.7  # counterparts that a label is expected to have besides its first
+# The share of a label's lookalikes that stand unmarked, as a beta distribution: if the other
+# dataset has a counterpart, and if not.
+_UNMARKED = (1.5, 4.0), (8.0, 1.5)
+_BY_WORDS = 4.0  # log odds, for each e-fold of a pair's share of the sightings
+_FEW_WORDS, _MISTAKEN = 5.0, 0.25  # what that share's prior is worth; what a tagger's errors reach
 _ROUNDS = 6
 
 
@@ -42,6 +48,7 @@ class Evidence:
     certain: Mask  # declared, or seen on rows that have both labels
     possible: Mask
     placed: tuple[Mask, Mask]  # each side's labels that are known to have a counterpart
+    sighted: tuple[Floats, Floats] | None = None  # of spans, each way: see `Hints.sighted`
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,8 @@ def match_labels(seen: Evidence) -> Match:
     alike = level**4  # how far the two datasets are one domain
     certain, known = seen.certain & seen.possible, seen.namesakes | seen.certain
     others = _by_rows(seen, flows, alike) + _by_names(seen, known, alike)
+    by_words, sighted = _by_words(*seen.sighted) if seen.sighted else (np.zeros_like(others), 0.0)
+    others += by_words
     near = (_candidates(likeness.across + seen.names) | known) & seen.possible
     densities = _densities(likeness.across[near], likeness.variance[near], likeness.chance, level)
     # Centring sets a dataset's own labels a little against each other, and for the same reason
@@ -95,6 +104,7 @@ def match_labels(seen: Evidence) -> Match:
     ours = np.maximum(forth.sum(axis=1), confidence.max(axis=1))
     theirs = np.maximum(back.sum(axis=1), confidence.max(axis=0))
     edges = alike * _edges(seen, flows) * np.maximum.outer(ours, theirs)
+    edges = np.maximum(edges * np.exp(np.minimum(by_words, 0)), sighted * seen.possible)
     confidence = np.where(certain, 1, np.maximum(confidence, edges))
     missing = 1 - np.maximum(ours, confidence.max(axis=1))
     unmatched = 1 - np.maximum(theirs, confidence.max(axis=0))
@@ -148,6 +158,25 @@ def _by_names(seen: Evidence, known: Mask, alike: float) -> Floats:
     odds -= np.log(np.exp(odds).mean(where=~known | known.all()))
     taken = known.any(axis=0) * 1.0 + known.any(axis=1, keepdims=True)
     return np.where(known, _NAMESAKE, odds - alike * _TAKEN * taken)
+
+
+def _by_words(forth: Floats, back: Floats) -> tuple[Floats, Floats]:
+    """A tagger's finds in the other's texts are mostly marked there if its label has a
+    counterpart, and marked as that. Log odds, and the chance that so many finds are no mistakes.
+    Without sightings, both are zero."""
+
+    def has_counterpart(counts: Floats) -> Floats:
+        unmarked, marked = counts[:, -1], counts[:, :-1].sum(axis=1)
+        betaln = scipy.special.betaln
+        some, none = (betaln(a + unmarked, b + marked) - betaln(a, b) for a, b in _UNMARKED)
+        return np.asarray(np.minimum(some - none, 0))
+
+    both = forth[:, :-1] + back[:, :-1].T
+    fewer = np.minimum.outer(both.sum(axis=1), both.sum(axis=0))
+    share = (both + _FEW_WORDS * MATTERS) / (fewer + _FEW_WORDS)
+    exist = np.add.outer(has_counterpart(forth), has_counterpart(back))
+    odds = (_BY_WORDS * np.log(share / MATTERS)).clip(-4, 3) + 2 * exist
+    return odds, scipy.special.expit(40 * (share - _MISTAKEN)) * np.exp(exist) * both / (both + 2)
 
 
 def _candidates(scores: Floats) -> Mask:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from labelspace.arrays import Floats
+from labelspace.labels.hints import Hints
 from labelspace.labels.records import Doubt
 from labelspace.labels.sides import Side
 from labelspace.translation import doubts
@@ -12,17 +13,21 @@ from labelspace.translation.records import Counterparts, Translation, Translatio
 from labelspace.translation.table import Table
 
 _MOST_CELLS = 1_000_000  # rows times labels that a translation is scored on
+_PLAIN = 0.85  # the expected accuracy, both ways, from which samples need no help from labels
 _ALWAYS_KEPT, _LEAST_SHARE = 8, 1e-5  # of one label's counterparts: the likeliest, and the rest
 
 
 def recorded(
-    sides: Sequence[Side], table: Table, found: Sequence[Doubt], *, judge: bool = False
+    sides: Sequence[Side], table: Table, found: Sequence[Doubt], *, judge: Hints | None = None
 ) -> list[Translation]:
     """From the first to the second, and back. With `judge`, the outcome may add to the doubts."""
     ways, names = (table, table.reversed()), [side.targets.taxonomy for side in sides]
     outcomes = [_outcome(side, way) for side, way in zip(sides, ways, strict=True)]
     if judge:
-        found = [*found, *doubts.of_outcome(names, table, [each[1] for each in outcomes])]
+        # A region has room for one label, so a piece and its colour cannot be two attributes.
+        right, silent = zip(*outcomes, strict=True)
+        is_plain = judge.of_regions and min(right) >= _PLAIN
+        found = [*found, *doubts.of_outcome(names, table, silent, is_plain=is_plain)]
     translations = []
     for at, (way, (accuracy, abstaining)) in enumerate(zip(ways, outcomes, strict=True)):
         score = TranslationScore(

@@ -209,7 +209,8 @@ def require_labels(taxonomy: str, attribute: str, counts: Mapping[str, int]) -> 
         found = f"only the label {used[0]}" if used else "no labelled row (0 rows)"
         raise InputError(
             f"Taxonomy {taxonomy!r} has {found} to learn {attribute!r} from. It needs at least "
-            "two labels outside its test split: check the label column."
+            "two labels outside its test split: check the label column, or state the same "
+            "`taxonomy` for this dataset and another."
         )
     check_label_count(taxonomy, len(counts))
 
