@@ -195,7 +195,7 @@ def test_unmarked_lookalikes_show_that_the_nearest_label_is_no_counterpart():
     sides = [
         as_side(n, *styled(rng, own, 60, 0.3)) for n, own in (("a", meanings), ("b", meanings[:2]))
     ]
-    layers = [Gaussians(fit_layer(side)) for side in sides]
+    layers = [Gaussians(fit_layer(side.targets, side.samples.points)) for side in sides]
 
     def missing(marked_as):
         seen = {("0", "0"): 90, ("1", "1"): 80, ("1", ""): 20, ("2", marked_as): 100}

@@ -1,5 +1,7 @@
 """The `labelspace` command."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -24,6 +26,9 @@ To see it work, run `labelspace demo`. To merge two tables of your own:
 The space is named after the project file, and each taxonomy after its table. Results are kept
 in ./.labelspace, or in LABELSPACE_HOME.
 """
+
+# Arrow imports pandas wherever it finds it, which takes a quarter of a second. These never use it.
+_WITHOUT_PANDAS = ["inspect"], ["project"], ["relabel"], ["crosswalk"]
 
 # By section: each command's summary, and its function in `groups`, or those of its subcommands.
 _COMMANDS: dict[str, dict[str, tuple[str, str | dict[str, str]]]] = {
@@ -160,4 +165,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # a label may be more than the locale can spell
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Most of a short command is imports, whose objects never become garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if sys.argv[1:2] in _WITHOUT_PANDAS and not any(a.startswith("--ray") for a in sys.argv):
+        sys.modules["pandas"] = None  # type: ignore[assignment]
     build()()

@@ -11,7 +11,6 @@ from labelspace.modalities.text import Texts
 from labelspace.modalities.vector import Vectors
 from labelspace.outputs.rule_files import write_rules
 from labelspace.overwriting import refusal
-from labelspace.report import write_report
 from labelspace.space.translate.crosswalk import crosswalk as crosswalk_of
 from labelspace_service.cli.commands import Reply, open_store, pins
 from labelspace_service.cli.flags import Prior, SpaceName, numbers, pairs
@@ -184,6 +183,7 @@ def report(
     ] = Path("report.html"),
 ) -> Reply:
     """Write one self-contained HTML file that shows a space and how far to trust it."""
+    from labelspace.report import write_report  # and so Jinja, which `project` can do without
 
     store = open_store()
     opened = open_space(store, space).space
