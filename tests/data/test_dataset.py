@@ -133,3 +133,5 @@ def test_the_cache_moves_to_disk_once_it_is_large(memory, on_disk):
             cache.append(rows[start : start + 7])
         whole = cache.finish()
     assert (isinstance(whole, np.memmap), whole.tolist()) == (on_disk, rows.tolist())
+    for index in (np.random.default_rng(0).integers(30, size=3000), rows[:, 0] > 9, np.s_[9:2:-3]):
+        assert whole[index].tolist() == rows[index].tolist()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from labelspace.arrays import groups
 from labelspace.regression.folds import stratified_folds
 from labelspace.regression.kernel import likeness, squared_distances
-from labelspace.regression.ridge import exact_ridge, landmark_ridge, ridge_path
+from labelspace.regression.ridge import Landmarks, exact_ridge, landmark_ridge, ridge_path
 from tests.seeded import seeded, seeds
 
 
@@ -19,7 +19,7 @@ def test_a_left_out_prediction_is_that_of_a_fit_without_the_row(seed, penalty):
     for ridge in (
         exact_ridge(gram.copy(), outputs, penalty),
         *ridge_path(gram, outputs, np.array([penalty])),
-        landmark_ridge(points, points, 4.0, outputs, penalty, np.ones(25)),
+        landmark_ridge(points, Landmarks(points, 4.0), outputs, penalty, np.ones(25)),
     ):
         np.testing.assert_allclose(ridge.left_out[0], expected, atol=2e-3)
 
@@ -34,7 +34,7 @@ def test_a_row_of_weight_three_counts_as_three_rows(seed, penalty):
     solved = np.linalg.solve(gram[np.ix_(rest, rest)] + penalty * np.eye(len(rest)), outputs[rest])
     for ridge in (
         exact_ridge(gram.copy(), outputs, penalty / weights),
-        landmark_ridge(points, points, 4.0, outputs, penalty, weights),
+        landmark_ridge(points, Landmarks(points, 4.0), outputs, penalty, weights),
     ):
         np.testing.assert_allclose(ridge.left_out[0], gram[0, rest] @ solved, atol=2e-3)
 
@@ -62,7 +62,7 @@ def test_a_documents_regions_are_predicted_as_by_a_fit_without_them(seed, penalt
         expected[own] = gram[np.ix_(own, ~own)] @ np.linalg.solve(rest, outputs[~own])
     for ridge in (
         exact_ridge(gram.copy(), outputs, penalty / weights, groups(document)),
-        landmark_ridge(points, points, 4.0, outputs, penalty, weights, groups(document)),
+        landmark_ridge(points, Landmarks(points, 4.0), outputs, penalty, weights, groups(document)),
     ):
         np.testing.assert_allclose(ridge.left_out, expected, atol=2e-3)
 
@@ -79,3 +79,21 @@ def test_folds_spread_every_label_and_keep_copies_together(seed, count):
     for each, fold in distinct:
         table[labels[each], fold] += 1
     assert np.ptp(table, axis=1).max() <= 1
+
+
+@seeded
+@given(seeds, st.floats(0.01, 10), st.sampled_from([2, 50]))
+def test_fewer_rows_than_landmarks_give_the_fit_that_the_normal_equations_do(seed, penalty, width):
+    rng = np.random.default_rng(seed)
+    points, outputs = rng.normal(size=(60, width)) / width**0.5, rng.normal(size=(20, 2))
+    landmarks, weights = Landmarks(points[20:], 4.0), rng.uniform(0.5, 2, 20)
+    features = landmarks.features(points[:20])
+
+    def solved(rows):
+        weighted = features[rows].T * weights[rows]
+        normal = weighted @ features[rows] + penalty * landmarks.own
+        return features @ np.linalg.solve(normal, weighted @ outputs[rows])
+
+    ridge = landmark_ridge(points[:20], landmarks, outputs, penalty, weights)
+    np.testing.assert_allclose(features @ ridge.coefficients, solved(slice(None)), atol=1e-3)
+    np.testing.assert_allclose(ridge.left_out[0], solved(slice(1, None))[0], atol=1e-3)

@@ -69,7 +69,9 @@ def holds_files(table: Table, column: str) -> bool:
 
 def lists_files(table: Table, column: str, suffixes: tuple[str, ...]) -> bool:
     """Whether most cells are the names of files that end so."""
-    cells = first_cells(table, column) if is_written(table.schema.field(column).type) else []
+    kind = table.schema.field(column).type
+    is_vector = is_list(kind) and is_number(kind.value_type)
+    cells = first_cells(table, column) if is_written(kind) and not is_vector else []
     return mostly([cell.rstrip().lower().endswith(suffixes) for cell in cells])
 
 

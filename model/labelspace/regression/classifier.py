@@ -11,7 +11,7 @@ from labelspace.labels.targets import Targets, strata
 from labelspace.regression.folds import stratified_folds
 from labelspace.regression.kernel import Kernel
 from labelspace.regression.link import Link, fit_link
-from labelspace.regression.ridge import AT_ONCE, exact_ridge, landmark_ridge, ridge_path
+from labelspace.regression.ridge import AT_ONCE, Landmarks, exact_ridge, landmark_ridge, ridge_path
 
 _PENALTIES = np.geomspace(0.003, 10, 8)
 _WIDTHS = (1.0, 4.0, 16.0)
@@ -108,29 +108,30 @@ def fit_classifier(
         label = strata(layers)
         distinct = distinct[some_of_each(label[distinct], min(most, _SPARSE_LANDMARKS), rng)]
     landmarks = kernel.scaled(values[distinct]).astype(np.float32).astype(float)
-    fitted = []
+    gram = kernel.between(landmarks, landmarks) if exact else None
+    fitted, shared = [], None if exact else Landmarks(landmarks, kernel.width)
     for targets, penalty in zip(layers, penalties, strict=True):
         own = Distinct.of(targets, sample, min(_MOST_ROWS, _MOST_CELLS // len(targets.names)), rng)
         outputs = own.shares - own.prior
         blocks = [] if document is None else groups(document[own.rows])
         blocks = [each for each in blocks if len(each) <= min(len(own.rows) / 2, _LARGEST_BLOCK)]
-        if exact:
-            points = landmarks[sample[own.rows]]
-            gram = kernel.between(points, points)
-            ridge = exact_ridge(gram, outputs, penalty / own.weights, blocks)
-            coefficients = np.zeros((len(landmarks), len(targets.names)))
-            coefficients[sample[own.rows]] = ridge.coefficients
-        else:
+        if shared:
             points = kernel.scaled(values[own.rows])
-            ridge = landmark_ridge(
-                points, landmarks, kernel.width, outputs, penalty, own.weights, blocks
-            )
+            ridge = landmark_ridge(points, shared, outputs, penalty, own.weights, blocks)
             coefficients = ridge.coefficients
+        elif gram is not None:
+            at = sample[own.rows]
+            ridge = exact_ridge(gram[np.ix_(at, at)], outputs, penalty / own.weights, blocks)
+            coefficients = np.zeros((len(landmarks), len(targets.names)))
+            coefficients[at] = ridge.coefficients
         fitted.append((own, ridge.left_out, coefficients))
     coefficients = np.concatenate([each[2] for each in fitted], axis=1)
-    parts = (values[at : at + AT_ONCE] for at in range(0, len(values), AT_ONCE))
-    kernels = (kernel.between(kernel.scaled(part), landmarks) for part in parts)
-    scores = np.concatenate([each @ coefficients for each in kernels])
+    if gram is not None:
+        scores = (gram @ coefficients)[sample]
+    else:
+        parts = (values[at : at + AT_ONCE] for at in range(0, len(values), AT_ONCE))
+        kernels = (kernel.between(kernel.scaled(part), landmarks) for part in parts)
+        scores = np.concatenate([each @ coefficients for each in kernels])
     links = [
         fit_link(left_out, own.shares * own.weights[:, None], own.prior)
         for own, left_out, _ in fitted

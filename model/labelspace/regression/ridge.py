@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 import scipy
 
-from labelspace.arrays import Floats, Indices
+from labelspace.arrays import Floats, Indices, Numbers
 from labelspace.regression.kernel import likeness, squared_distances
 
 AT_ONCE = 4096  # rows
-_JITTER = 1e-6
+_JITTER, _WELL_APART = 1e-6, 30.0
 
 
 @dataclass(frozen=True)
@@ -56,22 +57,46 @@ def ridge_path(
     return found
 
 
+class Landmarks:
+    """Some scaled samples, with what every ridge on them shares."""
+
+    def __init__(self, points: Floats, width: float) -> None:
+        self.points, self._width = points, width
+        self.own = self.features(points) + _JITTER * np.eye(len(points))
+
+    def features(self, points: Numbers) -> Floats:
+        """In the precision of `points`."""
+        landmarks = self.points.astype(points.dtype, copy=False)
+        return likeness(squared_distances(points, landmarks), self._width)
+
+    @cached_property
+    def whitener(self) -> Numbers:
+        """The inverse of the factor of `own`. Single precision does, unless points nearly meet."""
+        factor = scipy.linalg.cholesky(self.own, lower=True)
+        inverse = scipy.linalg.lapack.dtrtri(factor, 1, overwrite_c=True)[0]
+        return np.asarray(inverse, np.float32 if np.abs(inverse).max() < _WELL_APART else float)
+
+
 def landmark_ridge(
     points: Floats,
-    landmarks: Floats,
-    width: float,
+    landmarks: Landmarks,
     outputs: Floats,
     penalty: float,
     weights: Floats,
     blocks: Sequence[Indices] = (),
 ) -> Ridge:
     """The same on a fixed set of landmarks (Nyström's method), in time linear in the rows."""
-    own = likeness(squared_distances(landmarks, landmarks), width)
-    normal, moments = penalty * (own + _JITTER * np.eye(len(own))), np.zeros_like(own[:, :1])
+    if len(points) < len(landmarks.points) and weights.all():  # the smaller of two equal systems
+        whitener = landmarks.whitener
+        times = scipy.linalg.get_blas_funcs("trmm", [whitener])
+        white = times(1, whitener, landmarks.features(points.astype(whitener.dtype)).T, lower=True)
+        dual = exact_ridge((white.T @ white).astype(float), outputs, penalty / weights, blocks)
+        return Ridge(whitener.T @ (white @ dual.coefficients), dual.left_out)
+    normal, moments = penalty * landmarks.own, np.zeros((len(landmarks.points), 1))
     parts = [slice(start, start + AT_ONCE) for start in range(0, len(points), AT_ONCE)]
     for part in parts:
         root = np.sqrt(weights[part, None])
-        features = likeness(squared_distances(points[part], landmarks), width) * root
+        features = landmarks.features(points[part]) * root
         normal += features.T @ features
         moments = moments + features.T @ (outputs[part] * root)
     normal[np.diag_indices_from(normal)] *= 1 + 1e-12
@@ -83,7 +108,7 @@ def landmark_ridge(
     packs = [[blocks[at] for at in np.flatnonzero(ends == end)] for end in np.unique(ends)]
     every = [(alone[part], list[Indices]()) for part in parts if len(alone[part])]
     for rows, pack in every + [(np.concatenate(pack), pack) for pack in packs]:
-        features = likeness(squared_distances(points[rows], landmarks), width)
+        features = landmarks.features(points[rows])
         residual = outputs[rows] - features @ coefficients
         whitened = scipy.linalg.solve_triangular(factor, features.T, lower=True, check_finite=False)
         leverage = weights[rows] * np.einsum("ij,ij->j", whitened, whitened)

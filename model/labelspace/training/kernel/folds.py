@@ -16,6 +16,7 @@ from labelspace.regression.folds import fold_count, stratified_folds
 
 _ENOUGH = 400  # held-out rows of a taxonomy, which give its accuracy to about 0.02
 _MOST_HELD = 4000  # of a taxonomy, in one fold
+_MOST_TRAINED = 50_000  # of a taxonomy, in one fold: its classifier takes no more
 _SUPPORTING = 3000  # rows of the taxonomies that have had enough, in a fold for one that has not
 
 
@@ -88,4 +89,8 @@ def _dealt(rows: Labelled, rng: np.random.Generator) -> Iterator[tuple[Indices, 
         others = others[some_of_each(labels[others], _SUPPORTING, rng, 2)]
         held = [rng.permutation(np.flatnonzero(out & wanting & own))[:_MOST_HELD] for own in member]
         had += list(map(len, held))
-        yield np.union1d(np.flatnonzero(~out & wanting), others), np.unique(np.concatenate(held))
+        trained = [np.flatnonzero(~out & wanting & own) for own in member]
+        for at, own in enumerate(trained):
+            if len(own) > _MOST_TRAINED:
+                trained[at] = own[some_of_each(labels[own], _MOST_TRAINED, rng)]
+        yield np.unique(np.concatenate([*trained, others])), np.unique(np.concatenate(held))
