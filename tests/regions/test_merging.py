@@ -199,7 +199,7 @@ def test_unmarked_lookalikes_show_that_the_nearest_label_is_no_counterpart():
 
     def missing(marked_as):
         seen = {("0", "0"): 90, ("1", "1"): 80, ("1", ""): 20, ("2", marked_as): 100}
-        hints = Hints(use_names=False, sightings={("y", "a", "b"): seen})
+        hints = Hints(use_names=False, sightings={("a", "a", "b"): seen})
         return [each.missing for each in translate_pair(sides, layers, hints)[0].labels.values()]
 
     assert np.round(missing("")).tolist() == [0, 0, 1]

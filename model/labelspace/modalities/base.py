@@ -40,9 +40,11 @@ class Embedder(Protocol):
     """A space's backbone, as a front uses it."""
 
     folder: Path
-    threads: int
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]: ...
+
+    def on_each_core(self) -> list[Callable[..., list[NDArray[Any]]]]:
+        """The graph on one thread, once for each core. Empty where that gains nothing."""
 
     def fetch(
         self, contents: Sequence[bytes], compute: Callable[[list[int]], Embedded], cache: CacheUse

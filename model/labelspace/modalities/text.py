@@ -66,7 +66,7 @@ class Texts(Modality):
             def compute(indices: list[int]) -> Embedded:
                 wanted = [rows[index] for index in indices]
                 return embed_tokens(
-                    embedder, wanted, width, padded=padded, threads=embedder.threads
+                    embedder, wanted, width, padded=padded, on_each_core=embedder.on_each_core
                 )
 
             values = embedder.fetch([text.encode() for text in texts], compute, cache)

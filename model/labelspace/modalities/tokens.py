@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 
 _BATCH_TOKENS = 768  # small enough for a batch's activations to stay in the CPU's cache
 _CHARACTERS_PER_TOKEN = 64  # text past this many a token cannot reach the backbone
+_MANY_BATCHES = 12  # fewer do not repay loading the graph again
+
+Run = Callable[..., list[NDArray[Any]]]
 
 
 def load_tokenizer(path: Path, most: int | None = None) -> Any:
@@ -70,33 +74,39 @@ def length_batches(
 
 
 def embed_tokens(
-    graph: Callable[..., list[NDArray[Any]]],
+    graph: Run,
     rows: Sequence[Sequence[int]],
     width: int,
     *,
     padded: bool = True,
-    threads: int = 1,
+    on_each_core: Callable[[], list[Run]] = list,
 ) -> NDArray[np.float32]:
     """Padding changes a state's last digit, which a quantised graph may round the other way."""
     places: dict[tuple[int, ...], int] = {}
     which = [places.setdefault(tuple(row), len(places)) for row in rows]
     distinct, embeddings = list(places), np.empty((len(places), width), dtype=np.float32)
 
-    def embed(batch: list[int]) -> None:
+    def embed(graph: Run, batch: list[int]) -> None:
         tokens, mask = pad([distinct[index] for index in batch])
         embeddings[batch] = graph(tokens=tokens, mask=mask)[0]
 
-    each_batch(embed, distinct, padded=padded, threads=threads)
+    each_batch(embed, distinct, graph, on_each_core, padded=padded)
     return embeddings[which]
 
 
 def each_batch(
-    run: Callable[[list[int]], None], rows: Sequence[Sequence[int]], *, padded: bool, threads: int
+    work: Callable[[Run, list[int]], None],
+    rows: Sequence[Sequence[int]],
+    graph: Run,
+    on_each_core: Callable[[], list[Run]],
+    *,
+    padded: bool,
 ) -> None:
+    """Many of a graph's steps cannot be shared out, so a batch for each core is a fifth quicker."""
     batches = list(length_batches(rows, _BATCH_TOKENS, padded=padded))
-    if threads > 1 and len(batches) > 1:
-        # Many of a graph's steps use one core. A second batch fills the others meanwhile.
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(run, batches))
+    if len(batches) >= _MANY_BATCHES and (graphs := on_each_core()):
+        with ThreadPoolExecutor(len(graphs)) as pool:
+            list(pool.map(work, cycle(graphs), batches))
     else:
-        list(map(run, batches))
+        for batch in batches:
+            work(graph, batch)

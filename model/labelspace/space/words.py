@@ -16,7 +16,7 @@ from labelspace.modalities.fingerprints import Region, Whole
 from labelspace.progress import Progress
 from labelspace.space.runtime.preparation import Preparer
 
-AT_ONCE = 64  # documents
+AT_ONCE = 256  # documents
 _MOST_WORDS = 30_000  # of a dataset
 _SPREAD = 5.0  # of a word's log odds, before any is seen
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from labelspace.modalities.base import Embedded, Embedder
 from labelspace.modalities.inputs import TOKENIZER_FILE, Backbone
-from labelspace.modalities.tokens import each_batch, load_tokenizer, pad
+from labelspace.modalities.tokens import Run, each_batch, load_tokenizer, pad
 
 _CONTEXT = 8  # one part in this many of a window, at each end, is read only for the rest's sake
 
@@ -35,11 +35,12 @@ class TokenStates:
                 rows.append([*ids[:first], *body[low : low + room], *ids[last:]])
                 kept.append((states[start : start + room - 2 * context], first + start - low))
 
-        def read(batch: list[int]) -> None:
+        def read(graph: Run, batch: list[int]) -> None:
             tokens, mask = pad([rows[at] for at in batch])
-            for at, own in zip(batch, self._embedder(tokens=tokens, mask=mask)[0], strict=True):
+            for at, own in zip(batch, graph(tokens=tokens, mask=mask)[0], strict=True):
                 target, skipped = kept[at]
                 target[:] = own[skipped : skipped + len(target)]
 
-        each_batch(read, rows, padded=not self._backbone.quantised, threads=self._embedder.threads)
+        padded = not self._backbone.quantised
+        each_batch(read, rows, self._embedder, self._embedder.on_each_core, padded=padded)
         return found

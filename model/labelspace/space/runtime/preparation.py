@@ -10,7 +10,7 @@ from labelspace.modalities import modality_named
 from labelspace.modalities.base import CacheUse, Embedded, Given, Prepared
 from labelspace.modalities.inputs import BACKBONE_FILE, Backbone, Inputs
 from labelspace.space.runtime.embedding_cache import EmbeddingCache
-from labelspace.space.runtime.graphs import Graph, usable_cores
+from labelspace.space.runtime.graphs import Graph, has_gpu, usable_cores
 
 __all__ = ["CacheUse", "Prepared", "Preparer", "Samples"]
 
@@ -41,12 +41,15 @@ class Preparer:
 
 class _Embedder:
     def __init__(self, backbone: Backbone | None, folder: Path, threads: int | None) -> None:
-        self.folder, self.threads = folder, threads or usable_cores()
-        self._graph = Graph(folder / BACKBONE_FILE, threads)
+        self.folder, self._cores = folder, threads or usable_cores()
+        self._graph, self._single = (Graph(folder / BACKBONE_FILE, n) for n in (threads, 1))
         self._cache = EmbeddingCache(backbone.digest, backbone.width) if backbone else None
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         return self._graph(**inputs)
+
+    def on_each_core(self) -> list[Callable[..., list[NDArray[Any]]]]:
+        return [self._single] * self._cores if self._cores > 1 and not has_gpu() else []
 
     def fetch(
         self, contents: Sequence[bytes], compute: Callable[[list[int]], Embedded], cache: CacheUse
