@@ -20,6 +20,7 @@ ROWS = 400  # of each shape of sprite
 def pytest_collection_finish():
     """Or every full collection would walk all of torch, which the tests have imported by now."""
     gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,7 +7,7 @@ def test_a_step_that_cannot_report_still_moves_and_never_goes_back():
     heard, enough = [], threading.Event()
 
     def note(stage, done, total):
-        heard.append(done / total)
+        heard.append(done / (total or 1))
         if len(heard) == 3:
             enough.set()
 

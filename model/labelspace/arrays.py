@@ -26,6 +26,11 @@ def groups(keys: Indices | Prints) -> list[Indices]:
     return np.split(rows, np.cumsum(times[times > 1])[:-1]) if len(rows) else []
 
 
+def in_parts(rows: int, size: int = 16_384) -> list[slice]:
+    """So that a pass over a million rows holds few of them at once."""
+    return [slice(at, at + size) for at in range(0, max(rows, 1), size)]
+
+
 def normalised(odds: Floats) -> Floats:
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 

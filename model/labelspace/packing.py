@@ -57,7 +57,8 @@ def _pack_documents(
     on_rejected: Callable[[list[Rejected]], None] | None,
 ) -> tuple[int, int]:
     """In the format of regions that holds most, since a table has no room for their documents."""
-    kind, written, rejected = next(iter(WRITERS[dataset.modality or ""].values())), 0, []
+    kind = next(iter(WRITERS[dataset.modality or ""].values()))
+    written, rejected = 0, list[Rejected]()
     cells = (
         texts(chunk.table, LABEL) for part in dataset.parts for chunk in part.table.chunks(4096)
     )

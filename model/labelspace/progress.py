@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int | None], None]
 """Called with a stage's name, the work done and its total, if known. It may raise to cancel."""
 _QUIET, _USUAL_WAIT = 0.7, 20.0  # seconds
-_STEPS, _FIRST_STEP = 100_000, 0.1
+_FIRST_STEP = 0.3  # of a stage
+_ESTIMATE = 999_983  # the total of a report that is one, and says nothing of the time left
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
@@ -34,7 +35,8 @@ def kept_moving(progress: Progress) -> Iterator[Progress]:
             before, share = share * (name == stage), done / total if total else 0.0
             step = min(1 - share, (share - before or _FIRST_STEP) if total else 1)
             stage, shown, since = name, max(share, shown * (name == stage)), time.monotonic()
-            progress(name, round(shown * _STEPS), _STEPS)
+            estimated = round(shown * _ESTIMATE), _ESTIMATE
+            progress(name, *(estimated if shown > share else (done, total)))
 
     def creep() -> None:
         nonlocal shown
@@ -42,7 +44,7 @@ def kept_moving(progress: Progress) -> Iterator[Progress]:
             with lock, suppress(Exception):  # a cancellation is raised again by the next report
                 if stage and (waited := time.monotonic() - since) > _QUIET:
                     shown = max(shown, share + step * waited / (waited + _USUAL_WAIT))
-                    progress(stage, round(shown * _STEPS), _STEPS)
+                    progress(stage, round(shown * _ESTIMATE), _ESTIMATE)
 
     (thread := threading.Thread(target=creep, daemon=True)).start()
     try:
@@ -66,26 +68,28 @@ def progress_bar(console: "Console | None" = None, log_every: float = 0) -> Iter
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(compact=True),
-        progress.TextColumn("left"),
+        progress.TextColumn("{task.fields[time]}"),
         console=screen,
         transient=True,
         refresh_per_second=4,
         disable=not (screen.is_terminal or screen.is_jupyter),
     )
-    current, task, logged = "", bars.add_task("Starting", total=None), 0.0
+    current, task = "", bars.add_task("Starting", total=None, time="")
+    began = logged = 0.0
 
     def report(stage: str, done: int, total: int | None) -> None:
-        nonlocal current, task, logged
+        nonlocal current, task, began, logged
+        now = time.monotonic()
         if fresh := stage != current:
             bars.remove_task(task)
-            current, task = stage, bars.add_task(stage, total=total, completed=done)
-        bars.update(task, completed=done, total=total)
-        if log_every and bars.disable and (fresh or time.monotonic() - logged > log_every):
-            logged, left = time.monotonic(), bars.tasks[-1].time_remaining
-            state = f": {done / total:.0%}, {left:.0f} s left" if total and left else ""
-            if fresh or state:
-                screen.print(stage + state)
+            current, task, began = stage, bars.add_task(stage, total=None, time=""), now
+        taken = f"{now - began:.0f} s so far"
+        if done and total and total != _ESTIMATE and not fresh:
+            taken = f"{(now - began) * (total - done) / done:.0f} s left"
+        bars.update(task, completed=done, total=total, time=taken)
+        if log_every and bars.disable and (fresh or now - logged > log_every):
+            logged, share = now, f"{done / total:.0%}, " if total else ""
+            screen.print(stage if fresh else f"{stage}: {share}{taken}")
 
     with bars:
         yield report

@@ -59,7 +59,7 @@ class Part:
 
     def __post_init__(self) -> None:
         options = self.options = self.source.options
-        known = self.stored and self.stored.modality if options.sample is None else None
+        known = self.stored.modality if self.stored and options.sample is None else None
         table = as_regions(self.table, self.modality or known, options)
         self.table = table = with_fields(table, options.named_columns())
         self.labels = self._label_columns()

@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from labelspace.arrays import Codes, Floats, Indices, Numbers, Prints
+from labelspace.arrays import Codes, Floats, Indices, Numbers, Prints, in_parts
 from labelspace.kinds.axes.earlier import EarlierAxes
 from labelspace.kinds.gaussians import Alignment, Gaussians
 from labelspace.labels.hints import Hints
@@ -60,7 +60,8 @@ class Labelled:
         """Each row along a fixed direction of the input, by which axes are signed."""
         spread = self.values[:5000].std(axis=0, dtype=float) + 1e-12
         direction = np.linspace(1, 2, len(spread)) / spread * (spread > 1e-9)
-        return np.asarray(self.values @ direction.astype(self.values.dtype), float)
+        parts = (self.values[part] for part in in_parts(len(self.values)))
+        return np.concatenate([each @ direction.astype(each.dtype) for each in parts], dtype=float)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from labelspace.arrays import Floats, Indices, Numbers, groups, some_of_each
+from labelspace.arrays import Floats, Indices, Numbers, groups, in_parts, some_of_each
 from labelspace.labels.targets import Targets, strata
 from labelspace.regression.folds import stratified_folds
 from labelspace.regression.kernel import Kernel
@@ -129,7 +129,7 @@ def fit_classifier(
     if gram is not None:
         scores = (gram @ coefficients)[sample]
     else:
-        parts = (values[at : at + AT_ONCE] for at in range(0, len(values), AT_ONCE))
+        parts = (values[part] for part in in_parts(len(values), AT_ONCE))
         kernels = (kernel.between(kernel.scaled(part), landmarks) for part in parts)
         scores = np.concatenate([each @ coefficients for each in kernels])
     links = [

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise, starmap
 import numpy as np
 import scipy
 
-from labelspace.arrays import Floats, Indices, Numbers
+from labelspace.arrays import Floats, Indices, Numbers, in_parts
 from labelspace.regression.kernel import likeness, squared_distances
 
 AT_ONCE = 4096  # rows
@@ -93,7 +93,7 @@ def landmark_ridge(
         dual = exact_ridge((white.T @ white).astype(float), outputs, penalty / weights, blocks)
         return Ridge(whitener.T @ (white @ dual.coefficients), dual.left_out)
     normal, moments = penalty * landmarks.own, np.zeros((len(landmarks.points), 1))
-    parts = [slice(start, start + AT_ONCE) for start in range(0, len(points), AT_ONCE)]
+    parts = in_parts(len(points), AT_ONCE)
     for part in parts:
         root = np.sqrt(weights[part, None])
         features = landmarks.features(points[part]) * root
@@ -105,7 +105,7 @@ def landmark_ridge(
     # Each block lies within one part.
     alone = np.setdiff1d(np.arange(len(points)), [row for rows in blocks for row in rows])
     ends = np.cumsum([len(rows) for rows in blocks], dtype=int) // AT_ONCE
-    packs = [[blocks[at] for at in np.flatnonzero(ends == end)] for end in np.unique(ends)]
+    packs = [[blocks[at] for at in np.flatnonzero(ends == end).tolist()] for end in np.unique(ends)]
     every = [(alone[part], list[Indices]()) for part in parts if len(alone[part])]
     for rows, pack in every + [(np.concatenate(pack), pack) for pack in packs]:
         features = landmarks.features(points[rows])

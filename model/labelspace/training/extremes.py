@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from labelspace.arrays import in_parts
 from labelspace.errors import InputError
 from labelspace.regression.kernel import usual_range
 from labelspace.training.training_set import Material
@@ -15,7 +16,8 @@ def extreme_cells(material: Material, columns: list[str], *, fatal: bool) -> lis
     is refused."""
     values = material.values
     low, high = usual_range(values[:: -(-len(values) // _SURVEYED)].astype(float))
-    beyond = np.maximum(values.max(axis=0) - high, low - values.min(axis=0))
+    parts = (values[part] for part in in_parts(len(values)))
+    beyond = np.max([np.maximum(e.max(axis=0) - high, low - e.min(axis=0)) for e in parts], axis=0)
     ratios, warnings = np.divide(beyond, high - low, np.zeros_like(low), where=high > low), []
     for column in np.argsort(-ratios)[: min(_MOST_NAMED, (ratios > _SUSPECT).sum())]:
         row = int(np.abs(values[:, column] - (low[column] + high[column]) / 2).argmax())

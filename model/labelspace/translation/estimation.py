@@ -121,10 +121,12 @@ def _matched(
     )
     skills = source.skill, target.skill
     names = hints.likeness(first, second), hints.namesakes(first, second)
-    known = certain, allowed, (next(placed), next(placed))
+    known = next(placed), next(placed)
     both_ways = (hints.sighted(*pair) for pair in ((first, second), (second, first)))
     sighted = (next(both_ways), next(both_ways)) if hints.sightings else None
-    match = match_labels(Evidence(likeness, forth, back, skills, *names, *known, sighted))
+    match = match_labels(
+        Evidence(likeness, forth, back, skills, *names, certain, allowed, known, sighted)
+    )
     if likeness.gap < _ONE_POPULATION and match.missing.min() > 0.5:
         # The same sort of samples, labelled for different things. A row goes by its sample alone.
         return replace(Table.within(*layers, allowed), confidence=None), likeness.gap

@@ -1,7 +1,5 @@
 """The `labelspace` command."""
 
-import atexit
-import gc
 import io
 import os
 import signal
@@ -13,6 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from labelspace_service import __version__
+from labelspace_service.starting import start_quickly
 
 _HELP = """Merge datasets whose label sets disagree, through one learned continuous space.
 
@@ -27,8 +26,7 @@ The space is named after the project file, and each taxonomy after its table. Re
 in ./.labelspace, or in LABELSPACE_HOME.
 """
 
-# Arrow imports pandas wherever it finds it, which takes a quarter of a second. These never use it.
-_WITHOUT_PANDAS = ["inspect"], ["project"], ["relabel"], ["crosswalk"]
+_LIGHT = ["inspect"], ["project"], ["relabel"], ["crosswalk"], ["serve"], ["worker"]
 
 # By section: each command's summary, and its function in `groups`, or those of its subcommands.
 _COMMANDS: dict[str, dict[str, tuple[str, str | dict[str, str]]]] = {
@@ -158,12 +156,6 @@ def build() -> typer.Typer:
     return app
 
 
-class _NoPandas:
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("This command runs without pandas.", name=name)
-
-
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps what it frees
@@ -171,9 +163,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # a label may be more than the locale can spell
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Most of a short command is imports, whose objects never become garbage.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    if sys.argv[1:2] in _WITHOUT_PANDAS and not any(a.startswith("--ray") for a in sys.argv):
-        sys.meta_path.insert(0, _NoPandas())
+    is_light = sys.argv[1:2] in _LIGHT and not any(each.startswith("--ray") for each in sys.argv)
+    start_quickly(needs_pandas=not is_light)
     build()()

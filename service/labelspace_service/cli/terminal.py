@@ -15,7 +15,7 @@ from labelspace.progress import Progress, progress_bar
 from labelspace_service.cli.remedies import with_flags
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_LOG_EVERY = 10  # seconds between two lines of progress, where there is no terminal to draw in
+_LOG_EVERY = 2  # seconds between two lines of progress, where there is no terminal to draw in
 
 
 def _console(*, stderr: bool = False) -> Console:

@@ -5,9 +5,11 @@ import sys
 import threading
 
 from labelspace_service.jobs.processes import when_parent_ends, yield_to_requests
+from labelspace_service.starting import start_quickly
 
 
 def main(role: str, job: str = "") -> None:
+    start_quickly(needs_pandas=role != "worker")
     stop = threading.Event()
     if role == "worker":
         yield_to_requests()

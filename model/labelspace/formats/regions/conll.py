@@ -97,10 +97,12 @@ class ConllWriter(DocumentWriter):
             proposed.update(own if each.fields.get("proposed") else ())
         lines = []
         for remark in document.fields.get(BEFORE) or ():
-            start = "\t".join(
+            article = "\t".join(
                 [_NEW_ARTICLE, *["-X-"] * (self.between + self.marks_proposed), "O\n"]
             )
-            lines.append(start if str(remark).startswith(_NEW_ARTICLE) else _one_line(str(remark)))
+            lines.append(
+                article if str(remark).startswith(_NEW_ARTICLE) else _one_line(str(remark))
+            )
         for at, (_, _, (token, *between)) in enumerate(tokens):
             mark = ["proposed" if at in proposed else "_"] * self.marks_proposed
             between += ["_"] * (self.between - len(between))

@@ -57,7 +57,7 @@ def _as_rows(table: Table, kind: str, parse: Parse) -> Table:
                     reason = f"region {at} of {printable(name, 200)}: {problem}"
                     chunk.rejected.append(Rejected(file, each.line or line, reason, f"{name}#{at}"))
                     continue
-                own = name if kind == "boxes" else document.text[slice(*each.place)]
+                own = name if kind == "boxes" else _mention(document, each)
                 rows.append([f"{name}#{at}", name, own, each.label, *each.place])
                 lines.append(line)
                 sound.append(each)
@@ -97,7 +97,11 @@ def _problem(annotation: Annotation, document: Document) -> str:
         return "" if min(place[2:]) > 0 else "the box has no area"
     if not 0 <= place[0] <= place[1] <= len(document.text):
         return f"{place[0]} to {place[1]} is no span of a text of {len(document.text)} characters"
-    return "" if document.text[slice(*place)].strip() else "the span is empty"
+    return "" if _mention(document, annotation).strip() else "the span is empty"
+
+
+def _mention(document: Document, span: Annotation) -> str:
+    return document.text[int(span.place[0]) : int(span.place[1])]
 
 
 def _filled(chunk: Chunk, rows: list[list[Any]], schema: pa.Schema) -> Chunk:

@@ -55,7 +55,7 @@ def tagged_spans(tags: Sequence[str], scheme: Scheme) -> list[tuple[int, int, st
 
 def token_places(document: Document) -> list[tuple[int, int, list[str]]]:
     """Each token's start, end and columns. Where a span ends inside one, it is cut in two."""
-    text, found, at = document.text, [], 0
+    text, found, at = document.text, list[tuple[int, int, list[str]]](), 0
     for columns in document.tokens:
         if (start := text.find(columns[0], at)) < 0:
             found = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelspace.arrays import Floats, Indices, some_of_each
+from labelspace.arrays import Floats, Indices, in_parts, some_of_each
 from labelspace.kinds.axes.orientation import between_labels, label_means, orient
 from labelspace.kinds.base import Axes, Labelled
 from labelspace.kinds.classes.placement import estimate_gaussians, fit_layer
@@ -77,7 +77,10 @@ def assembled(
         logits = classifier(kernel)
         return sampled(linear(scaled if straight else logits), logits)
 
-    samples = sampled(points, classifier.logits)
+    sd = np.empty_like(points)
+    for part in in_parts(len(points)):
+        sd[part] = sampled(points[part], classifier.logits[part]).sd
+    samples = Sampled(points, sd, odds=classifier.logits)
     between = between_labels(label_means(points[some], on_some)).diagonal()
     record = Attribute(
         name=layers[0].attribute,

@@ -109,6 +109,6 @@ class Spans(RegionModality):
 
 def _pooled(places: Any, states: Embedded, start: float, end: float) -> Embedded:
     """A span of characters that the tokenizer drops takes the token after it."""
-    first = min(np.searchsorted(places[:, 1], start, "right"), len(states) - 1)
-    mean = states[first : max(first + 1, np.searchsorted(places[:, 0], end))].mean(axis=0)
+    first = min(int(np.searchsorted(places[:, 1], start, "right")), len(states) - 1)
+    mean = states[first : max(first + 1, int(np.searchsorted(places[:, 0], end)))].mean(axis=0)
     return np.asarray(mean / (np.linalg.norm(mean) + 1e-12), np.float32)
