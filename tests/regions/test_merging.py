@@ -1,6 +1,7 @@
 """From `inspect` to a dataset to train on, for boxes and for spans."""
 
 import json
+import shutil
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -249,6 +250,17 @@ def test_the_service_projects_a_document_and_relabels_and_merges_regions(site, t
     assert open_dataset(tmp_path / "out").count() == sum(
         span["label"] != "drink" for s in (0, 1) for e in sentences(150, s) for span in spans_of(e)
     )
+
+
+def test_added_sentences_are_counted_when_two_fits_are_compared(site, tmp_path):
+    with Site(tmp_path) as own:
+        shutil.copytree(site.home, own.home)
+        write_conll(tmp_path / "more.conll", more := sentences(10, 5))
+        own.cli("dataset", "append", "tags", tmp_path / "more.conll")
+        own.cli("space", "refit", "names")
+        rows = own.cli("space", "compare", "names@1", "names@2")["rows"]
+    added = sum(span["label"] != "drink" for pieces in more for span in spans_of(pieces))
+    assert [(each["dataset"], each["added"]) for each in rows] == [("kinds", 0), ("tags", added)]
 
 
 def test_a_review_shows_a_span_in_its_text_and_its_answers_stand(site, tmp_path):

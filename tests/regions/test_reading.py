@@ -105,6 +105,14 @@ def test_offsets_count_characters_however_a_tool_names_them(read, write, key, sp
     assert "24 to 99 is no span of a text of 28 characters" in found.rejected[0].reason
 
 
+def test_offsets_that_miss_their_own_words_are_rejected(read, write):
+    """JavaScript counts an emoji as two."""
+    spans = [{"start": at, "end": at + 3, "label": "PER", "text": "Ada"} for at in (2, 3)]
+    found = read(write("a.jsonl", json.dumps({"text": "😀 Ada left", "spans": spans})))
+    assert mentions(found) == [("Ada", "PER")]
+    assert "its offsets give 'da ', not 'Ada'" in found.rejected[0].reason
+
+
 def test_tokens_with_numbered_tags_take_the_names_in_their_file(read, tmp_path):
     from datasets import ClassLabel, Dataset, Features, List, Value
 

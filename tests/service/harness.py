@@ -1,5 +1,6 @@
 """Real parts for tests and benchmarks: a store with its servers and workers, and PostgreSQL."""
 
+import io
 import json
 import os
 import shutil
@@ -9,14 +10,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import psycopg
 import pytest
 from typer.testing import CliRunner
 
+from labelspace_service.cli.commands import Reply
 from labelspace_service.cli.main import build
 
 COMMAND = [sys.executable, "-m", "labelspace_service"]
@@ -125,8 +128,15 @@ class Site(ExitStack):
         return CliRunner().invoke(build(), words, env=variables, catch_exceptions=False)
 
     def cli(self, *arguments, **settings):
-        result = self.run(*arguments, "--json", **settings)
+        """Its JSON. What it would have shown a person is made too, and must not fail."""
+        with mock.patch.object(
+            Reply, "__init__", autospec=True, side_effect=Reply.__init__
+        ) as made:
+            result = self.run(*arguments, "--json", **settings)
         assert result.exit_code == 0, result.stderr
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            for call in made.call_args_list:
+                call.args[0].show()
         return json.loads(result.stdout)
 
     def refusal(self, *arguments, **settings):

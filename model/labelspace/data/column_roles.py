@@ -274,7 +274,8 @@ class Part:
         table, source, column, kind = self.table, self.source, self.sample[0], self._kind
         folder = (table.folder or Path.cwd()) / (source.options.images or "").replace("\\", "/")
         root = table.root or source.root
-        beside = SampleFiles(kind.noun, kind.suffixes, folder, root, source.linked(table))
+        noun = kind.document_modality or kind.noun
+        beside = SampleFiles(noun, kind.suffixes, folder, root, source.linked(table))
         inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
         if source.options.images or inside:
             return beside

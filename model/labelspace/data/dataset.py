@@ -143,7 +143,7 @@ class Dataset:
 
     @property
     def _noun(self) -> str:
-        return self._kind.noun if self._kind else "sample"
+        return self._kind.document_modality or self._kind.noun if self._kind else "sample"
 
     @property
     def _census(self) -> Census:

@@ -73,15 +73,16 @@ def _warning(text: str) -> str:
 
 def _labels(merged: MergeManifest, written: Written) -> list[str]:
     rows = (
-        [written.class_column(attribute), number, name]
+        [written.class_column(attribute), written.first_class + number, name]
         + [each.labels.get(attribute, {}).get(name, 0) for each in merged.datasets]
         for attribute, names in written.classes.items()
         for number, name in enumerate(names)
     )
+    weight = " `weight` is that label's probability, and 0 where a row has none."
     return [
         "## Labels",
         "A row of another taxonomy got its label from a model or a rule, as its `decided_by` "
-        "column says. `weight` is that label's probability, and 0 where a row has none.",
+        "column says." + weight * isinstance(written, FolderWriter),
         _table(["column", "class", "label", *(each.name for each in merged.datasets)], rows),
     ]
 

@@ -1,6 +1,7 @@
 """How two versions of a space differ: in their labels, their counterparts and their rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
@@ -159,9 +160,6 @@ def _labels(
     relabeller: Relabeller, batch: Batch, attributes: list[str]
 ) -> dict[int, list[str | None]]:
     """By position in `batch`, for each row that is accepted."""
-    chunk, position = relabeller(batch), {line: at for at, line in enumerate(batch.lines)}
+    chunk = relabeller(replace(batch, lines=range(len(batch))))  # regions share their own lines
     columns = [chunk.added[f"{attribute}_label"].to_pylist() for attribute in attributes]
-    return {
-        position[line]: [column[row] for column in columns]
-        for row, line in enumerate(chunk.batch.lines)
-    }
+    return {at: [column[row] for column in columns] for row, at in enumerate(chunk.batch.lines)}

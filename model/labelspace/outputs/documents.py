@@ -42,7 +42,7 @@ class DocumentFolder(ExitStack):
             self._proposer = Proposer(merge.space, self._to_learn_from, merge.coverage, progress)
             if isinstance(self.writer, ConllWriter):
                 self.writer.marks_proposed = True
-        self.loading = self.writer.loader
+        self.loading, self.first_class = self.writer.loader, int(self.format == "coco")
         self.splits: Counter[str] = Counter()
         self.crossings = Crossings()
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)  # by dataset

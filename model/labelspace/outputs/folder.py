@@ -35,6 +35,8 @@ class FolderWriter(ExitStack):
     measure agreement with labelspace.
     """
 
+    first_class = 0
+
     def __init__(self, space: FrozenSpace, folder: Path) -> None:
         super().__init__()
         self._inputs, self._folder = space.manifest.inputs, folder

@@ -26,7 +26,7 @@ _GROUND = (214, 222, 232)  # tinted, so that white and black images both show th
 def write_contact_sheet(data: Any, inspection: Inspection, path: Path) -> None:
     """A row of images for each label, drawn evenly from the whole dataset."""
     if not isinstance(MODALITIES.get(inspection.modality or ""), Images):
-        raise InputError("A contact sheet shows images, and this dataset has none. Leave it out.")
+        raise InputError("A contact sheet shows images, and these samples are none. Leave it out.")
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
         raise InputError(f"Cannot write {path.name}. End its name in .png.")
     dataset = open_dataset(data, ReaderOptions(**inspection.options), modality=Images.name)

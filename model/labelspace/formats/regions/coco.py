@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from labelspace.errors import InputError
 from labelspace.formats.base import File
+from labelspace.formats.columns import as_text
 from labelspace.formats.regions.documents import (
     Annotation,
     Document,
@@ -39,6 +40,8 @@ def is_coco(file: File) -> bool:
 def read_coco(file: File) -> list[Table]:
     whole = _load(file)
     categories = {str(each.get("id")): each for each in whole["categories"]}
+    for key, each in categories.items():
+        each["name"] = as_text(each.get("name")) or key
     licences = {str(e.get("id")): e for e in whole.get("licenses") or () if isinstance(e, dict)}
     documents: dict[str, Document] = {}
     for image in whole["images"]:
@@ -53,7 +56,7 @@ def read_coco(file: File) -> list[Table]:
         if (key := str(each.pop("image_id", None))) not in documents:
             documents[key] = Document(f"image {key}", problem="no entry of `images` has this id")
         documents[key].annotations.append(_annotation(each, categories))
-    classes = [str(each.get("name", key)) for key, each in categories.items()]
+    classes = [each["name"] for each in categories.values()]
     return [picture_table(file.name, "coco", documents.values(), classes)]
 
 
@@ -83,10 +86,9 @@ def _annotation(fields: dict[str, Any], categories: dict[str, Any]) -> Annotatio
         return Annotation("", [], problem=f"no category has the id {code}")
     if box is None:
         return Annotation("", [], problem="its `bbox` is not four numbers")
-    category = dict(categories[code])
-    name = str(category.pop("name", category.pop("id", code)))
+    category = {key: item for key, item in categories[code].items() if key not in ("id", "name")}
     # The class of a region to ignore is only there because the format needs one.
-    label = "" if fields.get("ignore") else name
+    label = "" if fields.get("ignore") else categories[code]["name"]
     return Annotation(label, box, fields, bool(fields.get("iscrowd")), category=category)
 
 

@@ -97,7 +97,10 @@ def _problem(annotation: Annotation, document: Document) -> str:
         return "" if min(place[2:]) > 0 else "the box has no area"
     if not 0 <= place[0] <= place[1] <= len(document.text):
         return f"{place[0]} to {place[1]} is no span of a text of {len(document.text)} characters"
-    return "" if _mention(document, annotation).strip() else "the span is empty"
+    found, stated = _mention(document, annotation), annotation.fields.get("text")
+    if isinstance(stated, str) and stated.split() != found.split():
+        return f"its offsets give {found!r:.60}, not {stated!r:.60}. Count them in characters"
+    return "" if found.strip() else "the span is empty"
 
 
 def _mention(document: Document, span: Annotation) -> str:

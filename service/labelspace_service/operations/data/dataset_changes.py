@@ -73,7 +73,7 @@ def rename_dataset(store: Store, key: str, to: DatasetName) -> ListedDataset:
 
 def spaces_behind(store: Store, key: str) -> list[str]:
     """The names of those that were fitted on, or had registered, what `key` has replaced."""
-    query = sa.select(spaces.c.name).join(mappings).join(datasets).distinct()
+    query = sa.select(spaces.c.name).select_from(mappings.join(spaces).join(datasets)).distinct()
     with store.database.read() as connection:
         return sorted(connection.scalars(query.where(_is_or_preceded(key), _IS_MEMBER)))
 
