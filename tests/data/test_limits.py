@@ -46,7 +46,9 @@ PAST = [
 ]
 
 
-@pytest.mark.parametrize(("limit", "value", "name", "content"), PAST, ids=lambda v: str(v)[:20])
+@pytest.mark.parametrize(
+    ("limit", "value", "name", "content"), PAST, ids=[f"{each[0]}-{each[2]}" for each in PAST]
+)
 def test_past_a_limit_the_refusal_names_its_variable(
     read, write, monkeypatch, limit, value, name, content
 ):
