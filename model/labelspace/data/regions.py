@@ -15,6 +15,7 @@ from labelspace.formats.regions.voc import read_voc
 from labelspace.formats.regions.yolo import read_yolo
 from labelspace.formats.registry import formats
 from labelspace.formats.table import Table
+from labelspace.modalities import modality_named
 
 FOLDER_FORMATS = {"yolo": read_yolo, "voc": read_voc}
 _MOST_TRIED = 50  # JSON files
@@ -72,7 +73,8 @@ def as_regions(table: Table, modality: str | None, options: ReaderOptions) -> Ta
     if table.detected["format"] in BOX_FORMATS:
         return box_rows(table)
     is_conll = table.detected["format"] == "conll"
-    may_be = modality == "spans" or (not modality and options.sample in (None, MENTION, [MENTION]))
+    unstated = options.sample in (None, MENTION, [MENTION])
+    may_be = modality_named(modality).has_spans if modality else unstated
     if not (is_conll or may_be):
         return table
     if columns := SpanColumns.find(table):

@@ -43,6 +43,6 @@ def format_of(file: File) -> Format:
     if found := format_by_name(file.path.name):
         return found
     if binary and "\0\0" in file.start_as_text:
-        known = ", ".join(formats())
+        known = ", ".join(sorted(formats()))
         raise InputError(f"{file.name} is damaged, or in no format that is read. Use {known}.")
     return formats()["csv"]

@@ -77,6 +77,10 @@ class Modality(ABC):
         if "noun" in vars(cls) and "plural" not in vars(cls):
             cls.plural = f"{cls.noun}s"
 
+    @property
+    def has_spans(self) -> bool:
+        return self.has_regions and self.has_tokens
+
     # Reading and checking
 
     def holds(self, table: Table, column: str) -> bool:

@@ -266,7 +266,7 @@ def _check_regions(modality: str, options: MergeOptions, has_target: bool) -> No
         )
     if format and format not in known:
         raise InputError(f"{format} cannot hold {modality}. Choose {' or '.join(known)}.")
-    if options["propose"] and "conll" not in known:
+    if options["propose"] and not modality_named(modality).has_spans:
         raise InputError(f"Only spans can be proposed, and not {modality}. Leave `propose` out.")
     if known and options["samples"] and not has_target:
         raise InputError("A dataset to train on needs one set of classes. Give `to` or `union`.")

@@ -108,8 +108,7 @@ def fit_space(
         )
         if inputs.vector_width:
             material.warnings += extreme_cells(material, inputs.vector_columns, fatal=network)
-        has_words = modality.has_regions and modality.has_tokens
-        sightings = find_sightings(project, usable, prepare, progress) if has_words else {}
+        sightings = find_sightings(project, usable, prepare, progress) if modality.has_spans else {}
         hints = Hints(
             material.links, project.use_names, prepare.embed_names, modality.has_regions, sightings
         )
