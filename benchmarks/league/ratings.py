@@ -10,6 +10,7 @@ import labelspace
 from benchmarks.league import cases, ranges
 
 CASES = ranges.CASES
+ANSWERS = 50
 
 
 def measure(name: str, seed: int) -> dict[str, float]:
@@ -34,8 +35,16 @@ def measure(name: str, seed: int) -> dict[str, float]:
     errors = [
         np.abs(each.fit(first, rated.truth).predict(second) - truth).mean() for each in rivals
     ]
+    with warnings.catch_warnings(action="ignore"):
+        sheet = space.review("v", ANSWERS, seed=seed).to_pandas()
+        space.apply_review("v", sheet.assign(answer=truth[sheet.row - 1]))
+        later = space.merge(to="b", abstain_below=0, force=True).to_pandas()
+    others = np.abs(later.y_v[later.dataset == "b"] - truth).drop(own.index[sheet.row - 1])
+    bands = [np.mean(e.y_label[e.dataset == "a"] == rated.b.to_numpy()) for e in (rows, later)]
     return {
         "error": np.abs(own.y_v - truth).mean() / min(errors),
         "coverage": np.mean((own.y_v_low <= truth) & (truth <= own.y_v_high)),
-        "rated side's bands": np.mean(rows.y_label[rows.dataset == "a"] == rated.b.to_numpy()),
+        "rated side's bands": bands[0],
+        f"error after {ANSWERS} answers": others.mean() / min(errors),
+        "bands after them": bands[1],
     }

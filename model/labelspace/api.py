@@ -277,7 +277,7 @@ class Space:
     def review(
         self, to: str, rows: int = 100, *, project: ProjectLike | None = None, seed: int = 0
     ) -> Rows:
-        """The rows that are most worth labelling by hand in `to`, with an empty `answer`."""
+        """The rows that are most worth labelling or rating in `to`, with an empty `answer`."""
         return Rows(choose(self._space, self._datasets(project), to, rows, seed=seed), [])
 
     def apply_review(

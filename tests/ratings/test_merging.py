@@ -90,6 +90,42 @@ def test_two_scales_are_linked_and_one_scale_is_left_alone(times, plus):
     np.testing.assert_allclose(rows.truth, other.truth)
 
 
+def test_rows_with_both_show_what_a_label_says_beyond_its_sample():
+    rows, rng = (
+        merges.classes({"a": list("pqrs")}, spread=2.5, rows=600)["a"],
+        np.random.default_rng(0),
+    )
+    truth = rows.truth + rng.normal(0, 0.3, 600)
+    data = merges.own({"a": rows}, "a").assign(truth=truth[:200])
+    space, _ = fit({"name": "a", "data": data, **READER, **RATED})
+    found, truth = space.merge(force=True).to_pandas()[200:], truth[200:]
+    assert np.abs(found.y_age - truth).mean() < 0.3  # 0.24 is the noise; samples alone give 0.9
+    assert 0.85 < truth.between(found.y_age_low, found.y_age_high).mean() < 0.97
+
+
+def test_a_name_places_a_label_with_few_rows_and_samples_outweigh_it():
+    rows = merges.classes({"a": ["terrible", "excellent", "x", "y"]}, rows=500)["a"]
+    rare = rows.truth.isin([0, 1]) & (rows.groupby("truth").cumcount() < 3)
+    noise = np.random.default_rng(1).normal(size=500)
+    numbers = rows[COLUMNS].assign(truth=rows.x2 - rows.x3 + noise)
+
+    def gap(labelled, **keys):
+        datasets = [
+            {"name": "a", "data": merges.own({"a": labelled}, "a"), **READER},
+            {"name": "b", "data": numbers + 0.01, **RATED},
+        ]
+        with warnings.catch_warnings(action="ignore"):
+            space = labelspace.fit(
+                {"modality": "vector", "datasets": datasets, **keys}, progress=False
+            )
+        entries = space.crosswalk("a", "b").attributes["y"]
+        return entries["excellent"].ratings["age"].mean - entries["terrible"].ratings["age"].mean
+
+    few = rows[rare | (rows.truth > 1)]
+    assert gap(few) > gap(few, use_names=False) + 0.05
+    assert gap(rows.replace({"a": {"x": "terrible", "terrible": "x"}})) < -1
+
+
 def test_raters_give_a_mean_and_a_bad_rating_rejects_its_row(sides):
     rows = sides["survey"]
     noise = np.random.default_rng(0).normal(0, 8, (2, 400))

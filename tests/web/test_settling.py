@@ -135,7 +135,7 @@ def test_a_review_shows_the_rows_own_picture_or_its_text(site, visit):
     expect(page.locator(".asked img")).to_have_js_property("naturalWidth", 2)
     rows, index, _ = asked.value.url.rsplit("/", 2)
     [row] = site.server.get(rows, params={"offset": index, "limit": 1}).json()["items"]
-    origin = f"fifths, id {row['id']}. Its own label: {row['labels']['level'][0]}"
+    origin = f"fifths, id {row['id']}. It has: {row['labels']['level'][0]}"
     expect(page.locator(".question")).to_contain_text(origin)
 
 

@@ -179,11 +179,22 @@ def test_labels_and_ratings_become_one_merge(site, page, tmp_path):
     ratings = go_to(page, "Ratings").get_by_role("region", name="label")
     expect(ratings.locator("[aria-label=text] text")).to_have_text(sorted(THIRDS))
     expect(ratings.get_by_role("row", name="high")).to_contain_text(re.compile(r"high8\d\."))
+    go_to(page, "Review")
+    expect(page.locator(".question")).to_contain_text("It has: share ")
+    choose(page, Answer_in="label.share")
+    asked = page.locator(".question .note").filter(has_text="named, id").inner_text()
+    page.get_by_label(re.compile(r"label\.share, from")).fill("41.5")
+    page.keyboard.press("Enter")
+    press(page, "Send now")
+    expect(page.locator(".measured")).to_contain_text("off by")
     for view in ("Map", "Manage", "Data"):
         go_to(page, view)
     choose(page, Translate_all_to="named")
     press(page, "Merge")
-    rows = fetched(page, "shares-1-merged-to-named-*.csv")[ROWS:]
+    rows = fetched(page, "shares-1-merged-to-named-*.csv")
+    [answered] = [row for row in rows[:ROWS] if f"id {row['id']}." in asked]
+    assert (answered["label_share"], answered["label_share_high"]) == ("41.5", "41.5")
+    rows = rows[ROWS:]
     assert [float(row["label_share"]) for row in rows] == rated.percent.tolist()
     truth = measured(THIRDS, 2).label
     assert sum(truth == [row["label_label"] for row in rows]) > 0.93 * ROWS

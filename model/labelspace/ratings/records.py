@@ -33,6 +33,18 @@ class Population(Record):
         return self.sd > 0.08
 
 
+class Pairs(Record):
+    """Rows that have both a rating and a label of `taxonomy`."""
+
+    attribute: str
+    rating: str
+    taxonomy: str
+    labels: list[str]
+    values: list[float]
+    # The scores that their samples gave, if they are unrated rows of the taxonomy, picked by lot.
+    expected: list[float] = Field(default=[])
+
+
 class Rating(Record):
     """Where no sample is at hand, it is `weights @ coordinates + offset`, in its own units."""
 
@@ -44,6 +56,7 @@ class Rating(Record):
     rmse: float  # leave-one-out
     ceiling: float | None = None  # the highest r that its raters' disagreement allows
     span: Band = Band(low=None, high=None)  # of the ratings that were seen, or as declared
+    declared: bool = False
     step: float = 0.0  # between two ratings, if they come in steps
     conversions: dict[str, Conversion] = Field(default={})  # by taxonomy
     populations: dict[str, Population] = Field(default={})  # by taxonomy

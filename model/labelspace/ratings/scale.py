@@ -17,6 +17,7 @@ class Scale:
         self._knots = np.array(fine.knots if fine else [[0, 1], rating.offset + np.r_[0, spread]])
         self._kernel = Kernel(*np.array(fine.scaling)) if fine and fine.scaling else None
         self._landmarks = np.array(fine.landmarks if fine else [])
+        self.sd = fine.sd if fine else rating.rmse / spread  # of a score's error
         self._weights = np.array(fine.weights if fine else [])
 
     def score(self, values: Floats) -> Floats:

@@ -21,7 +21,7 @@ from labelspace.modalities.inputs import (
     TOKENIZER_FILE,
     Inputs,
 )
-from labelspace.ratings.records import Rating
+from labelspace.ratings.records import Pairs, Rating
 from labelspace.translation.records import Translation
 
 FORMAT_VERSION = 3
@@ -81,11 +81,12 @@ class Calibration(Record):
     kind: Literal["calibration"] = "calibration"
     attribute: str
     ratings: list[Rating]
+    pairs: list[Pairs] = []
     warnings: list[str] = []
 
 
 class Answer(Record):
-    """The label that a person gave one row, in a review's target taxonomy."""
+    """The label that a person gave one row in a review's target taxonomy, or the rating."""
 
     dataset: str
     taxonomy: str  # of the row's own labels
@@ -95,11 +96,13 @@ class Answer(Record):
     fingerprint: str  # of its sample
     attribute: str
     label: str | None  # None says that the target has no label for it
+    value: float | None = None  # of a rating
     random: bool  # it was picked at random, and so measures the error
 
 
 class Measured(Record):
-    """The share of randomly picked rows that a merge gets right, with its 95% interval."""
+    """The share of randomly picked rows that a merge gets right, with its 95% interval.
+    A rating is right if it lies in its row's 90% interval."""
 
     attribute: str
     rows: int
@@ -108,15 +111,19 @@ class Measured(Record):
     accuracy: float  # each row judged by what the other answers taught
     low: float
     high: float
+    error: float | None = None  # of a rating: the mean absolute one
+    error_before: float | None = None
 
 
 class Review(Record):
-    """`translations` and `measured` rest on all the answers so far, into this taxonomy."""
+    """All but `answers` rest on all the answers so far into `to`: a taxonomy, or a rating, which
+    is named as `attribute.rating`."""
 
     kind: Literal["review"] = "review"
     to: str
     answers: list[Answer]
     translations: list[Translation]
+    pairs: list[Pairs] = []
     measured: list[Measured]
     warnings: list[str] = []
 

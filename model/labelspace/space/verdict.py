@@ -86,6 +86,14 @@ def _measured(to: str, found: Measured) -> tuple[Grade, str]:
         f"{to}, {found.attribute}: a review found {found.accuracy:.0%} of {found.rows} random rows "
         f"right ({found.low:.0%} to {found.high:.0%})"
     )
+    if found.error is not None:
+        figures = (
+            f"{to}: a review found a mean error of {found.error:.3g} on {found.rows} random rows, "
+            f"and {found.accuracy:.0%} of them inside their 90% intervals"
+        )
+        if found.high < (found.expected or 0):
+            return "weak", f"{figures}. Review more rows, or fit again with some of them rated."
+        return "good", f"{figures}."
     if found.expected is not None and found.high < found.expected:
         grade: Grade = "do-not-use" if found.high < _MOSTLY_WRONG else "weak"
         advice = "Read the crosswalk, and write rules or review more rows."

@@ -35,7 +35,7 @@ class Calibration(Schema):
 
 
 class Answer(Schema):
-    """The label that a person gave one row, in a review's target taxonomy."""
+    """The label that a person gave one row in a review's target taxonomy, or the rating."""
 
     dataset: str
     taxonomy: str
@@ -45,11 +45,13 @@ class Answer(Schema):
     fingerprint: str
     attribute: str
     label: str | None
+    value: float | None = None
     random: bool
 
 
 class Measured(Schema):
-    """The share of randomly picked rows that a merge gets right, with its 95% interval."""
+    """The share of randomly picked rows that a merge gets right, with its 95% interval.
+    A rating is right if it lies in its row's 90% interval, and `error` is its mean absolute one."""
 
     attribute: str
     rows: int
@@ -58,10 +60,12 @@ class Measured(Schema):
     accuracy: float
     low: float
     high: float
+    error: float | None = None
+    error_before: float | None = None
 
 
 class Review(Schema):
-    """`translations` and `measured` rest on all the answers so far, into this taxonomy."""
+    """`translations` and `measured` rest on all the answers so far, into `to`."""
 
     kind: Literal["review"] = "review"
     to: str

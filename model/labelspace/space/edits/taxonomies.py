@@ -33,7 +33,8 @@ def removal(space: FrozenSpace, name: str) -> Edit:
         kept = [t for t in entry.translations if name not in (t.score.source, t.score.target)]
         if isinstance(entry, Review):
             answers = [each for each in entry.answers if name not in (each.taxonomy, entry.to)]
-            changes = {"answers": answers, "translations": kept}
+            pairs = [each for each in entry.pairs if each.taxonomy != name]
+            changes = {"answers": answers, "translations": kept, "pairs": pairs}
             return entry.model_copy(update=changes) if answers else None
         return None if entry.name == name else entry.model_copy(update={"translations": kept})
 
@@ -76,8 +77,12 @@ def renaming(old: str, new: str) -> Edit:
                 else each
                 for each in entry.answers
             ]
-            translations = list(map(translation, entry.translations))
-            renamed = {"to": name(entry.to), "answers": answers, "translations": translations}
+            renamed = {
+                "to": name(entry.to),
+                "answers": answers,
+                "translations": list(map(translation, entry.translations)),
+                "pairs": [p.model_copy(update={"taxonomy": name(p.taxonomy)}) for p in entry.pairs],
+            }
             return entry.model_copy(update=renamed)
         changes = {
             "name": name(entry.name),

@@ -15,7 +15,7 @@ from labelspace.labels.records import Band
 from labelspace.labels.sides import Sampled
 from labelspace.progress import Progress
 from labelspace.ratings.fitting import TELLING, ceiling, conversion, fit_rating, population
-from labelspace.ratings.records import Conversion, Rating
+from labelspace.ratings.records import Conversion, Pairs, Rating
 from labelspace.regression.kernel import Kernel
 from labelspace.space.extend.examples import Projected, project_examples
 from labelspace.space.loaded import FrozenSpace
@@ -24,6 +24,7 @@ from labelspace.space.members import Member
 from labelspace.space.translate.tables import side_of
 
 _LEAST_ROWS, _MOST_ROWS = 3, 30_000  # of one dataset
+_MOST_PAIRS = 1000
 _ALIKE = 0.5  # of a rating's sd: a conversion that moves it less is taken for none
 _TAKEN = re.compile(
     r"\d+(_sd)?|source|label|probability|probabilities|decided_by|original|allowed|estimate"
@@ -39,6 +40,7 @@ class _Rated:
     samples: Sampled
     raters: Floats  # (rows, raters)
     declared: tuple[float, float] | None
+    labels: list[tuple[str, ...]]  # each row's, if the dataset has any
 
     @property
     def values(self) -> Floats:
@@ -58,6 +60,11 @@ def calibrate(
     if not columns:
         raise InputError("No ratings were named. Name at least one numeric column.")
     columns = [find_column(column, dataset.schema, "The rated data") for column in columns]
+    for name in (c for c in columns for each in space.reviews if each.to == f"{attribute}.{c}"):
+        raise InputError(
+            f"A review has given rows their {name!r}, in the units that it has now. To calibrate "
+            "anew, give the column another name."
+        )
     dataset = dataset.rated({attribute: {column: column for column in columns}})
     projected = project_examples(space, "ratings", dataset)
     found = _calibration(space, attribute, [(Member("ratings", "", dataset), projected)])
@@ -97,8 +104,9 @@ def _calibration(
             if skipped := int(rows.usable.sum()) - len(rated):
                 warnings.append(f"{skipped:,} rows have no number in {name!r}, and were skipped.")
             rated = rated[np.argsort(rows.prints[rated], kind="stable")[:_MOST_ROWS]]
-            declared = member.dataset.scale(name)
-            own = _Rated(member, samples.take(rated), raters[rated], declared)
+            declared, labels = member.dataset.scale(name), rows.labels.get(attribute)
+            labels = [labels[at] for at in rated] if labels else []
+            own = _Rated(member, samples.take(rated), raters[rated], declared, labels)
             by_name.setdefault(name, []).append(own)
     ratings = [_rating(space, attribute, name, own, warnings) for name, own in by_name.items()]
     warnings += [
@@ -107,7 +115,26 @@ def _calibration(
         for each in ratings
         if each.r < TELLING
     ]
-    return Calibration(attribute=attribute, ratings=ratings, warnings=warnings)
+    pairs = [
+        _pairs(space, attribute, name, each)
+        for name, own in by_name.items()
+        for each in own
+        if each.labels
+    ]
+    return Calibration(attribute=attribute, ratings=ratings, pairs=pairs, warnings=warnings)
+
+
+def _pairs(space: FrozenSpace, attribute: str, name: str, rows: _Rated) -> Pairs:
+    taxonomy, values = rows.member.taxonomy, rows.values.tolist()
+    layer = space.gaussians(taxonomy, attribute)
+    found = [
+        (layer.names[code], value)
+        for labels, value in zip(rows.labels, values, strict=True)
+        for code in map(layer.find, labels)
+        if code is not None
+    ][:_MOST_PAIRS]
+    labels, values = [label for label, _ in found], [value for _, value in found]
+    return Pairs(attribute=attribute, rating=name, taxonomy=taxonomy, labels=labels, values=values)
 
 
 def require_varied(name: str, dataset: str, values: Floats) -> None:
@@ -151,7 +178,7 @@ def _rating(
         if kernel and side.samples.values is not None
     }
     found = {"conversions": conversions, "populations": populations, "span": span, "ceiling": top}
-    return rating.model_copy(update=found)
+    return rating.model_copy(update=found | {"declared": bool(first.declared)})
 
 
 def _linked(rating: Rating, first: _Rated, other: _Rated) -> tuple[Conversion, str] | None:

@@ -1,6 +1,6 @@
 """Which rows to ask a person about: those that would teach the most, and some at random."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +12,17 @@ from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.members import Member
+from labelspace.space.review.rated import label_chances, rating_estimates
 from labelspace.space.review.rows import Labelled, Row, gather
 from labelspace.space.review.sheet import KEY_PREFIX, SCHEMA, no_label
+from labelspace.space.review.target import Target, find_target
 from labelspace.space.translate.answers import in_force
 from labelspace.space.translate.tables import joint_table
 from labelspace.translation.revising import alternatives
 
 _RANDOM_SHARE, _FEWEST_RANDOM = 0.3, 10
 _DRAWS = 24
+_RATED_WORTH = 0.03  # about what a typical labelled row would teach
 _CANDIDATES = 4  # labels that a row is shown with
 
 
@@ -27,8 +30,10 @@ _CANDIDATES = 4  # labels that a row is shown with
 class _Question:
     row: Row
     attribute: str
-    original: list[str]
-    candidates: list[tuple[str, float]]
+    original: str
+    suggested: str
+    probability: float
+    alternatives: str
     worth: float
 
 
@@ -47,23 +52,26 @@ def choose(
         raise InputError(f"Cannot review {count} rows. Ask for one or more.")
     if count > current_limits().batch_length:
         raise current_limits().exceeded("batch_length", f"The review has {count:,} rows")
-    answered = {(each.dataset, each.row, each.attribute) for each in in_force(space, to)}
+    target = find_target(space, to)
+    answered = {(each.dataset, each.row, each.attribute) for each in in_force(space, target.name)}
     rng = np.random.default_rng([seed, len(answered)])
-    others = [member for member in members if member.taxonomy != space.taxonomy(to).name]
+    others = [member for member in members if member.taxonomy != target.name]
+    found = gather(space, others, target.attributes, {}, rng, progress or silent)
     questions = [
         each
-        for labelled in gather(space, others, to, {}, rng, progress or silent).values()
-        for each in _questions(space, labelled, to, rng)
+        for rows in found.values()
+        for each in _questions(space, rows, target, rng)
         if each.row.split != "test"
         and (each.row.dataset, each.row.row, each.attribute) not in answered
     ]
     if not questions:
         raise InputError(
-            f"No row is left to review into {to!r}: each is in that taxonomy already, has an "
-            "answer, or is a test row. Name another taxonomy."
+            f"No row is left to review into {to!r}: each has that already, has an "
+            "answer, or is a test row. Name another taxonomy or rating."
         )
     count, weights = min(count, len(questions)), np.array([each.row.weight for each in questions])
     lots = max(round(random_share * count), min(_FEWEST_RANDOM, count // 2))
+    lots = count if target.rating else lots  # a rating's offset and spread need a fair sample
     # The random ones come from the rest, whose accuracy they are to measure.
     chosen = _by_worth(questions, rng)[: count - lots]
     weights[chosen] = 0
@@ -74,37 +82,51 @@ def choose(
 
 
 def _questions(
+    space: FrozenSpace, rows: Labelled, target: Target, rng: np.random.Generator
+) -> Iterator[_Question]:
+    attribute, to = rows.side.targets.attribute, target.name
+    if target.rating:
+        if not (rows := rows.take(np.isnan(rows.given[target.rating.name]))).rows:
+            return
+        found = rating_estimates(space, rows, target.rating.name)
+        for row, own, (middle, low, high) in zip(rows.rows, rows.originals(), found, strict=True):
+            yield _Question(row, attribute, own, f"{middle:g}", 0.9, f"{low:g} to {high:g}", 0)
+        return
+    labels, (labelled, rated) = space.gaussians(to, attribute).names, rows.parts()
+    names, parts = [*labels, no_label(labels)], []
+    if labelled.rows:
+        parts.append((labelled, *_worths(space, labelled, to, rng)))
+    if rated.rows:
+        # All are worth the same: those in doubt lie where the cuts were put, which may be wrong.
+        worths = np.full(len(rated.rows), _RATED_WORTH)
+        parts.append((rated, label_chances(space, rated, to), worths))
+    for part, outcomes, worths in parts:
+        ranked = np.argsort(-outcomes, axis=1)[:, :_CANDIDATES].tolist()
+        for row, own, shares, (top, *rest), worth in zip(
+            part.rows, part.originals(), outcomes, ranked, worths, strict=True
+        ):
+            others = "; ".join(names[at] for at in rest if shares[at] >= 0.01)
+            yield _Question(row, attribute, own, names[top], shares[top], others, worth)
+
+
+def _worths(
     space: FrozenSpace, labelled: Labelled, to: str, rng: np.random.Generator
-) -> list[_Question]:
+) -> tuple[Floats, Floats]:
+    """Each row's probabilities of its answers, and how much it would teach."""
     targets = labelled.side.targets
     table = joint_table(space, targets.attribute, targets.taxonomy, to)
     code, samples = targets.codes[:, 0], labelled.side.samples
-    ratios, names = (
-        table.target.ratios(samples),
-        [*table.target.names, no_label(table.target.names)],
-    )
+    ratios, outcomes = table.target.ratios(samples), len(table.target.names) + 1
     # What an answer says of the translation: the entropy of the mean, less the mean entropy.
-    mean, own = np.zeros((len(code), len(names))), np.zeros(len(code))
+    mean, own = np.zeros((len(code), outcomes)), np.zeros(len(code))
     for other in alternatives(table, _DRAWS, rng):
-        outcomes = other.outcomes(code, samples, ratios)
-        mean += outcomes / _DRAWS
-        own += _entropy(outcomes) / _DRAWS
-    worths, outcomes = _entropy(mean) - own, table.outcomes(code, samples, ratios)
+        drawn = other.outcomes(code, samples, ratios)
+        mean += drawn / _DRAWS
+        own += _entropy(drawn) / _DRAWS
+    worths = _entropy(mean) - own
     # A label with more rows has more that an answer can put right.
     worths *= np.sqrt(np.bincount(code)[code]) * ((targets.codes >= 0).sum(axis=1) == 1)
-    ranked = np.argsort(-outcomes, axis=1)[:, :_CANDIDATES]
-    return [
-        _Question(
-            row,
-            targets.attribute,
-            [targets.names[code] for code in dict.fromkeys(codes) if code >= 0],
-            [(names[at], shares[at]) for at in top if at == top[0] or shares[at] >= 0.01],
-            worth,
-        )
-        for row, codes, shares, top, worth in zip(
-            labelled.rows, targets.codes.tolist(), outcomes, ranked.tolist(), worths, strict=True
-        )
-    ]
+    return table.outcomes(code, samples, ratios), worths
 
 
 def _entropy(probabilities: Floats) -> Floats:
@@ -118,7 +140,7 @@ def _by_worth(questions: list[_Question], rng: np.random.Generator) -> list[int]
 
 
 def _cells(question: _Question, random: bool) -> dict[str, object]:
-    row, (label, probability) = question.row, question.candidates[0]
+    row = question.row
     return {
         "dataset": row.dataset,
         "id": row.id,
@@ -127,10 +149,10 @@ def _cells(question: _Question, random: bool) -> dict[str, object]:
         "row": row.row,
         "picked": "random" if random else "chosen",
         "attribute": question.attribute,
-        "original": "; ".join(question.original),
-        "suggested": label,
-        "probability": round(probability, 3),
-        "alternatives": "; ".join(name for name, _ in question.candidates[1:]),
+        "original": question.original,
+        "suggested": question.suggested,
+        "probability": round(question.probability, 3),
+        "alternatives": question.alternatives,
         "key": KEY_PREFIX + row.fingerprint,
         "answer": None,
     }

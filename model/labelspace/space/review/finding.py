@@ -1,16 +1,20 @@
 """The row and the label that each reply of a review means."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from labelspace.config.spelling import fold
 from labelspace.errors import InputError, suggest
+from labelspace.formats.numbers import decimal_mark, read_number
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.targets import LabelFinder
+from labelspace.ratings.records import Rating
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer
 from labelspace.space.members import Member
 from labelspace.space.review.sheet import KEY_PREFIX, NO_LABEL, Reply, no_label
+from labelspace.space.review.target import Target
 from labelspace.space.rows.relabelling import BATCH_ROWS
 from labelspace.space.translate.answers import print_of
 
@@ -18,13 +22,15 @@ Place = dict[str, Any]  # the fields of an `Answer` that say which row it is
 
 
 def as_answers(
-    space: FrozenSpace, members: Sequence[Member], to: str, replies: Sequence[Reply]
+    space: FrozenSpace, members: Sequence[Member], target: Target, replies: Sequence[Reply]
 ) -> list[Answer]:
+    to, attributes, rating = target.name, target.attributes, target.rating
     if not replies:
-        raise InputError(f"The review has no answers. Type a label of {to!r} under `answer`.")
-    attributes, answers = space.taxonomy(to).attributes, dict[tuple[str, int, str], Answer]()
-    find_attribute = LabelFinder(attributes)
-    others = {_plain(m.name): m for m in members if m.taxonomy not in (to, *space.unlabelled)}
+        raise InputError(f"The review has no answers. Type each row's {to!r} under `answer`.")
+    answers, find_attribute = dict[tuple[str, int, str], Answer](), LabelFinder(attributes)
+    typed = [reply.answer or "" for reply in replies]
+    decimal = decimal_mark(typed, "The review's answers") if rating else "."
+    others = {_plain(m.name): m for m in members if m.taxonomy != to}
     for name in dict.fromkeys(reply.dataset for reply in replies):
         if (member := others.get(_plain(name))) is None:
             raise InputError(
@@ -44,21 +50,23 @@ def as_answers(
                 raise InputError(
                     f"The answer for {where} names no `attribute`. {to!r} has several."
                 )
-            typed = reply.attribute or attributes[0]
-            at = find_attribute(typed)
-            layer = space.gaussians(to, typed if at is None else attributes[at])
+            if (at := find_attribute(reply.attribute or attributes[0])) is None:
+                raise InputError(
+                    f"The answer for {where} is about {reply.attribute!r}, which {to!r} lacks. "
+                    + suggest(reply.attribute or "", attributes)
+                )
+            attribute, said = attributes[at], reply.answer or ""
             answer = Answer(
                 dataset=member.name,
                 taxonomy=member.taxonomy,
-                attribute=layer.layer.attribute,
-                label=_label(layer, reply.answer or "", where, to),
+                attribute=attribute,
+                label=None if rating else _label(space.gaussians(to, attribute), said, where, to),
+                value=_value(rating, said, decimal, where) if rating else None,
                 random=reply.picked == "random",
                 **row,
             )
-            if (
-                answers.setdefault((member.name, answer.row, answer.attribute), answer).label
-                != answer.label
-            ):
+            first = answers.setdefault((member.name, answer.row, attribute), answer)
+            if (first.label, first.value) != (answer.label, answer.value):
                 raise InputError(f"The review gives {where} two answers. Keep one.")
     return list(answers.values())
 
@@ -74,6 +82,19 @@ def _label(layer: Gaussians, answer: str, where: str, to: str) -> str | None:
         f"{suggest(answer, layer.names)} Where none fits, answer {no_label(layer.names)}. "
         "Nothing was changed."
     )
+
+
+def _value(rating: Rating, answer: str, decimal: str, where: str) -> float:
+    """Where no scale was declared, it may lie as far outside the ratings as they are wide."""
+    value, (low, high) = read_number(answer.removeprefix("'"), decimal), rating.span.bounds
+    room = 0 if rating.declared else high - low
+    if not (math.isfinite(value) and low - room <= value <= high + room):
+        raise InputError(
+            f"The answer {answer!r}, for {where}, is no number on the scale of {rating.name!r}, "
+            f"which runs from {low:g} to {high:g}. Correct it, or leave it empty to skip the row. "
+            "Nothing was changed."
+        )
+    return value
 
 
 def _plain(cell: str) -> str:

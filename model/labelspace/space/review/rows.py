@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 
+from labelspace.arrays import Floats, Mask
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import Targets
 from labelspace.modalities import modality_named
@@ -15,6 +17,7 @@ from labelspace.space.members import Member
 from labelspace.space.reference import fingerprints
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabeller
 from labelspace.space.translate.answers import print_of
+from labelspace.space.translate.ratings import converted
 
 _SHOWN_NUMBERS = 32  # of a vector
 _MOST_ROWS = 5000  # of one dataset, at random
@@ -33,16 +36,41 @@ class Row:
 
 @dataclass(frozen=True)
 class Labelled:
-    """One taxonomy's rows that have a label for one attribute."""
+    """One taxonomy's rows that have a label or a rating, for one attribute."""
 
     side: Side
     rows: list[Row]
+    given: dict[str, Floats]  # every rating, with NaN where a row lacks it
+
+    def take(self, mask: Mask) -> "Labelled":
+        given = {name: values[mask] for name, values in self.given.items()}
+        return Labelled(self.side.take(mask), [*compress(self.rows, mask)], given)
+
+    def parts(self) -> tuple["Labelled", "Labelled"]:
+        """Those that have a label, and those that have only ratings."""
+        labelled = self.side.targets.labelled
+        return self.take(labelled), self.take(~labelled)
+
+    def originals(self) -> list[str]:
+        """Each row's labels and ratings, for a person to read."""
+        targets = self.side.targets
+        return [
+            "; ".join(
+                [targets.names[code] for code in dict.fromkeys(codes) if code >= 0]
+                + [
+                    f"{name} {own[at]:g}"
+                    for name, own in self.given.items()
+                    if np.isfinite(own[at])
+                ]
+            )
+            for at, codes in enumerate(targets.codes.tolist())
+        ]
 
 
 def gather(
     space: FrozenSpace,
     members: Sequence[Member],
-    to: str,
+    attributes: Collection[str],
     wanted: Mapping[str, Collection[int]],
     rng: np.random.Generator,
     progress: Progress,
@@ -50,10 +78,7 @@ def gather(
     """By taxonomy and attribute: a seeded part of the rows, and all that are `wanted`."""
     parts: dict[tuple[str, str], list[Labelled]] = {}
     for member in members:
-        relabeller, total = (
-            Relabeller(space, taxonomy=member.taxonomy, to=to),
-            member.dataset.count(),
-        )
+        relabeller, total = Relabeller(space, taxonomy=member.taxonomy), member.dataset.count()
         share, seen = min(1, _MOST_ROWS / max(total, 1)), 0
         for batch in space.aligned(member.dataset).batches(BATCH_ROWS):
             places = range(seen + 1, (seen := seen + len(batch)) + 1)
@@ -69,15 +94,20 @@ def gather(
             texts = map(_shown, modality_named(space.modality).merged_column(kept).to_pylist())
             shown = kept.lines, kept.ids, kept.splits, texts, map(print_of, kept.samples)
             rows = [Row(member.name, *each, 1 / share) for each in zip(*shown, strict=True)]
-            for attribute in kept.labels.keys() & space.taxonomy(to).attributes:
+            for attribute in {*kept.labels, *kept.ratings} & {*attributes}:
                 samples, _, codes = placed.attributes[attribute]
                 assert samples is not None
-                targets = space.gaussians(member.taxonomy, attribute).targets(
-                    member.taxonomy, codes
+                targets = Targets(member.taxonomy, attribute, [], codes)
+                if attribute in kept.labels:
+                    targets = space.gaussians(member.taxonomy, attribute).targets(
+                        member.taxonomy, codes
+                    )
+                given = dict.fromkeys(space.scales(attribute), np.full(len(kept), np.nan))
+                given |= converted(
+                    space, attribute, kept.ratings.get(attribute, {}), member.taxonomy
                 )
-                side = Side(targets, samples, fingerprints(kept.samples))
-                own = np.flatnonzero(side.targets.labelled)
-                found = Labelled(side.take(own), [rows[at] for at in own])
+                found = Labelled(Side(targets, samples, fingerprints(kept.samples)), rows, given)
+                found = found.take(np.any([targets.labelled, *map(np.isfinite, given.values())], 0))
                 parts.setdefault((member.taxonomy, attribute), []).append(found)
     joined = {key: _joined(each) for key, each in sorted(parts.items())}
     return {key: each for key, each in joined.items() if each.rows}
@@ -92,9 +122,11 @@ def _shown(sample: str | list[float]) -> str:
 
 def _joined(parts: list[Labelled]) -> Labelled:
     sides = [part.side for part in parts]
+    names = max((each.targets.names for each in sides), key=len)
     side = Side(
-        Targets.joined([each.targets for each in sides]),
+        replace(Targets.joined([each.targets for each in sides]), names=names),
         Sampled.joined([each.samples for each in sides]),
         np.concatenate([each.prints for each in sides]),
     )
-    return Labelled(side, [row for part in parts for row in part.rows])
+    given = {name: np.concatenate([each.given[name] for each in parts]) for name in parts[0].given}
+    return Labelled(side, [row for part in parts for row in part.rows], given)

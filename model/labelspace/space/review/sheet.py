@@ -36,7 +36,9 @@ class Reply(BaseModel):
     picked: Literal["chosen", "random"] | None = None
     attribute: Text | None = Field(default=None, description="If the target has several")
     key: Text | None = Field(default=None, description="Stands for its sample, in any version")
-    answer: Text | None = Field(default=None, description=f"A label, `{NO_LABEL}`, or null to skip")
+    answer: Text | None = Field(
+        default=None, description=f"A label, `{NO_LABEL}`, a rating's number, or null to skip"
+    )
 
 
 def no_label(names: Sequence[str]) -> str:

@@ -119,7 +119,7 @@ class Relabeller:
             for attribute in (space.taxonomy(self.to).attributes if self.to is not None else ())
             if self.to is not None
         }
-        self._answers = Answers(space, taxonomy, self.to)
+        self._answers = Answers(space, self._rater, self.to)
         self._units = {attribute: space.units(attribute) for attribute in space.axes}
 
     def classes(self) -> dict[str, list[str]]:
@@ -171,6 +171,7 @@ class Relabeller:
             given = converted(
                 space, attribute, placed.batch.ratings.get(attribute, {}), self._rater
             )
+            given = self._answers.with_ratings(attribute, placed.batch, given)
             if translator := self._translators.get(attribute):
                 if given and samples:
                     by_ratings = label_ratios(space, attribute, self.to or "", samples, given)

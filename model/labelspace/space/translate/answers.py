@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from labelspace.arrays import Mask
+from labelspace.arrays import Floats, Mask
 from labelspace.data.batch import Batch
 from labelspace.modalities.fingerprints import fingerprint
 from labelspace.space.loaded import FrozenSpace
@@ -17,19 +17,29 @@ def in_force(space: FrozenSpace, to: str | None) -> list[Answer]:
     return list({(each.dataset, each.row, each.attribute): each for each in every}.values())
 
 
+def rating_targets(space: FrozenSpace) -> dict[str, tuple[str, str]]:
+    """Each rating's attribute and name, by what a review calls it."""
+    return {f"{a}.{name}": (a, name) for a in space.axes for name in space.scales(a)}
+
+
 def print_of(sample: Any) -> str:
     return fingerprint(sample).hex()
 
 
 class Answers:
-    """For each answered row, the labels of `to` that agree. A union also obeys the answers that
-    were given in the taxonomies that it joins.
+    """For each answered row, its ratings and the labels of `to` that agree. A union also obeys the
+    answers that were given in the taxonomies that it joins.
 
     A row is known again by its id and its sample, in whichever file it comes.
     """
 
     def __init__(self, space: FrozenSpace, taxonomy: str | None, to: str | None) -> None:
         self._agreeing: dict[tuple[str, str], dict[str, Mask]] = {}
+        self._ratings = {
+            target: {(a.id, a.fingerprint): a.value for a in answers if a.taxonomy == taxonomy}
+            for name, target in rating_targets(space).items()
+            if (answers := in_force(space, name))
+        }
         for attribute in space.taxonomy(to).attributes if to else ():
             target = space.taxonomy(to or "")
             members = target.members(attribute) if target.origin == "union" else {}
@@ -53,6 +63,18 @@ class Answers:
             if known and (own := print_of(batch.samples[row])) in known:
                 found[row] = known[own]
         return found
+
+    def with_ratings(
+        self, attribute: str, batch: Batch, given: dict[str, Floats]
+    ) -> dict[str, Floats]:
+        """`given`, with the answers in its gaps."""
+        for (own, name), known in self._ratings.items():
+            if own == attribute and known and batch.samples is not None:
+                keys = zip(batch.ids, map(print_of, batch.samples), strict=True)
+                answered = np.array([*map(known.get, keys)], float)
+                values = given.get(name, answered)
+                given = given | {name: np.where(np.isnan(values), answered, values)}
+        return given
 
 
 def overruled_warning(rows: int) -> str:

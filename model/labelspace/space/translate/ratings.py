@@ -4,11 +4,13 @@ import numpy as np
 
 from labelspace.arrays import Codes, Floats
 from labelspace.data.rating_columns import raters_mean
+from labelspace.labels.names import grade, is_worded, words
 from labelspace.labels.records import Record
 from labelspace.labels.sides import Sampled
 from labelspace.ratings.labels import RatedLabels
-from labelspace.ratings.records import Conversion
+from labelspace.ratings.records import Conversion, Pairs
 from labelspace.space.loaded import FrozenSpace
+from labelspace.space.manifest import Calibration, Review
 from labelspace.space.translate.tables import side_of
 
 _SHOWN_ROWS = 1500
@@ -25,8 +27,36 @@ class Distribution(Record):
 def rated_labels(space: FrozenSpace, attribute: str, name: str, taxonomy: str) -> RatedLabels:
     if (key := (attribute, name, taxonomy)) not in space.rated:
         layer, side = space.gaussians(taxonomy, attribute), side_of(space, attribute, taxonomy)
-        space.rated[key] = RatedLabels.of(space.scales(attribute)[name], layer, side)
+        named = _named(space, attribute, name, layer.names)
+        labels = RatedLabels.of(space.scales(attribute)[name], layer, side, named)
+        space.rated[key] = labels.revised(layer.names, _pairs(space, key))
     return space.rated[key]
+
+
+def _named(space: FrozenSpace, attribute: str, name: str, labels: list[str]) -> Floats:
+    """Where each label's name puts it, in sds of the names. A text space reads a name as a sample.
+    Elsewhere a word such as `poor` counts, if there is only one rating that it can be about."""
+    found, scales = np.full(len(labels), np.nan), space.scales(attribute)
+    if space.manifest.use_names and space.embed_names and any(map(is_worded, labels)):
+        samples = space.encode([" ".join(words(each)) or "?" for each in labels]).samples[attribute]
+        found = np.where([*map(is_worded, labels)], scales[name].predict(samples)[0], np.nan)
+    elif space.manifest.use_names and len(scales) == 1:
+        found = np.array([*map(grade, labels)], float)
+    if len(known := found[np.isfinite(found)]):
+        found = (found - known.mean()) / (known.std() + 1e-9)
+    return np.asarray(np.nan_to_num(found))
+
+
+def _pairs(space: FrozenSpace, key: tuple[str, str, str]) -> list[Pairs]:
+    """Those of the rating's last calibration, and of the last review into each target since."""
+    found: dict[str | None, list[Pairs]] = {}
+    for each in (*space.manifest.ratings, *space.manifest.additions):
+        if isinstance(each, Review):
+            found[each.to] = each.pairs
+        elif isinstance(each, Calibration):
+            own = [(each.attribute, rating.name) for rating in each.ratings]
+            found = {None: each.pairs} if key[:2] in own else found
+    return [p for own in found.values() for p in own if (p.attribute, p.rating, p.taxonomy) == key]
 
 
 def converted(

@@ -12,11 +12,14 @@ from labelspace_service.cli.flags import Seed, SpaceName
 from labelspace_service.cli.scores import show_translations
 from labelspace_service.cli.terminal import progress_bars, say, show_next, warn
 from labelspace_service.operations.edits import reviews
+from labelspace_service.schemas.additions import Measured
 
 
 def review(
     space: SpaceName,
-    to: Annotated[str, typer.Option(metavar="TAXONOMY", help="Whose labels the answers are.")],
+    to: Annotated[
+        str, typer.Option(metavar="NAME", help="The taxonomy or the rating to answer in.")
+    ],
     rows: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many rows to ask about.")
     ] = 100,
@@ -40,19 +43,20 @@ def review(
 
 
 def _ask(space: str, to: str, rows: int, seed: int, output: Path) -> Reply:
-
     with progress_bars() as progress:
         asking = reviews.Asking(to=to, rows=rows, seed=seed)
         sheet = reviews.write_sheet(open_store(), space, asking, output, progress)
     random = sum(row.picked == "random" for row in sheet.rows)
-
     none = " or ".join(dict.fromkeys(sheet.none.values()))
+    wanted = f"label in {to!r}, or {none} if it has none there" if none else sheet.to
+    if sheet.scale and None not in sheet.scale:
+        wanted += ", as a number. Its scale runs from {:g} to {:g}".format(*sheet.scale)
 
     def show() -> None:
         say(
             f"Wrote {len(sheet.rows):,} rows to {output}; {random:,} of them were picked at random."
         )
-        say(f"Under `answer`, type each row's label in {to!r}, or {none} if it has none there.")
+        say(f"Under `answer`, type each row's {wanted}.")
         show_next(["review", f"{sheet.space}@{sheet.version}", "--to", to, "--apply", str(output)])
 
     counts = {"output": str(output), "rows": len(sheet.rows), "random": random}
@@ -60,7 +64,6 @@ def _ask(space: str, to: str, rows: int, seed: int, output: Path) -> Reply:
 
 
 def _apply(space: str, to: str, path: Path, encoding: str | None) -> Reply:
-
     with progress_bars() as progress:
         done = reviews.apply(open_store(), space, to, read_sheet(path, encoding), progress)
 
@@ -70,12 +73,22 @@ def _apply(space: str, to: str, path: Path, encoding: str | None) -> Reply:
             f"now at revision {done.revision}."
         )
         for each in done.measured:
-            say(
-                f"{each.attribute}: {each.accuracy:.0%} of {each.rows:,} random rows are right "
-                f"(95% interval {each.low:.0%} to {each.high:.0%}). "
-                f"With no review, {each.before:.0%} were."
-            )
+            say(_in_words(done.to, each))
         show_translations(done.translations)
         warn(done.warnings)
 
     return Reply(done, show)
+
+
+def _in_words(to: str, found: Measured) -> str:
+    if found.error is not None:
+        return (
+            f"{to}: {found.rows:,} random rows are off by {found.error:.3g} on average, and "
+            f"{found.accuracy:.0%} lie inside their 90% intervals. With no review, those figures "
+            f"were {found.error_before:.3g} and {found.before:.0%}."
+        )
+    return (
+        f"{found.attribute}: {found.accuracy:.0%} of {found.rows:,} random rows are right "
+        f"(95% interval {found.low:.0%} to {found.high:.0%}). "
+        f"With no review, {found.before:.0%} were."
+    )

@@ -14,6 +14,7 @@ from labelspace.progress import Progress, silent
 from labelspace.space.review.applying import apply_answers
 from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import SCHEMA, Reply, no_label
+from labelspace.space.review.target import find_target
 from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.overwriting import check_outputs
@@ -23,7 +24,7 @@ from labelspace_service.store.store import Store
 
 
 class Asking(Document):
-    to: Text = Field(description="The taxonomy that the answers are labels of")
+    to: Text = Field(description="The taxonomy that the answers are labels of, or their rating")
     rows: int = Field(default=100, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
 
@@ -51,6 +52,7 @@ class Question(Reply):
 class Sheet(_Pinned):
     labels: dict[str, list[str]] = Field(description="By attribute, the answers that can be given")
     none: dict[str, str] = Field(description="By attribute, the answer that no label fits")
+    scale: tuple[float | None, float | None] | None = Field(description="Of a rating")
     rows: list[Question]
 
 
@@ -62,16 +64,17 @@ class Reviewed(_Pinned):
 
 
 def ask(store: Store, reference: str, asking: Asking, progress: Progress = silent) -> Sheet:
-
     stored = spaces.open_space(store, reference)
     space, members = stored.space, open_members(store, stored)
     table = choose(space, members, asking.to, asking.rows, seed=asking.seed, progress=progress)
-    layers = space.taxonomy(asking.to).layers
+    target = find_target(space, asking.to)
+    layers = [] if target.rating else space.taxonomy(asking.to).layers
     return Sheet(
         space=space.name,
         version=space.version,
         revision=space.revision,
-        to=asking.to,
+        to=target.name,
+        scale=target.rating and (target.rating.span.low, target.rating.span.high),
         labels={layer.attribute: [label.name for label in layer.labels] for layer in layers},
         none={each.attribute: no_label([label.name for label in each.labels]) for each in layers},
         rows=table.to_pylist(),
@@ -92,7 +95,6 @@ def write_sheet(
 def apply(
     store: Store, reference: str, to: str, replies: Sequence[Reply], progress: Progress = silent
 ) -> Reviewed:
-
     stored = spaces.open_space(store, reference)
     space = stored.space
     review = apply_answers(space, open_members(store, stored), to, replies, progress)
@@ -110,7 +112,7 @@ def apply(
         space=space.name,
         version=space.version,
         revision=revision,
-        to=to,
+        to=review.to,
         answers=len(review.answers),
         measured=list(map(Measured.model_validate, review.measured)),
         translations=list(map(TranslationScore.model_validate, scores)),

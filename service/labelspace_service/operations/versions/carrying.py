@@ -95,7 +95,8 @@ class Carrier:
             review, gone = carry_answers(space, self._merged, entry, self.progress)
             if gone:
                 self.lost.append(f"{len(gone):,} of the answers in the {title(entry)}")
-                listed = "; ".join(f"{a.dataset} id {a.id}: {a.label or NO_LABEL}" for a in gone)
+                said = (a.label or NO_LABEL if a.value is None else a.value for a in gone)
+                listed = "; ".join(map("{0.dataset} id {0.id}: {1}".format, gone, said))
                 self.reasons.append(f"The sample or the label of these answers is gone. {listed}")
             return space.with_addition(review) if review else space
         if isinstance(entry, Calibration):

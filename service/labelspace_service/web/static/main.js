@@ -10,7 +10,7 @@ import { decoderView } from "./decoder.js";
 import { empty, field, fill, form, h, load, note, select } from "./dom.js";
 import { manageView } from "./manage/view.js";
 import { mapView } from "./map/view.js";
-import { calibrations, ratingsView } from "./ratings.js";
+import { ratingsView } from "./ratings.js";
 import { reviewView } from "./review/view.js";
 import { Space } from "./space.js";
 import { verdictView } from "./verdict.js";
@@ -31,7 +31,7 @@ const viewsOf = (space) => [
   space.decodes
     ? { id: "axes", title: space.manifest.gallery ? "Axes" : "Decoder", make: decoderView }
     : { id: "axes", title: "Axes", make: axesView },
-  ...(calibrations(space).length ? [{ id: "ratings", title: "Ratings", make: ratingsView }] : []),
+  ...(space.calibrations.length ? [{ id: "ratings", title: "Ratings", make: ratingsView }] : []),
   { id: "data", title: "Data", make: dataView },
   { id: "verdict", title: "Verdict", make: verdictView },
   { id: "review", title: "Review", make: reviewView },

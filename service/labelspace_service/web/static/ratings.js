@@ -6,13 +6,8 @@ import { badge } from "./space.js";
 
 const PLOTTED = 60;
 
-export const calibrations = ({ manifest }) => [
-  ...manifest.ratings,
-  ...manifest.additions.filter((each) => each.kind === "calibration"),
-];
-
 export async function ratingsView(space) {
-  const attributes = new Set(calibrations(space).map((each) => each.attribute));
+  const attributes = new Set(space.calibrations.map((each) => each.attribute));
   const sections = await Promise.all([...attributes].map((each) => section(space, each)));
   return h("div", { class: "column" }, sections);
 }

@@ -67,11 +67,24 @@ export class Space {
     return this.mappings.filter((each) => each.origin !== "relabelling");
   }
 
-  /** The taxonomies that some dataset's rows can be translated into. */
+  get calibrations() {
+    const { ratings, additions } = this.manifest;
+    return [...ratings, ...additions.filter((each) => each.kind === "calibration")];
+  }
+
+  /** The taxonomies that some dataset's rows can be translated into, and the ratings they lack. */
   get reviewable() {
     const sources = this.members.map((each) => this.taxonomy(each.taxonomy));
-    const shares = (a, b) => a !== b && a?.layers.some((layer) => b.layer(layer.attribute));
-    return this.taxonomies.filter((target) => sources.some((source) => shares(source, target)));
+    const isRated = (target) => this.manifest.ratings.some((each) => target.layer(each.attribute));
+    const shares = (a, b) =>
+      a ? a !== b && a.layers.some((layer) => b.layer(layer.attribute)) : isRated(b);
+    const ratings = this.calibrations
+      .filter(({ attribute }) => sources.some((source) => source?.layer(attribute)))
+      .flatMap(({ attribute, ratings }) => ratings.map(({ name }) => `${attribute}.${name}`));
+    return [
+      ...this.taxonomies.filter((target) => sources.some((source) => shares(source, target))),
+      ...[...new Set(ratings)].map((name) => ({ name, layers: [] })),
+    ];
   }
 
   taxonomy(name) {

@@ -4,10 +4,17 @@ import { counted, h, note, percent } from "../dom.js";
 
 const SHOWN = 8; // of the latest measurements
 
-export const inFigures = ({ accuracy, low, high, rows }) => [
-  h("strong", {}, `${percent(accuracy)} right`),
+const right = (share, error) =>
+  error === null
+    ? `${percent(share)} right`
+    : `off by ${+error.toPrecision(3)} on average, and ${percent(share)} inside their intervals`;
+
+export const inFigures = ({ accuracy, error, low, high, rows }) => [
+  h("strong", {}, right(accuracy, error)),
   ` (95% interval ${percent(low)} to ${percent(high)}), on ${counted(rows, "random row")}.`,
 ];
+
+const before = (measured) => right(measured.before, measured.error_before);
 
 export function accuracy(space, to) {
   const reviews = space.manifest.additions.filter((e) => e.kind === "review" && e.to === to);
@@ -22,7 +29,7 @@ export function accuracy(space, to) {
     .groups(measured, (each) => each.attribute)
     .map(([attribute, steps]) => [
       h("p", { class: "measured" }, `${attribute}: `, inFigures(steps.at(-1))),
-      note(`Without your answers, ${percent(steps.at(-1).before)} of those rows were right.`),
+      note(`Without your answers, those rows were ${before(steps.at(-1))}.`),
       h("ol", { class: "intervals", "aria-label": "So far" }, steps.slice(-SHOWN).map(interval)),
     ]);
 }

@@ -24,7 +24,7 @@ export function sampleOf(space, question) {
   if (space.kind.file) load(shown, "Fetching the sample", () => fileOf(space, question));
   else shown.append(h("blockquote", { dir: "auto", tabindex: 0 }, written(space, sample)));
   const origin = [dataset, split, `id ${id}`].filter(Boolean).join(", ");
-  return [shown, note(`${origin}. Its own label: `, h("strong", {}, h("bdi", {}, original)))];
+  return [shown, note(`${origin}. It has: `, h("strong", {}, h("bdi", {}, original)))];
 }
 
 async function fileOf(space, { dataset, split, id, row, sample }) {

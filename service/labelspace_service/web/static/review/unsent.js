@@ -80,13 +80,13 @@ export class Unsent {
 
   add(to, question, answer) {
     const { sample, original, suggested, probability, alternatives, ...row } = question;
-    const { reference, summary, members } = this.#space;
+    const { reference, summary, members, reviewable } = this.#space;
     this.remove(
       this.into(to).filter((each) => !each.isEarlier && rowKey(each.reply) === rowKey(row)),
     );
     const name = PREFIX + JSON.stringify([reference, summary.created_at, to]);
     const source = members.find((each) => each.name === row.dataset)?.dataset;
-    const labels = signature(this.#space.taxonomy(to));
+    const labels = signature(reviewable.find((each) => each.name === to));
     keep(name, [...read(name), { ...row, answer, source, labels }]);
   }
 
@@ -102,8 +102,8 @@ export class Unsent {
   }
 }
 
-/** A number that stands for a taxonomy's labels. */
-function signature({ layers }) {
-  const names = layers.flatMap(({ labels }) => labels.map((label) => label.name)).join("\n");
+/** A number that stands for a taxonomy's labels, or for a rating. */
+function signature({ name, layers }) {
+  const names = layers.flatMap(({ labels }) => labels.map((each) => each.name)).join("\n") || name;
   return [...names].reduce((hash, letter) => (Math.imul(hash, 31) + letter.codePointAt(0)) | 0, 0);
 }

@@ -34,15 +34,15 @@ export function reviewView(space, signal) {
   const own = unsent.into(to).filter((each) => !each.isEarlier);
   const given = new Map(own.map(({ reply }) => [rowKey(reply), reply.answer]));
   const isMember = (row) => space.members.some(({ name }) => name === row.dataset);
-  let { rows = [], none, at = 0, seed = 0 } = round;
+  let { rows = [], none, scale, at = 0, seed = 0 } = round;
   let sending = null;
   const keepRound = () =>
-    ifAllowed(() => sessionStorage.setItem(roundName, JSON.stringify({ rows, none, at, seed })));
+    ifAllowed(() => sessionStorage.setItem(roundName, JSON.stringify({ rows, none, scale, at, seed })));
 
   async function nextRound() {
     await load(card, "Choosing rows", async () => {
       const query = { to, rows: ROUND, seed };
-      ({ rows, none } = await request(`${space.path}/review`, { query }));
+      ({ rows, none, scale } = await request(`${space.path}/review`, { query }));
       at = rows.findLastIndex((each) => given.has(rowKey(each))) + 1;
       keepRound();
       return content();
@@ -50,7 +50,8 @@ export function reviewView(space, signal) {
     focus();
   }
 
-  const focus = () => (card.querySelector("form button") ?? card).focus({ preventScroll: true });
+  const focus = () =>
+    (card.querySelector("form input, form button") ?? card).focus({ preventScroll: true });
 
   function move(step) {
     at += step;
@@ -76,13 +77,18 @@ export function reviewView(space, signal) {
       ];
     }
     const question = rows[at];
-    const { keyed: labels, others } = candidates(space, to, question);
     const before = given.get(rowKey(question));
+    const skip = keyed("S", "Skip", () => move(1));
+    const heading = [
+      h("h2", { "aria-live": "polite" }, `Row ${at + 1} of ${rows.length}`),
+      sampleOf(space, question),
+    ];
+    if (scale) return [heading, number(to, scale, before, answer, skip, back)];
+    const { keyed: labels, others } = candidates(space, to, question);
     const choice = (key, label, text = label) =>
       keyed(key, text, () => answer(label), { "aria-pressed": String(label === before) });
     return [
-      h("h2", { "aria-live": "polite" }, `Row ${at + 1} of ${rows.length}`),
-      sampleOf(space, question),
+      heading,
       h("h3", {}, `Which ${question.attribute} does it have in ${to}?`),
       h(
         "div",
@@ -94,7 +100,7 @@ export function reviewView(space, signal) {
         "div",
         { class: "row answers" },
         choice("N", none[question.attribute], "None fits"),
-        keyed("S", "Skip", () => move(1)),
+        skip,
         back,
       ),
     ];
@@ -205,6 +211,16 @@ const keyed = (key, text, act, attributes) =>
     (event) => event.detail < 2 && act(),
     { "aria-keyshortcuts": key, ...attributes },
   );
+
+/** A rating. Enter gives it. */
+function number(to, [low, high], value, answer, ...buttons) {
+  const input = h("input", { type: "number", step: "any", required: true, value });
+  const name = low === null ? to : `${to}, from ${+low.toPrecision(4)} to ${+high.toPrecision(4)}`;
+  return form(
+    () => answer(input.value),
+    h("div", { class: "row answers" }, field(name, input), h("button", {}, "Answer"), buttons),
+  );
+}
 
 /** With a button, since arrow keys change a closed list's choice at each step. */
 function another(labels, before, answer) {
