@@ -39,6 +39,14 @@ def softmax(logits: Floats) -> Floats:
     return normalised(np.exp(logits - logits.max(axis=-1, keepdims=True)))
 
 
+def principal(rows: Floats, most: int) -> Floats:
+    """(numbers, at most `most`): the directions in which `rows` are longest, from the smaller of
+    their two Gram matrices."""
+    if len(rows) < rows.shape[1]:
+        return np.asarray(np.linalg.qr(rows.T @ principal(rows.T, most))[0])
+    return np.asarray(np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :most])
+
+
 def some_of_each(labels: Indices, most: int, rng: np.random.Generator, least: int = 8) -> Indices:
     """At most `most` rows at random, but first up to `least` of every label."""
     shuffled = rng.permutation(len(labels))

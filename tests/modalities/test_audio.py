@@ -12,6 +12,7 @@ import soundfile
 import labelspace
 from labelspace.data.inspect.inspection import inspect_dataset
 from labelspace.space.runtime.graphs import Graph
+from labelspace.space.runtime.preparation import Preparer
 from tests.modalities.tones import PITCHES, tone
 
 
@@ -72,6 +73,18 @@ def test_a_bad_sound_rejects_its_own_row_with_the_reason(space, tmp_path, monkey
     for at, (cause, row) in enumerate(zip(bad, rows.rejected, strict=True)):
         assert cause in row.reason and f"{at}.wav" in row.reason
     assert inspect_dataset(tmp_path).rejected == len(bad)
+
+
+def test_a_kept_sound_is_not_decoded_again_and_a_refused_one_is_not_kept(space, monkeypatch):
+    prepare = Preparer(space.manifest.inputs, space.folder)
+    sounds = [tone(311), tone(312, seconds=3), tone(312, seconds=3)]
+    with monkeypatch.context() as patch:
+        patch.setenv("LABELSPACE_MAX_SOUND_SECONDS", "2")
+        assert list(prepare(sounds, "write").problems) == [1, 2]
+    expected = prepare(sounds).values
+    np.testing.assert_array_equal(prepare(sounds, "write").values, expected)
+    monkeypatch.delattr("labelspace.modalities.audio.open_sound")
+    np.testing.assert_array_equal(prepare(sounds, "read").values, expected)
 
 
 def test_sounds_are_found_in_folders_in_lists_and_inside_a_table(site):

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelspace.arrays import groups
+from labelspace.arrays import groups, principal
 from labelspace.regression.folds import stratified_folds
 from labelspace.regression.kernel import likeness, squared_distances
 from labelspace.regression.ridge import Landmarks, exact_ridge, landmark_ridge, ridge_path
@@ -97,3 +97,11 @@ def test_fewer_rows_than_landmarks_give_the_fit_that_the_normal_equations_do(see
     ridge = landmark_ridge(points[:20], landmarks, outputs, penalty, weights)
     np.testing.assert_allclose(features @ ridge.coefficients, solved(slice(None)), atol=1e-3)
     np.testing.assert_allclose(ridge.left_out[0], solved(slice(1, None))[0], atol=1e-3)
+
+
+@seeded
+@given(seeds, st.integers(3, 12))
+def test_principal_directions_are_the_singular_vectors_whichever_side_is_shorter(seed, rows):
+    points = np.random.default_rng(seed).normal(size=(rows, 7))
+    cosines = np.linalg.svd(points)[2][:3] @ principal(points, 3)
+    np.testing.assert_allclose(np.abs(cosines), np.eye(3), atol=1e-6)

@@ -17,7 +17,7 @@ from labelspace.modalities.decoding.sounds import (
     sound_format,
 )
 from labelspace.modalities.detection import holds_sounds, lists_files
-from labelspace.modalities.files import FileModality
+from labelspace.modalities.files import FileModality, cached_by_file
 from labelspace.modalities.inputs import Backbone, Inputs
 from labelspace.modalities.sources import Dataset
 
@@ -64,7 +64,7 @@ class Sounds(FileModality):
                 values[list(group)] = embedder.fetch([w.tobytes() for w in waves], compute, cache)
             return Prepared(values, problems)
 
-        return prepare
+        return cached_by_file(prepare, inputs, embedder)
 
     def example(self, inputs: Inputs) -> Any:
         return {"array": np.sin(np.arange(1600.0)), "sampling_rate": 16_000}

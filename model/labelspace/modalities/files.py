@@ -1,15 +1,27 @@
 """What modalities share whose samples are files."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from labelspace.errors import InputError
 from labelspace.formats.columns import is_text, texts, values
 from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
 from labelspace.limits import current_limits
-from labelspace.modalities.base import Modality
+from labelspace.modalities.base import (
+    CacheUse,
+    Embedded,
+    Embedder,
+    Front,
+    Given,
+    Modality,
+    Prepared,
+)
 from labelspace.modalities.column_guessing import holds_file_bytes
 from labelspace.modalities.detection import check_column
+from labelspace.modalities.inputs import Inputs
 from labelspace.modalities.readers import Reader, Samples
 from labelspace.modalities.sample_files import SampleFiles
 from labelspace.modalities.sources import Part
@@ -30,6 +42,27 @@ class FileModality(Modality):
 
     def find(self, part: Part, name: str) -> Any:
         return FileReader(part.sample[0], part.files).find(part.table, name)
+
+
+def cached_by_file(front: Front, inputs: Inputs, embedder: Embedder) -> Front:
+    """The same, but a file whose embedding is kept is not even decoded."""
+    salt = hashlib.blake2b(repr(inputs.image).encode()).digest()
+
+    def prepare(samples: Given, cache: CacheUse) -> Prepared:
+        if cache == "none" or not all(isinstance(each, bytes) for each in samples):
+            return front(samples, cache)
+        keys, reasons = [hashlib.sha256(each).digest() + salt for each in samples], {}
+
+        def compute(indices: list[int]) -> Embedded:
+            found = front([samples[at] for at in indices], "none")
+            reasons.update({keys[indices[at]]: reason for at, reason in found.problems.items()})
+            found.values[list(found.problems)] = np.nan
+            return found.values
+
+        values = np.nan_to_num(embedder.fetch(keys, compute, cache))
+        return Prepared(values, {at: reasons[key] for at, key in enumerate(keys) if key in reasons})
+
+    return prepare
 
 
 class FileReader(Reader):

@@ -31,7 +31,7 @@ from labelspace.modalities.decoding.images import (
     prepare_images,
 )
 from labelspace.modalities.detection import holds_sounds, lists_files
-from labelspace.modalities.files import FileModality
+from labelspace.modalities.files import FileModality, cached_by_file
 from labelspace.modalities.inputs import Backbone, Inputs
 from labelspace.modalities.sources import Dataset
 
@@ -92,7 +92,7 @@ class Images(FileModality):
                 problems |= {start + index: reason for index, reason in found.items()}
             return Prepared(values, problems)
 
-        return prepare
+        return cached_by_file(prepare, inputs, embedder)
 
     def backbone_to_try(self, datasets: Mapping[str, Dataset]) -> tuple[str, dict[str, Any]] | None:
         """None for icons and for flat drawings, which are then fitted with no download."""

@@ -28,6 +28,7 @@ from labelspace.labels.targets import Targets
 from labelspace.regression.classifier import Classifier
 
 _HOPELESS = 0.5  # of the classes' gain: a first guess at the axis that has less is not refined
+_CAUGHT_UP = 0.3  # nats: several times what refining gains after two rounds
 _SEPARATE = 0.005  # labels that are mistaken for no other this often are clusters, not bands
 _MOST_ROWS = 20_000
 _ROUNDS, _FOLD_ROUNDS = 14, 6  # a fold only gives scores, which settle sooner than the cuts do
@@ -66,7 +67,11 @@ def fit_bands(
         orders = [order[::-1] for order in orders]
     graded = [Graded.of(targets, order) for targets, order in zip(layers, orders, strict=True)]
     rounds = _FOLD_ROUNDS if insist else _ROUNDS
-    ordinal = fit_ordinal(classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rounds, rng)
+    behind = np.maximum(_CAUGHT_UP, _HOPELESS * np.subtract(bases, losses))
+    hopeless = np.where(np.logical_or(certain, insist), np.inf, losses + behind)
+    ordinal = fit_ordinal(
+        classes.kernel, rows.values, graded, rows.sample, _MOST_ROWS, rounds, rng, hopeless
+    )
     mean, variance = ordinal.mean, ordinal.variance
     cuts = fit_cuts(graded, mean, variance, terms=3)
     good = np.logical_or(certain, list(map(nearly_as_good, cuts.losses, losses, bases)))

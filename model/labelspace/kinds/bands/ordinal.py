@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from labelspace.arrays import Floats, Indices, Numbers
+from labelspace.arrays import Floats, Indices, Numbers, principal
 from labelspace.kinds.bands.cuts import WRONG, Cuts, Graded, fit_cuts
 from labelspace.kinds.bands.truncation import log_mass, moments
 from labelspace.regression.kernel import Kernel
@@ -33,7 +33,7 @@ class Basis:
     def of(cls, kernel: Kernel, points: Floats, rng: np.random.Generator) -> "Basis":
         some = points[rng.permutation(len(points))[:AT_ONCE]]
         landmarks = some[:_LANDMARKS].astype(np.float32).astype(float)
-        straight = np.linalg.eigh(some.T @ some)[1][:, ::-1][:, :_STRAIGHT]
+        straight = principal(some, _STRAIGHT)
         strengths, vectors = np.linalg.eigh(kernel(landmarks, landmarks))
         kept = np.flatnonzero(strengths > 1e-7 * strengths[-1])[-_CURVED:]
         basis = cls(straight, landmarks, vectors[:, kept] / np.sqrt(strengths[kept]), np.zeros(1))
@@ -73,8 +73,12 @@ def fit_ordinal(
     most: int,
     rounds: int,
     rng: np.random.Generator,
+    hopeless: Floats | float = np.inf,
 ) -> Ordinal:
-    """Fitted on the rows of `most` samples at most. The hidden quantity gets an sd of 1."""
+    """Fitted on the rows of `most` samples at most. The hidden quantity gets an sd of 1.
+
+    It is not refined once a layer's loss has proved to be `hopeless`.
+    """
     used = rng.permutation(sample.max() + 1)[sample] < most
     found = _propagate(
         kernel,
@@ -83,6 +87,7 @@ def fit_ordinal(
         sample[used],
         rounds,
         rng,
+        hopeless,
     )
     mean, variance = np.zeros((2, len(values)))
     mean[used], variance[used] = found.mean, found.variance
@@ -102,6 +107,7 @@ def _propagate(
     sample: Indices,
     rounds: int,
     rng: np.random.Generator,
+    hopeless: Floats | float,
 ) -> Ordinal:
     basis = Basis.of(kernel, points, rng)
     width = len(basis.centre)
@@ -115,20 +121,21 @@ def _propagate(
     cuts = Cuts([layer.quantiles() for layer in layers], [], np.array([-0.5, 0, 0]), [])
     zeros = np.zeros(len(points))
     sites = _sites(layers, cuts, zeros, zeros + 0.6)
-    for _ in range(rounds):
+    for done in range(rounds):
         weighted = features * np.sqrt(sites[0])[:, None]
         factor = scipy.linalg.cholesky(
             weighted.T @ weighted + np.diag(precisions[kind]), lower=True
         )
-        root = scipy.linalg.lapack.dtrtri(factor, 1)[
-            0
-        ].T  # root @ root.T is the weights' covariance
+        # root @ root.T is the weights' covariance.
+        root = scipy.linalg.lapack.dtrtri(factor, 1)[0].T
         weights = root @ (root.T @ (sites[1] @ features))
         own = np.square(features @ root).sum(axis=1)
         taken = [np.bincount(sample, each)[sample] for each in sites]
         variance = own / np.maximum(1 - own * taken[0], 0.02)
         mean = variance * (features @ weights / own - taken[1])
         cuts = fit_cuts(layers, mean, variance, cuts, rounds=15)
+        if done and np.any(np.array(cuts.losses) > hopeless):
+            break
         sites += _STEP * (_sites(layers, cuts, mean, variance) - sites)
         # MacKay's rule: the weights that the rows pin down, over their squared size.
         settled = np.bincount(kind, 1 - precisions[kind] * np.square(root).sum(axis=1))

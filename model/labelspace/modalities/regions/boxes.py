@@ -122,7 +122,7 @@ class Boxes(RegionModality):
             while some := list(islice(crops, _AT_ONCE)):
                 blank = np.zeros((side, side, 3), np.uint8)
                 found = embedder(pixels=np.stack([blank if c is None else c for c in some]))[0]
-                found[[crop is None for crop in some]] = np.nan  # which the cache remembers
+                found[[crop is None for crop in some]] = np.nan
                 yield found
 
         def prepare(samples: Given, cache: CacheUse) -> Prepared:

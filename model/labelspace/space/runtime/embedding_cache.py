@@ -38,7 +38,8 @@ class EmbeddingCache:
         *,
         keep: bool,
     ) -> NDArray[np.float32]:
-        """An embedding for each content; `compute` gets the indices of those not yet known."""
+        """An embedding for each content; `compute` gets the indices of those not yet known. It
+        gives NaN for one that it cannot read, which is not kept: a limit may be raised."""
         keys = [hashlib.blake2b(content, digest_size=16).digest() for content in contents]
         embeddings = np.empty((len(keys), self._width), dtype=np.float32)
         missing = self._fill(keys, embeddings)
@@ -47,8 +48,8 @@ class EmbeddingCache:
             embeddings[first] = compute(first)
             source = {keys[index]: index for index in first}
             embeddings[missing] = embeddings[[source[keys[index]] for index in missing]]
-            if keep:
-                self._write([keys[index] for index in first], embeddings[first])
+            if keep and (sound := [at for at in first if not np.isnan(embeddings[at, 0])]):
+                self._write([keys[index] for index in sound], embeddings[sound])
         return embeddings
 
     def _open(self, path: Path) -> NDArray[Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from labelspace.arrays import Floats, Numbers
+from labelspace.arrays import Floats, Numbers, principal
 from labelspace.kinds.base import Axes
 from labelspace.regression.kernel import squared_distances
 from labelspace.space.manifest import DECODER_FILE, ENCODER_FILE
@@ -64,7 +64,7 @@ def save_graphs(encoder: Encoder, folder: Path) -> list[float]:
     middle = style.mean(axis=0)
     explained = np.linalg.lstsq(style - middle, standard)[0]
     rest = standard - (style - middle) @ explained
-    content = np.linalg.eigh(rest.T @ rest)[1][:, ::-1][:, :_CONTENT]
+    content = principal(rest, _CONTENT)
 
     def encode(inputs: Floats) -> list[Floats]:
         style, *others = encoder(inputs)
