@@ -101,6 +101,8 @@ def test_rows_with_both_show_what_a_label_says_beyond_its_sample():
     found, truth = space.merge(force=True).to_pandas()[200:], truth[200:]
     assert np.abs(found.y_age - truth).mean() < 0.3  # 0.24 is the noise; samples alone give 0.9
     assert 0.85 < truth.between(found.y_age_low, found.y_age_high).mean() < 0.97
+    new = space.relabel(data[:200].assign(truth=1.5), **RATED, to="a", force=True).to_pandas()
+    assert set(new.y_label) <= {"q", "r"}  # and none abstains
 
 
 def test_a_name_places_a_label_with_few_rows_and_samples_outweigh_it():
@@ -170,7 +172,8 @@ def test_inspect_proposes_a_rating_and_the_store_keeps_it_through_a_new_fit(side
         site.cli("fit", project)
         site.cli("space", "refit", "ages")
         site.cli("merge", "ages@2", "--union", "-o", tmp_path / "m.parquet")
-        assert " to " in site.run("crosswalk", "ages", "census", "survey").stdout
+        shown = site.run("crosswalk", "ages", "census", "survey").stdout
+        assert " to " in shown and "same as" not in shown
     rows = pd.read_parquet(tmp_path / "m.parquet")
     assert rows.label_score[400:].tolist() == pytest.approx(survey.truth.tolist())
     assert rows.label_score[:400].corr(census.truth) > 0.8

@@ -14,9 +14,9 @@ from tests.service.harness import Site
 
 @pytest.fixture(scope="module")
 def shifted():
-    """The survey's samples overstate its ages by 12 years, which no fit can know."""
+    """The survey is of other people, whose samples overstate their ages by 12 years."""
     sides = merges.ages(noise=6, rows=400)
-    sides["survey"]["x0"] += 12
+    sides["survey"][["x0", "x1"]] += [12, 1.5]
     banded = {"name": "census", "data": merges.own(sides, "census"), **READER}
     return fit(banded, rated("survey", sides["survey"]))[0], sides
 
@@ -29,12 +29,14 @@ def answered(space, to, rows, truth):
 def test_ratings_as_answers_stay_on_their_rows_and_move_the_others(shifted):
     space, truth = merges.view(shifted[0]), shifted[1]["census"].truth
     before = space.merge().to_pandas()[:400]
-    sheet = answered(space, "age", 40, truth)
+    sheet = answered(space, "age", 50, truth)
     assert set(sheet.dataset) == {"census"} and set(sheet.picked) == {"random"}
     assert sheet.suggested.astype(float).tolist() == pytest.approx(
         before.y_age[sheet.row - 1].tolist(), abs=1e-3
     )
+    assert "Review some of them into y.age" in space.verdict.reasons[0]
     (measured,) = space.apply_review("y.age", sheet).measured
+    assert space.verdict.grade == "good"
     after = space.merge().to_pandas()[:400]
     for column in ("y_age", "y_age_low", "y_age_high"):
         np.testing.assert_allclose(after[column][sheet.row - 1], sheet.answer, atol=1e-5)

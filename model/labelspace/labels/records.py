@@ -125,6 +125,7 @@ class Doubt(Record):
 
     grade: Grade  # the best that the verdict can then be
     text: str
+    settled_by: str | None = None  # enough answers of a review into this
 
 
 class UnusedAxis(Record):

@@ -16,6 +16,7 @@ from labelspace.space.manifest import (
 from labelspace.translation.records import TranslationScore
 
 _GRADES: tuple[Grade, ...] = ("good", "weak", "do-not-use")
+SETTLES = 50  # answers, from which the doubts that the data left are taken to be settled
 _FEW_ROWS = 30
 _MOSTLY_WRONG = 0.3  # the expected accuracy below which a translation is weak
 _HALF_WRONG = 0.5  # the same for a measured one
@@ -35,8 +36,9 @@ def judge(
     regions: bool = False,
 ) -> Verdict:
     """The worst finding gives the grade, and the reasons run from the worst to the best."""
-    found: list[tuple[Grade, str]] = [(each.grade, each.text) for each in findings.doubts]
     measured = {(each.to, m.attribute): m for each in reviews for m in each.measured}
+    settled = {to for (to, _), each in measured.items() if each.rows >= SETTLES}
+    found = [(each.grade, each.text) for each in findings.doubts if each.settled_by not in settled]
     found += [_measured(to, each) for (to, _), each in measured.items()]
     for forth, back in zip(translations[::2], translations[1::2], strict=True):
         found += _translated(forth, back)

@@ -98,8 +98,9 @@ def with_ratings(
         Doubt(
             grade="weak",
             text=f"{found.attribute}, {each.name}: the rows of {taxonomy} are unlike the rated "
-            "ones, so their estimates may all be a little off. Rate some of them, or declare "
-            "their labels' `ranges`.",
+            "ones, so their estimates may all be a little off. Review some of them into "
+            f"{found.attribute}.{each.name}, or declare their labels' `ranges`.",
+            settled_by=f"{found.attribute}.{each.name}",
         )
         for found in ratings
         for each in found.ratings

@@ -168,3 +168,25 @@ def test_worded_ranges_and_dates_are_no_texts(write):
     found = inspect_dataset(write("a.csv", "age,sold,area,town\n" + "".join(rows)))
     assert (found.modality, found.sample) == ("table", ["sold", "area", "town"])
     assert found.label_columns == {"age": "age"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "values", "ratings"),
+    [
+        (["Valence"], range(-100, 101, 5), {"valence": "Valence"}),
+        (["age"], range(18, 60), {"age": "age"}),
+        (["score"], range(30), {"score": "score"}),
+        (["rater_1", "rater_2"], np.arange(40) / 8, {"rating": ["rater_1", "rater_2"]}),
+        (["stars"], range(1, 6), None),
+        (["kind"], range(30), None),
+        (["label"], range(100, 3000, 100), None),
+    ],
+)
+def test_a_scale_of_many_steps_is_proposed_as_a_rating_and_codes_as_labels(
+    write, columns, values, ratings
+):
+    cells = np.random.default_rng(0).choice(values, (300, len(columns)))
+    rows = [f"This is remark {at}," + ",".join(map(str, row)) for at, row in enumerate(cells)]
+    found = inspect_dataset(write("a.csv", "\n".join([",".join(["text", *columns]), *rows])))
+    assert found.options.get("ratings") == (ratings and {"rating": ratings})
+    assert list(found.label_columns.values()) == ([] if ratings else columns)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.inspect.duplicates import DuplicateFinder, Duplicates
 from labelspace.data.labels.cells import SeveralLabelsError
 from labelspace.data.labels.columns import flag_columns, is_voter_name, shared_prefix
-from labelspace.data.labels.guessing import guess_labels, is_rating_name
+from labelspace.data.labels.guessing import guess_labels, is_quantity, is_rating_name
 from labelspace.errors import InputError, LimitError, Remedy
 from labelspace.formats.columns import listed, values
 from labelspace.formats.nested_fields import field_paths
@@ -79,9 +80,8 @@ def inspect_dataset(
     opened = open_dataset(data, options, modality=modality, confine=confine)
     dataset, notes = _with_likely_weight(opened)
     if not (opened.attributes or opened.ratings):
-        dataset, guesses = _with_likely_labels(dataset)
-        if not dataset.attributes:
-            dataset, guesses = _with_likely_ratings(dataset) or (dataset, guesses)
+        labelled, guesses = _with_likely_labels(dataset)
+        dataset, guesses = _with_likely_ratings(dataset, labelled) or (labelled, guesses)
         notes += guesses
     guessed = bool(dataset.attributes and not opened.attributes)
     found, odd = _inspect(dataset, notes, progress, guessed=guessed)
@@ -285,20 +285,28 @@ def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
     return dataset, ["No column looks like labels. If one is, name it."]
 
 
-def _with_likely_ratings(dataset: Dataset) -> tuple[Dataset, list[str]] | None:
-    """Columns of numbers that are no part of the sample, or that are named as ratings are."""
-    part = dataset.parts[0]
+def _with_likely_ratings(dataset: Dataset, labelled: Dataset) -> tuple[Dataset, list[str]] | None:
+    """Columns of numbers that are no part of the sample, or that are named as ratings are. None if
+    some of the labels that were guessed are no such numbers."""
+    part, guessed = dataset.parts[0], labelled.parts[0].taken
+    counts = labelled.label_counts() if labelled.attributes else {}
+    if counts and (part.table.label_names or not all(starmap(is_quantity, counts.items()))):
+        return None
     numbers = [
         column
         for column in part.table.schema.names
         if column not in part.taken and not is_id(part.table, column)
         if np.isfinite(read_numbers(part.table.head.table, column, ".")).mean() > 0.5
         or np.isfinite(read_numbers(part.table.head.table, column, ",")).mean() > 0.5
-        if column not in part.sample or (part.options.sample is None and is_rating_name(column))
+        if column not in part.sample
+        or column in guessed
+        or (part.options.sample is None and is_rating_name(column))
     ]
     if not 0 < len(numbers) <= _MOST_RATINGS:
         return None
-    ratings = {_attribute([column]): column for column in numbers}
+    ratings: dict[str, Any] = {_attribute([column]): column for column in numbers}
+    if numbers[1:] and all(map(is_voter_name, numbers)):
+        ratings = {"rating": numbers}
     note = (
         f"{part.table.name}: no column looks like labels, so {listed(numbers)} was taken as "
         "ratings. That is a guess: name them, or the labels, if it is wrong."

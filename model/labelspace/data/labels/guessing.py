@@ -4,10 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
+import numpy as np
+
 from labelspace.config.spelling import fold
 from labelspace.data.labels.columns import are_ticks, is_voter_name, tick
 from labelspace.formats.columns import LABEL_NAMES, as_text, texts, values
 from labelspace.formats.error_cells import is_error_cell
+from labelspace.formats.numbers import read_number
 from labelspace.formats.table import Table
 from labelspace.limits import current_limits
 from labelspace.modalities.column_guessing import is_id, named_as
@@ -19,11 +22,16 @@ _REPEATING = 0.7  # the most different values for each row
 _MEASURED = re.compile(  # a fraction, a date or a time of day
     r"-?\d*\.\d*[1-9]\d*(e.*)?|\d{1,4}([-/.])\d\d?\2\d{2,4}([ T].*)?|\d\d?:\d\d[\d:.,]*"
 )
-_LABEL_WORDS = {
-    *("label", "labels", "class", "category", "target", "emotion", "sentiment", "tag", "mood"),
-    *("stars", "rating", "score", "feeling", "polarity", "tone", "topic", "intent", "verdict"),
-    *("grade", "stance", "genre", "species", "choice"),
+_MOST_GRADES = 11  # as from 0 to 10
+_CLASS_WORDS = {
+    *("label", "labels", "class", "category", "emotion", "tag", "topic", "intent", "genre"),
+    *("species", "choice"),
 }
+_LABEL_WORDS = _CLASS_WORDS | {
+    *("target", "sentiment", "mood", "stars", "rating", "score", "feeling", "polarity", "tone"),
+    *("verdict", "grade", "stance"),
+}
+_RATING_WORDS = {"valence", "arousal", "dominance", "stars", "rating", "score", "grade"}
 _CIRCUMSTANCES = {
     *("country", "city", "region", "lang", "language", "user", "username", "author", "speaker"),
     *("source", "date", "time", "timestamp", "year", "month", "day", "annotator", "rater", "url"),
@@ -35,7 +43,16 @@ def _name_words(column: str) -> set[str]:
 
 
 def is_rating_name(column: str) -> bool:
-    return bool(_name_words(column) & {*_LABEL_WORDS, "valence", "arousal", "dominance"})
+    return bool(_name_words(column) & (_LABEL_WORDS | _RATING_WORDS))
+
+
+def is_quantity(column: str, labels: Collection[str]) -> bool:
+    """Whether these are a scale of many steps, and no codes, which count from 0 or 1."""
+    numbers, words = np.array([read_number(each, ".") for each in labels]), _name_words(column)
+    if len(numbers) <= _MOST_GRADES or np.isnan(numbers).any() or words & _CLASS_WORDS:
+        return False
+    counted = numbers.min() in (0, 1) and numbers.max() < 1.2 * len(numbers)
+    return bool(words & _RATING_WORDS) or not counted
 
 
 def guess_labels(

@@ -77,6 +77,7 @@ def fit_ratings(
     """One for each attribute that some of the `members` rate, and those members' rows by name."""
     rated = [each for each in members if each.dataset.ratings]
     rows = {m.name: project_examples(space, m.name, m.dataset, progress=progress) for m in rated}
+    progress("Fitting the ratings", 0, None)
     attributes = dict.fromkeys(attribute for each in rated for attribute in each.dataset.ratings)
     return [_calibration(space, a, [(m, rows[m.name]) for m in rated]) for a in attributes], rows
 

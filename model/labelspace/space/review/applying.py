@@ -23,12 +23,12 @@ from labelspace.space.translate.answers import in_force, overruled_warning
 from labelspace.space.translate.ruled import ruled_table
 from labelspace.space.translate.stored_rules import with_stored
 from labelspace.space.translate.tables import joint_table, side_of
+from labelspace.space.verdict import SETTLES
 from labelspace.translation.recording import recorded
 from labelspace.translation.records import Translation
 from labelspace.translation.revising import revise
 
 _TAIL, _FOLDS = 0.025, 5
-_SETTLES = 50  # answers, from which the doubts that the data left are taken to be settled
 
 
 def apply_answers(
@@ -95,7 +95,7 @@ class _Lesson:
         barred = ~ruled.table.possible[code, given] | (given < 0)
         self.against += ((ruled.labels[code] & barred) | (ruled.silent[code] & (given >= 0))).sum()
         stored = base.translations.get((taxonomy, to, attribute))
-        doubts = stored.score.doubts if stored and len(answers) < _SETTLES else []
+        doubts = stored.score.doubts if stored and len(answers) < SETTLES else []
         self.translations += recorded(sides, revised, doubts)
 
     def label(self, rows: Labelled, answers: list[Answer]) -> None:

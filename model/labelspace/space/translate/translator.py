@@ -50,7 +50,7 @@ class Translator:
         members = space.taxonomy(target).members(attribute).get(known, [])
         whole = np.array([members.count(name) == 1 for name in table.source.names])
         self._given = self._is_original | (whole & (space.taxonomy(target).origin == "union"))
-        self._least = (  # probable, for a row with a label of its own and for one without
+        self._least = (  # probable, for a row with a label or a rating, and for one with neither
             (table.abstain_below, ABSTAIN_BELOW) if abstain_below is None else (abstain_below,) * 2
         )
 
@@ -106,7 +106,7 @@ class Translator:
         probabilities = normalised(probabilities)
         # The sample breaks the tie between a row's several original labels.
         top = (probabilities + 1e-9 * alone @ self._grouping).argmax(axis=1)
-        doubtful = found * probabilities.max(axis=1) < np.where(labelled, *self._least)
+        doubtful = found * probabilities.max(axis=1) < np.where(labelled | rated, *self._least)
         if self._least[1]:
             doubtful |= (found < 0.5) | (outlier & ~rated)
             if samples is not None and not labelled.all():

@@ -103,7 +103,8 @@ def crosswalk(
 ) -> Reply:
     """Show what each label of one taxonomy means in another."""
 
-    table = crosswalk_of(open_space(open_store(), space).space, source, target)
+    opened = open_space(open_store(), space).space
+    table, labelled = crosswalk_of(opened, source, target), target in opened.taxonomies
     if output:
         write_rules(table, output)
 
@@ -124,13 +125,10 @@ def crosswalk(
                     for each in entry.ratings.values()
                 ]
                 shown = closest, related or none, likely if related else ""
-                rows.append([name, entry.count, *shown, *rated])
+                rows.append([name, entry.count, *shown * labelled, *rated])
             ratings = max((entry.ratings for entry in entries.values()), key=len)
-            show_table(
-                [source, "rows", f"closest in {target}", "relations", "distribution", *ratings],
-                rows,
-                attribute,
-            )
+            about = [f"closest in {target}", "relations", "distribution"] * labelled
+            show_table([source, "rows", *about, *ratings], rows, attribute)
         if output:
             say(f"\nWrote {output}. Edit it, and give it to `merge` or `relabel` as --rules.")
 
