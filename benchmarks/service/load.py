@@ -9,6 +9,14 @@ _SCRIPT = """
 wrk.method = "POST"
 wrk.body = io.open([[{body}]], "rb"):read("*a")
 wrk.headers["Content-Type"] = "{media_type}"
+-- Texts differ in a number, since equal ones in a batch would be embedded once.
+if wrk.body:find("after 100 days") then
+  local sent = 0
+  request = function()
+    sent = sent + 1
+    return wrk.format(nil, nil, nil, (wrk.body:gsub("100", 100 + sent % 100)))
+  end
+end
 done = function(summary, latency)
   local e = summary.errors
   print(summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3,

@@ -35,7 +35,7 @@ def measure(site, inputs, rounds):
 
 
 def measure_texts(site, inputs, rounds):
-    text = "Thank you so much, that really made my day after a long and awful week!"
+    text = "Thank you so much, that really made my day after 100 days of rain!"
     (ours := site.folder / "texts.json").write_text(json.dumps({"texts": [text]}))
     (theirs := site.folder / "text.json").write_text(json.dumps({"text": text}))
     return _compare(site, inputs.text_space(), ["--text", text], ours, {"LitServe": theirs}, rounds)
