@@ -26,6 +26,8 @@ from labelspace.modalities.readers import Reader, Samples
 from labelspace.modalities.sample_files import SampleFiles
 from labelspace.modalities.sources import Part
 
+_JPEG = b"\xff\xd8"  # which has nothing transparent
+
 
 class FileModality(Modality):
     """Read from class folders, from a column of paths, or from a column of files' bytes."""
@@ -45,22 +47,27 @@ class FileModality(Modality):
 
 
 def cached_by_file(front: Front, inputs: Inputs, embedder: Embedder) -> Front:
-    """The same, but a file whose embedding is kept is not even decoded."""
-    salt = hashlib.blake2b(repr(inputs.image).encode()).digest()
+    """The same, but a file whose embedding is kept is not even decoded. `front` keeps them by
+    their decoded content too, which outlasts a new fit's other choice of background."""
+    opaque = inputs.image and inputs.image.model_dump(exclude={"background"})
+
+    def key(file: bytes) -> bytes:
+        how = opaque if file.startswith(_JPEG) else inputs.image
+        return hashlib.sha256(file).digest() + repr(how).encode()
 
     def prepare(samples: Given, cache: CacheUse) -> Prepared:
         if cache == "none" or not all(isinstance(each, bytes) for each in samples):
             return front(samples, cache)
-        keys, reasons = [hashlib.sha256(each).digest() + salt for each in samples], {}
+        keys, reasons = list(map(key, samples)), {}
 
         def compute(indices: list[int]) -> Embedded:
-            found = front([samples[at] for at in indices], "none")
+            found = front([samples[at] for at in indices], cache)
             reasons.update({keys[indices[at]]: reason for at, reason in found.problems.items()})
             found.values[list(found.problems)] = np.nan
             return found.values
 
         values = np.nan_to_num(embedder.fetch(keys, compute, cache))
-        return Prepared(values, {at: reasons[key] for at, key in enumerate(keys) if key in reasons})
+        return Prepared(values, {at: reasons[own] for at, own in enumerate(keys) if own in reasons})
 
     return prepare
 

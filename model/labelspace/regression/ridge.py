@@ -91,7 +91,8 @@ def landmark_ridge(
         times = scipy.linalg.get_blas_funcs("trmm", [whitener])
         white = times(1, whitener, landmarks.features(points.astype(whitener.dtype)).T, lower=True)
         dual = exact_ridge((white.T @ white).astype(float), outputs, penalty / weights, blocks)
-        return Ridge(whitener.T @ (white @ dual.coefficients), dual.left_out)
+        coefficients = whitener.T @ (white @ dual.coefficients.astype(white.dtype))
+        return Ridge(coefficients.astype(float), dual.left_out)
     normal, moments = penalty * landmarks.own, np.zeros((len(landmarks.points), 1))
     parts = in_parts(len(points), AT_ONCE)
     for part in parts:

@@ -15,6 +15,7 @@ from labelspace.regression.classifier import Classifier, fit_classifier
 from labelspace.regression.folds import fold_count, stratified_folds
 
 _ENOUGH = 400  # held-out rows of a taxonomy, which give its accuracy to about 0.02
+_IN_ALL, _FEWEST = 5000, 200  # a fold fits every taxonomy anew, so very many make do with fewer
 _MOST_HELD = 4000  # of a taxonomy, in one fold
 _MOST_TRAINED = 50_000  # of a taxonomy, in one fold: its classifier takes no more
 _SUPPORTING = 3000  # rows of the taxonomies that have had enough, in a fold for one that has not
@@ -79,8 +80,9 @@ def _dealt(rows: Labelled, rng: np.random.Generator) -> Iterator[tuple[Indices, 
     labels, member = strata(rows.layers), np.array([each.labelled for each in rows.layers])
     count = max(fold_count(each.codes[each.labelled, 0]) for each in rows.layers)
     folds, had = stratified_folds(labels, rows.together, count, rng), np.zeros(len(member))
+    enough = np.clip(_IN_ALL / len(member), _FEWEST, _ENOUGH)
     for out in (folds == fold for fold in np.unique(folds)):
-        wanting = member[had < _ENOUGH].any(axis=0)
+        wanting = member[had < enough].any(axis=0)
         if not (out & wanting).any() or not all(
             np.count_nonzero(each.take(~out).counts()) > 1 for each in rows.layers
         ):
