@@ -12,7 +12,9 @@ demo: install
 quick: dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/kinds tests/translation tests/space
 
-# Three workers on two cores, because a test often waits for a server or a browser.
+# Three workers on two cores, because a test often waits for a server or a browser. And glibc keeps
+# freed arrays, which it would otherwise fault in anew.
+test: export GLIBC_TUNABLES := glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456
 test: dev
 	.ci/system-packages
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(PYTEST_ARGS)

@@ -17,6 +17,13 @@ from tests.service.harness import Site
 ROWS = 400  # of each shape of sprite
 
 
+def pytest_collection_modifyitems(items):
+    """The slow folders first, so that the workers end together on quick tests."""
+    slow = ["docs", "training", "regions", "modalities", "service", "web", "client"]
+    rank = {f"tests/{name}/": at for at, name in enumerate(slow)}
+    items.sort(key=lambda item: next((at for k, at in rank.items() if k in item.nodeid), len(slow)))
+
+
 def pytest_collection_finish():
     """Or every full collection would walk all of torch, which the tests have imported by now."""
     gc.freeze()

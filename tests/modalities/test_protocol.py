@@ -64,9 +64,8 @@ def test_nothing_else_compares_a_modality_with_a_name():
     found = []
     for package in (labelspace, labelspace_service):
         for path in Path(package.__file__).parent.rglob("*.py"):
-            nodes = (
-                () if path.parent.name == "modalities" else ast.walk(ast.parse(path.read_text()))
-            )
+            text = "" if path.parent.name == "modalities" else path.read_text()
+            nodes = ast.walk(ast.parse(text)) if "modality" in text else ()
             for node in (each for each in nodes if isinstance(each, ast.Compare)):
                 constants = {n.value for n in ast.walk(node) if isinstance(n, ast.Constant)}
                 if constants & MODALITIES.keys() and "modality" in ast.unparse(node):

@@ -69,22 +69,28 @@ def refusal(source, modality="text"):
     return str(refused.value)
 
 
+@pytest.fixture(scope="module")
+def twins(tmp_path_factory):
+    """Two models that differ in nothing but their weights. Each is exported only once."""
+    torch.manual_seed(0)
+    sizes = SIZES | {"hidden_size": 128, "intermediate_size": 128, "initializer_range": 0.05}
+    models = (hf.BertModel(hf.BertConfig(vocab_size=len(WORDS), **sizes)) for _ in range(2))
+    return [str(text_model(tmp_path_factory.mktemp("twin"), model)) for model in models]
+
+
 @pytest.mark.parametrize("quantise", [False, True])
 def test_weights_that_torch_writes_beside_the_graph_go_with_the_space(
-    tmp_path, monkeypatch, quantise
+    tmp_path, monkeypatch, twins, quantise
 ):
     """It does so past 1.5 GB, which is more than a test should write."""
     monkeypatch.setattr("torch.onnx._internal.exporter._onnx_program._LARGE_MODEL_THRESHOLD", 0)
-    sizes = SIZES | {"hidden_size": 128, "intermediate_size": 128, "initializer_range": 0.05}
     data = {
         "text": [f"{c}{d} {c}" for c in "az" for d in LETTERS],
         "label": 30 * ["a"] + 30 * ["z"],
     }
     datasets = [{"name": "letters", "data": data, "sample": "text", "labels": {"first": "label"}}]
     digests = set()
-    for name in ("one", "other"):  # which differ in nothing but their weights
-        model = hf.BertModel(hf.BertConfig(vocab_size=len(WORDS), **sizes))
-        source = str(text_model(tmp_path / name, model))
+    for source in twins:
         project = {"modality": "text", "backbone": source, "quantise_backbone": quantise}
         space = labelspace.fit(project | {"datasets": datasets}, progress=False)
         assert space.manifest.inputs.backbone.quantised == quantise
