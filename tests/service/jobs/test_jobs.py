@@ -90,7 +90,8 @@ def test_two_workers_share_a_job_and_one_finishes_it_alone(idle, sprites, tmp_pa
     def chunks(worker):
         return set(re.findall(rf"Job {job}: chunk (\d+) is done", worker.log))
 
-    eventually(lambda: all(map(chunks, workers)), "each worker to do a chunk")
+    # A worker has two under way, which may be done again. By its third, one is on record.
+    eventually(lambda: all(len(chunks(each)) > 2 for each in workers), "three chunks from each")
     leader, survivor = sorted(workers, key=lambda each: f"Job {job}, a" not in each.log)
     leader.kill()
     assert idle.server.job(job)["state"] == "running"
