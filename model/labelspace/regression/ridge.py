@@ -118,4 +118,5 @@ def landmark_ridge(
             hat = whitened[:, own].T @ whitened[:, own] * weights[rows[own]]
             errors[own] = np.linalg.solve((1 + 1e-9) * np.eye(len(hat)) - hat, residual[own])
         left_out[rows] = outputs[rows] - errors
+        del features, whitened  # before the next part's are made: this is a large fit's peak
     return Ridge(coefficients, left_out)
