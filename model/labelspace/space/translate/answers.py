@@ -70,8 +70,10 @@ class Answers:
         """`given`, with the answers in its gaps."""
         for (own, name), known in self._ratings.items():
             if own == attribute and known and batch.samples is not None:
-                keys = zip(batch.ids, map(print_of, batch.samples), strict=True)
-                answered = np.array([*map(known.get, keys)], float)
+                ids, answered = {id for id, _ in known}, np.full(len(batch), np.nan)
+                for row, id in enumerate(batch.ids):
+                    if id in ids:
+                        answered[row] = known.get((id, print_of(batch.samples[row])), np.nan)
                 values = given.get(name, answered)
                 given = given | {name: np.where(np.isnan(values), answered, values)}
         return given
