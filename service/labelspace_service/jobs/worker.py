@@ -44,15 +44,16 @@ def run_worker(store: Store, stop: threading.Event) -> NoReturn:
         while True:
             try:
                 with store.database.read() as connection:
-                    jobs = {job["id"]: job["kind"] for job in unfinished_jobs(connection)}
-                for key in [key for key in jobs if key not in dispatched]:
-                    with SetWorkflowID(key):  # every worker does this; the id makes it one workflow
-                        DBOS.enqueue_workflow(
-                            "fits" if jobs[key] == "fit" else "jobs", run_job, key
-                        )
-                dispatched = set(jobs)
-                for queue in QUEUES if jobs else ():
+                    jobs = unfinished_jobs(connection)
+                for job in (job for job in jobs if job["id"] not in dispatched):
+                    with SetWorkflowID(job["id"]):  # all workers do: the id makes it one workflow
+                        DBOS.enqueue_workflow(_queue_of(job["kind"]), run_job, job["id"])
+                dispatched = {job["id"] for job in jobs}
+                # A queue looks for work once a second. Looks are dear: wake only those with some.
+                for queue in {_queue_of(job["kind"]) for job in jobs if job["state"] == "queued"}:
                     DBOS.wake_queue(queue)
+                if any(job["kind"] == "relabelling" for job in jobs):
+                    DBOS.wake_queue("chunks")
             except Exception as error:
                 logger.warning("Cannot look for jobs: %s", error)
                 time.sleep(1)
@@ -80,6 +81,10 @@ def run_worker(store: Store, stop: threading.Event) -> NoReturn:
         heartbeat.retire()
     logger.info("Worker %s has handed over its jobs.", heartbeat.id)
     os._exit(0)
+
+
+def _queue_of(kind: str) -> str:
+    return "fits" if kind == "fit" else "jobs"
 
 
 def _configuration(store: Store, executor: str) -> DBOSConfig:

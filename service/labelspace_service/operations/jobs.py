@@ -176,7 +176,7 @@ def result_file(store: Store, job: Job, *, rejected: bool = False) -> Path:
 
 
 def unfinished_jobs(connection: sa.Connection) -> Sequence[sa.RowMapping]:
-    columns = jobs.c.id, jobs.c.kind, jobs.c.space_id, jobs.c.datasets
+    columns = jobs.c.id, jobs.c.kind, jobs.c.state, jobs.c.space_id, jobs.c.datasets
     query = sa.select(*columns).where(_UNFINISHED).order_by(jobs.c.created_at)
     return connection.execute(query).mappings().all()
 
