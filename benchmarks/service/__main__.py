@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.service import footprint, relabelling, requests
 from benchmarks.service.inputs import Inputs
-from tests.service.harness import Site
+from tests.service.harness import COMMAND, Site
 
 BENCHMARKS = {
     "requests": requests.measure,
@@ -27,7 +27,10 @@ def main():
     inputs, missed = Inputs(arguments.out.resolve()), False
     for name in arguments.names:
         print(f"\n{name}, on {len(os.sched_getaffinity(0))} cores", flush=True)
-        with tempfile.TemporaryDirectory(dir=inputs.folder) as folder, Site(Path(folder)) as site:
+        with (
+            tempfile.TemporaryDirectory(dir=inputs.folder) as folder,
+            Site(Path(folder), command=COMMAND) as site,
+        ):
             del site.settings["worker_timeout"]
             targets = BENCHMARKS[name](site, inputs, arguments.rounds)
         for target in targets:

@@ -17,7 +17,7 @@ from PIL import Image
 from benchmarks.service.target import Target
 from benchmarks.streaming.runs import run
 from labelspace.limits import Limits
-from tests.service.harness import Site
+from tests.service.harness import COMMAND, Site
 
 _LIMITS = Limits()
 
@@ -94,7 +94,7 @@ def measure(inputs):
                 limit, name, done.output + done.errors, done.seconds, done.megabytes
             )
     inputs.space("vector")
-    with Site(inputs.folder) as site:
+    with Site(inputs.folder, command=COMMAND) as site:
         server = site.serve()
         server.post("/v1/spaces/vector/project", json={"vectors": [[0] * 16]}).raise_for_status()
         for limit, route, body, length in _requests():

@@ -21,8 +21,10 @@ from typer.testing import CliRunner
 
 from labelspace_service.cli.commands import Reply
 from labelspace_service.cli.main import build
+from tests.service.forking import Forked
 
 COMMAND = [sys.executable, "-m", "labelspace_service"]
+FORKED = ["forked"]  # in place of that: see forking.py
 
 
 def eventually(condition, what, patience=240):
@@ -46,6 +48,9 @@ class Process:
     def __init__(self, command, environment, log, folder=None):
         self.log_file = log
         with log.open("ab") as errors:
+            if command[:1] == FORKED:
+                self.popen = Forked(command[1:], environment, log, folder)
+                return
             self.popen = subprocess.Popen(
                 command,
                 env=environment,
@@ -111,10 +116,10 @@ class Server(Process):
 class Site(ExitStack):
     """One store, and whatever runs on it. Leaving kills what it started."""
 
-    def __init__(self, folder, database_url=None, command=COMMAND):
+    def __init__(self, folder, database_url=None, command=FORKED):
         super().__init__()
         self.folder, self.home, self.command = folder, folder / "home", command
-        self.settings = {"home": self.home, "database_url": database_url or "", "worker_timeout": 2}
+        self.settings = {"home": self.home, "database_url": database_url or ""}
         self._started = 0
 
     def variables(self, **settings):

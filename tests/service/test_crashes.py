@@ -61,7 +61,7 @@ def kill_during(work, server, seconds):
 
 
 def test_nothing_acknowledged_is_lost_or_doubled_by_kills(site, sprites):
-    site.settings["chunk_rows"] = 8
+    site.settings |= {"chunk_rows": 8, "worker_timeout": 2}
     site.cli("space", "import", sprites.exported, "--name", "grown")
     server = site.serve()
     client = Client(archive := sprites.archive("squares", ROWS), server.upload(archive))
@@ -144,7 +144,10 @@ def test_a_disk_that_refuses_writes_gives_a_clear_error_and_recovers(site, sprit
 def test_a_database_restart_gives_503_and_the_job_goes_on(tmp_path, postgresql, sprites):
     with Site(tmp_path, postgresql.new_database()) as site:
         site.cli("space", "import", sprites.exported)
-        server, image = site.serve(chunk_rows=8), sprites.images(1)[0].read_bytes()
+        server, image = (
+            site.serve(chunk_rows=8, worker_timeout=2),
+            sprites.images(1)[0].read_bytes(),
+        )
         projected = server.post(f"{SPACE}/project", content=image).json()
         asked = {"dataset": server.upload(sprites.archive("squares"))}
         job = server.submit(f"{SPACE}/relabellings", asked)

@@ -16,8 +16,9 @@ _PATIENCE = 90_000  # milliseconds; these are no tests of speed
 
 @contextmanager
 def chromium():
-    program = os.environ.get("LABELSPACE_TEST_CHROMIUM") or shutil.which("chromium")
-    if not program:
+    # The headless shell is the same engine without a window's furniture, and much lighter.
+    found = map(shutil.which, ("chromium-headless-shell", "chromium"))
+    if not (program := os.environ.get("LABELSPACE_TEST_CHROMIUM") or next(filter(None, found), 0)):
         pytest.skip("Chromium is not installed. Install it, or set LABELSPACE_TEST_CHROMIUM.")
     expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright:
@@ -41,7 +42,7 @@ def tab(browser, url, **options):
         page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
         page.goto(url)
         yield page
-        assert faults == []
+        assert faults == [], faults
 
 
 def settled(page):

@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from labelspace_service.operations.catalogue.spaces import open_space
 from labelspace_service.settings import Settings
 from labelspace_service.store.store import Store
-from tests.service.harness import eventually
+from tests.service.harness import COMMAND, eventually
 
 PROJECT = "/v1/spaces/sprites/project"
 
@@ -26,6 +26,13 @@ PROJECT = "/v1/spaces/sprites/project"
 @pytest.fixture
 def image(sprites):
     return sprites.images(1)[0].read_bytes()
+
+
+@pytest.fixture
+def started(fitted):
+    """Its servers start as an operator starts them, and so supervise their own workers."""
+    fitted.command = COMMAND
+    return fitted
 
 
 @contextmanager
@@ -89,8 +96,8 @@ def test_limits_give_413_and_429(fitted, image):
     assert merges == [202, 429]
 
 
-def test_a_request_under_way_is_finished_at_shutdown(fitted, image):
-    server = fitted.serve()
+def test_a_request_under_way_is_finished_at_shutdown(started, image):
+    server = started.serve()
     eventually(lambda: server.get("/readyz").json()["workers"], "the server's own worker")
     children = psutil.Process(server.popen.pid).children(recursive=True)
     with half_sent(server, image) as finish:
@@ -102,8 +109,8 @@ def test_a_request_under_way_is_finished_at_shutdown(fitted, image):
     assert children and not any(child.is_running() for child in children)
 
 
-def test_stopping_a_servers_whole_group_logs_no_error(fitted, image):
-    server = fitted.serve()
+def test_stopping_a_servers_whole_group_logs_no_error(started, image):
+    server = started.serve()
     eventually(lambda: "is ready" in server.log, "the server's own worker")
     (worker,) = psutil.Process(server.popen.pid).children()
     with half_sent(server, image) as finish:
@@ -129,8 +136,8 @@ def test_a_child_follows_its_parent_without_reading_stdin():
     assert child.returncode == 7
 
 
-def test_metrics_are_summed_over_processes_and_none_outlives_its_parent(fitted, image):
-    server = fitted.serve("--processes", "2", "--no-worker")
+def test_metrics_are_summed_over_processes_and_none_outlives_its_parent(started, image):
+    server = started.serve("--processes", "2", "--no-worker")
 
     def project(_):
         return httpx.post(server.url + PROJECT, content=image, trust_env=False).status_code

@@ -84,7 +84,7 @@ def test_two_workers_share_a_job_and_one_finishes_it_alone(idle, sprites, tmp_pa
     folder = shutil.copytree(sprites.folder / "squares", tmp_path / "squares")
     (folder / "images" / "000123.png").write_bytes(b"damaged")
     dataset = idle.server.upload(tmp_path / shutil.make_archive(folder, "zip", folder))
-    workers = [idle.worker(chunk_rows=4, log_level="debug") for _ in range(2)]
+    workers = [idle.worker(chunk_rows=4, log_level="debug", worker_timeout=2) for _ in range(2)]
     job = idle.server.submit(RELABEL, {"dataset": dataset, "to": "ap"})
 
     def chunks(worker):
