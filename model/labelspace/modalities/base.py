@@ -53,7 +53,7 @@ class Embedder(Protocol):
 
 
 class Modality(ABC):
-    """`reader`, `survey`, `front` and `example` are needed. The rest have defaults."""
+    """`reader`, `front` and `example` are needed. The rest have defaults."""
 
     name: ClassVar[str]  # in a project file
     noun: ClassVar[str]  # for one sample
@@ -71,15 +71,12 @@ class Modality(ABC):
     reads_words: ClassVar[bool] = False  # its backbone takes a prefix, and can be tuned
     has_tokens: ClassVar[bool] = False  # its backbone can be rounded to 8 bits
     has_regions: ClassVar[bool] = False  # a sample is a part of a document
+    has_spans: ClassVar[bool] = False  # and that document is a text
     document_modality: ClassVar[str | None] = None  # of that document, which may be given alone
 
     def __init_subclass__(cls) -> None:
         if "noun" in vars(cls) and "plural" not in vars(cls):
             cls.plural = f"{cls.noun}s"
-
-    @property
-    def has_spans(self) -> bool:
-        return self.has_regions and self.has_tokens
 
     # Reading and checking
 
@@ -117,9 +114,9 @@ class Modality(ABC):
 
     # The stored preprocessing, and the encoder's front
 
-    @abstractmethod
     def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
         """Choose the preprocessing from a project's datasets."""
+        return Inputs(modality=self.name, backbone=backbone)
 
     @abstractmethod
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
@@ -153,8 +150,6 @@ class Modality(ABC):
         return array if is_numeric(array) else list(array)
 
     def from_json(self, samples: list[Any]) -> list[Any]:
-        if self.suffixes:
-            return [from_base64(text, index) for index, text in enumerate(samples)]
         return samples
 
     def from_body(self, body: bytes, media_type: str) -> Any | None:
@@ -166,21 +161,17 @@ class Modality(ABC):
         return path
 
     def to_json(self, sample: Any) -> Any:
-        """For a request, where samples are no files."""
+        """One sample as a request has it."""
         return sample
 
     def to_request(self, samples: Given) -> list[Any]:
         found = []
         for index, sample in enumerate(samples):
             try:
-                found.append(self._file_json(sample) if self.suffixes else self.to_json(sample))
+                found.append(self.to_json(sample))
             except (OSError, InputError) as error:
                 raise SampleError(index, str(error)) from None
         return found
-
-    def _file_json(self, sample: Any) -> str:
-        content = Path(sample).read_bytes() if isinstance(sample, str | Path) else sample
-        return base64.b64encode(self.as_file(content)[0]).decode()
 
     def as_file(self, sample: Any) -> tuple[bytes, str]:
         """Where samples are files: one's content, and the ending for its name."""

@@ -26,6 +26,7 @@ from labelspace.modalities.column_guessing import (
 from labelspace.modalities.decoding.cells import as_moment, clean
 from labelspace.modalities.decoding.sounds import SOUND_SUFFIXES, is_decoder, sound_format
 from labelspace.modalities.registry import MODALITIES, modality_named
+from labelspace.modalities.sample_files import has_suffix
 
 MOST_FIELDS = 100  # more columns of numbers are a vector
 _MOST_RANGES = 30
@@ -72,7 +73,7 @@ def lists_files(table: Table, column: str, suffixes: tuple[str, ...]) -> bool:
     kind = table.schema.field(column).type
     is_vector = is_list(kind) and is_number(kind.value_type)
     cells = first_cells(table, column) if is_written(kind) and not is_vector else []
-    return mostly([cell.rstrip().lower().endswith(suffixes) for cell in cells])
+    return mostly([has_suffix(cell, suffixes) for cell in cells])
 
 
 def holds_sounds(table: Table, column: str) -> bool:

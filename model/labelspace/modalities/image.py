@@ -1,37 +1,29 @@
 """Images: pixels for the built-in network, or embedded by a pretrained model."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
-from labelspace.errors import InputError
-from labelspace.formats.columns import (
-    IMAGE_NAMES,
-)
+from labelspace.arrays import in_parts
+from labelspace.formats.columns import IMAGE_NAMES
 from labelspace.formats.table import Table
 from labelspace.limits import current_limits
-from labelspace.modalities.base import (
-    CacheUse,
-    Embedded,
-    Embedder,
-    Front,
-    Given,
-    Prepared,
-    some_samples,
-)
+from labelspace.modalities.base import Embedded, Embedder, Front, Given, Prepared, some_samples
 from labelspace.modalities.column_guessing import holds_file_bytes
+from labelspace.modalities.decoding.files import each_decoded
 from labelspace.modalities.decoding.images import (
     IMAGE_SUFFIXES,
+    Pixels,
     choose_preprocessing,
     open_image,
     prepare_images,
 )
 from labelspace.modalities.detection import holds_sounds, lists_files
-from labelspace.modalities.files import FileModality, cached_by_file
+from labelspace.modalities.files import FileFront, FileModality
 from labelspace.modalities.inputs import Backbone, Inputs
 from labelspace.modalities.sources import Dataset
 
@@ -60,12 +52,10 @@ class Images(FileModality):
     def problems(self, samples: Given) -> dict[int, str]:
         if getattr(samples, "dtype", None) == np.uint8:
             return {}
-        limits, problems = current_limits(), {}
-        for at, sample in enumerate(samples):
-            try:
-                open_image(sample, limits, shrink_to=64)
-            except InputError as error:
-                problems[at] = str(error)
+        problems: dict[int, str] = {}
+        decode = partial(open_image, limits=current_limits(), shrink_to=64)
+        for _ in each_decoded(samples, decode, problems):
+            pass
         return problems
 
     def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
@@ -77,22 +67,11 @@ class Images(FileModality):
         return Inputs(modality=self.name, image=image, backbone=backbone)
 
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
-        image, backbone = inputs.image, inputs.backbone
+        if inputs.backbone:
+            return _ImageFront(inputs, embedder)
+        image = inputs.image
         assert image
-        if backbone is None:
-            return lambda samples, _: Prepared(*prepare_images(samples, image))
-
-        def prepare(samples: Given, cache: CacheUse) -> Prepared:
-            values = np.empty((len(samples), backbone.width), dtype=np.float32)
-            problems: dict[int, str] = {}
-            for start in range(0, len(samples), _DECODED):
-                part = slice(start, start + _DECODED)
-                pixels, found = prepare_images(samples[part], image)
-                values[part] = _embed(pixels, embedder, cache)
-                problems |= {start + index: reason for index, reason in found.items()}
-            return Prepared(values, problems)
-
-        return cached_by_file(prepare, inputs, embedder)
+        return lambda samples, _: Prepared(*prepare_images(samples, image))
 
     def backbone_to_try(self, datasets: Mapping[str, Dataset]) -> tuple[str, dict[str, Any]] | None:
         """None for icons and for flat drawings, which are then fitted with no download."""
@@ -150,10 +129,14 @@ class Images(FileModality):
         return file.getvalue(), "image/png"
 
 
-def _embed(pixels: NDArray[np.uint8], embedder: Embedder, cache: CacheUse) -> Embedded:
-    def compute(indices: list[int]) -> Embedded:
-        starts = range(0, len(indices), _AT_ONCE)
-        batches = (pixels[indices[start : start + _AT_ONCE]] for start in starts)
-        return np.concatenate([embedder(pixels=batch)[0] for batch in batches])
+class _ImageFront(FileFront):
+    def decode(self, samples: Given, problems: dict[int, str]) -> Iterator[dict[int, Pixels]]:
+        assert self.image
+        for start in range(0, len(samples), _DECODED):
+            pixels, found = prepare_images(samples[start : start + _DECODED], self.image)
+            problems |= {start + index: reason for index, reason in found.items()}
+            yield dict(enumerate(pixels, start))
 
-    return embedder.fetch([image.tobytes() for image in pixels], compute, cache)
+    def embed(self, decoded: list[Pixels]) -> Embedded:
+        batches = (np.stack(decoded[part]) for part in in_parts(len(decoded), _AT_ONCE))
+        return np.concatenate([self.embedder(pixels=batch)[0] for batch in batches])

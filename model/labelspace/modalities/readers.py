@@ -12,9 +12,9 @@ from labelspace.formats.table import Chunk
 class Samples:
     """Those of consecutive rows. A row with a problem holds filler."""
 
-    values: Any
-    names: list[str] | None  # None: a row is shown by its id
-    problems: dict[int, str]
+    values: Any = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # with none, a row is shown by its id
+    problems: dict[int, str] = field(default_factory=dict)
     files: list[tuple[str, str]] = field(default_factory=list)  # each cell and its path
     documents: list[Any] = field(default_factory=list)  # of regions, and those that have none
 

@@ -3,6 +3,7 @@
 from labelspace.config.modality_names import TAKES_BACKBONE
 from labelspace.errors import InputError, suggest
 from labelspace.modalities.base import Modality
+from labelspace.modalities.sample_files import has_suffix
 
 MODALITIES: dict[str, Modality] = {}
 
@@ -20,8 +21,4 @@ def modality_named(name: str) -> Modality:
 
 def modality_of_file(name: str) -> Modality | None:
     """That of a file which is one sample, such as a picture, by the end of its name."""
-    name = name.rstrip().lower()
-    for each in MODALITIES.values():
-        if name.endswith(each.suffixes):
-            return each
-    return None
+    return next((each for each in MODALITIES.values() if has_suffix(name, each.suffixes)), None)

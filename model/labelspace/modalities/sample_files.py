@@ -6,6 +6,7 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -16,8 +17,13 @@ import numpy as np
 from labelspace.errors import InputError
 from labelspace.formats.walking import Walk, is_clutter
 from labelspace.limits import Limits
+from labelspace.modalities.decoding.files import read_file
 
 _DRIVE = re.compile(r"[A-Za-z]:/")
+
+
+def has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
+    return name.rstrip().lower().endswith(suffixes)
 
 
 def linked_name(cell: str) -> str:
@@ -42,9 +48,6 @@ class SampleFiles:
         self._real = lru_cache(256)(os.path.realpath)
         self._listing = lru_cache(8)(_loose_names)
 
-    def is_sample(self, name: str) -> bool:
-        return name.rstrip().lower().endswith(self.suffixes)
-
     def path(self, cell: str) -> str:
         """Where the file is. Raises InputError if it is missing or out of bounds."""
         if self.linked and (copy := self.linked / linked_name(cell)).is_file():
@@ -68,21 +71,13 @@ class SampleFiles:
 
     def read(self, cell: str, limits: Limits) -> tuple[str, bytes]:
         path = self.path(cell)
-        try:
-            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-                if (size := os.fstat(file.fileno()).st_size) > limits.image_bytes:
-                    raise limits.exceeded("image_bytes", f"{cell} has {size:,} bytes")
-                return path, file.read()
-        except OSError as error:
-            raise InputError(f"cannot read {cell!r:.200}: {error.strerror}") from None
+        return path, read_file(path, limits, cell)
 
-    def found(self, cells: Iterable[str]) -> int:
+    def count_found(self, cells: Iterable[str]) -> int:
         count = 0
         for cell in cells:
-            try:
+            with suppress(InputError):
                 count += bool(self.path(cell))
-            except InputError:
-                continue
         return count
 
     def _checked(self, path: str, cell: str) -> str:
@@ -123,11 +118,12 @@ def locate_files(cells: Sequence[str], beside: SampleFiles, stem: str) -> Sample
     """The table's own folder, or else the one beside it that holds what `cells` list."""
     cells = [cell for cell in cells if cell.strip()][:20]
     folder, root = beside.base, beside.root
-    if not cells or beside.found(cells) or not folder.is_dir():
+    if not cells or beside.count_found(cells) or not folder.is_dir():
         return beside
     inner = sorted(path for path in islice(folder.iterdir(), 2000) if path.is_dir())[:50]
     bases = [folder / stem, folder / "images" / stem, folder, *inner, folder.parent]
-    suffixes = [""] if any(map(beside.is_sample, cells)) else ["", *beside.suffixes]
+    suffixed = any(has_suffix(cell, beside.suffixes) for cell in cells)
+    suffixes = [""] if suffixed else ["", *beside.suffixes]
     trials, counts = list[SampleFiles](), list[int]()
     # COCO keeps `annotations/instances_val2017.json` beside `val2017/` or `images/val2017/`.
     above, split = folder.parent, stem.rpartition("_")[2]
@@ -139,7 +135,7 @@ def locate_files(cells: Sequence[str], beside: SampleFiles, stem: str) -> Sample
                 if base.is_dir() and (not root or base.resolve().is_relative_to(root.resolve()))
                 for suffix in suffixes
             ]
-            counts = [trial.found(cells) for trial in trials]
+            counts = [trial.count_found(cells) for trial in trials]
     best = [trial for trial, count in zip(trials, counts, strict=True) if 0 < count == max(counts)]
     if len(best) > 1 and best[0].base.name != stem and best[0].base != best[1].base:
         raise InputError(
@@ -166,21 +162,17 @@ class Listed:
     def others(self, roots: Iterable[Path]) -> Iterator[str]:
         """Samples below `roots`, or beside a listed one, that no row lists."""
         known = np.unique(np.frombuffer(self._hashes, np.int64))
-        paths = self._samples([root.resolve() for root in roots])
+        files = self._files([root.resolve() for root in roots])
+        paths = (path for path in files if has_suffix(path, self._suffixes))
         while len(known) and (some := list(islice(paths, 10_000))):
             hashes = np.array([hash(path) for path in some])
             nearest = known[np.searchsorted(known, hashes).clip(max=len(known) - 1)]
             yield from (some[at] for at in np.flatnonzero(nearest != hashes))
 
-    def _is_sample(self, name: str) -> bool:
-        return name.rstrip().lower().endswith(self._suffixes)
-
-    def _samples(self, roots: list[Path]) -> Iterator[str]:
+    def _files(self, roots: list[Path]) -> Iterator[str]:
         for root in dict.fromkeys(roots):
-            yield from (f"{root}/{name}" for name in Walk(root).files() if self._is_sample(name))
+            yield from (f"{root}/{name}" for name in Walk(root).files())
         for folder in dict.fromkeys(self._folders.values()):
             if not any(map(Path(folder).is_relative_to, roots)) and os.access(folder, os.R_OK):
                 with os.scandir(folder) as entries:
-                    for entry in entries:
-                        if self._is_sample(entry.name) and not is_clutter(entry.name):
-                            yield entry.path
+                    yield from (entry.path for entry in entries if not is_clutter(entry.name))

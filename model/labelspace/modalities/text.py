@@ -1,7 +1,7 @@
 """Texts: one column or several, embedded by a pretrained language model."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,13 +9,9 @@ import pyarrow as pa
 
 from labelspace.config.text_files import read_text
 from labelspace.errors import InputError
-from labelspace.formats.columns import (
-    TEXT_NAMES,
-    column_key,
-    texts,
-)
+from labelspace.formats.columns import TEXT_NAMES, column_key, texts
 from labelspace.formats.error_cells import is_error_cell
-from labelspace.formats.table import Chunk, Table
+from labelspace.formats.table import Chunk
 from labelspace.limits import current_limits
 from labelspace.modalities.base import (
     CacheUse,
@@ -28,19 +24,37 @@ from labelspace.modalities.base import (
 )
 from labelspace.modalities.decoding.texts import prepare_texts, text_problem
 from labelspace.modalities.detection import check_column
-from labelspace.modalities.inputs import TOKENIZER_FILE, Backbone, Inputs
+from labelspace.modalities.inputs import TOKENIZER_FILE, Inputs
 from labelspace.modalities.readers import Reader, Samples
-from labelspace.modalities.sources import Batch, Dataset, Part
+from labelspace.modalities.sources import Batch, Part
 from labelspace.modalities.tokens import Tokens, embed_tokens
 
 
-class Texts(Modality):
+class TextModality(Modality):
+    """What texts and spans share: a tokenizer, and a plain text as a sample."""
+
+    has_tokens = True
+
+    def files(self, inputs: Inputs) -> set[str]:
+        return {TOKENIZER_FILE}
+
+    def example(self, inputs: Inputs) -> Any:
+        return "a"
+
+    def from_body(self, body: bytes, media_type: str) -> Any | None:
+        return body.decode(errors="replace") if media_type.startswith("text/plain") else None
+
+    def from_file(self, path: Path) -> Any:
+        return read_text(path)
+
+
+class Texts(TextModality):
     name = noun = "text"
     json_type = str
     column_names = TEXT_NAMES
     exporter = "labelspace.training.backbones.text", "export_pretrained"
     default_backbone: ClassVar[str] = "sentence-transformers/all-MiniLM-L6-v2"
-    reads_words = has_tokens = True
+    reads_words = True
 
     def check_columns(self, part: Part) -> None:
         for column in part.sample:
@@ -49,10 +63,7 @@ class Texts(Modality):
                 check_column(part.table, column, self.name)
 
     def reader(self, part: Part) -> Reader:
-        return TextReader(part.table, part.sample, part.options.context, part.dialogue)
-
-    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
-        return Inputs(modality=self.name, backbone=backbone)
+        return TextReader(part)
 
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
         assert inputs.backbone
@@ -74,21 +85,9 @@ class Texts(Modality):
 
         return prepare
 
-    def files(self, inputs: Inputs) -> set[str]:
-        return {TOKENIZER_FILE}
-
-    def example(self, inputs: Inputs) -> Any:
-        return "a"
-
-    def from_body(self, body: bytes, media_type: str) -> Any | None:
-        return body.decode(errors="replace") if media_type.startswith("text/plain") else None
-
     def training_columns(self, batch: Batch, inputs: Inputs) -> dict[str, pa.Array]:
         """Under the name that trainers look for, and with any earlier turns."""
         return {"text": pa.array(batch.samples, pa.string())}
-
-    def from_file(self, path: Path) -> Any:
-        return read_text(path)
 
 
 class TextReader(Reader):
@@ -98,16 +97,15 @@ class TextReader(Reader):
     several columns are one sample, with a line break between them.
     """
 
-    def __init__(
-        self, table: Table, columns: list[str], context: int, dialogue: str | None
-    ) -> None:
-        if context and not (dialogue or table.earlier_turns):
+    def __init__(self, part: Part) -> None:
+        table, context = part.table, part.options.context
+        if context and not (part.dialogue or table.earlier_turns):
             raise InputError(
                 f"{table.name}: `context` needs to know which rows are one conversation. "
                 "Name that column with `dialogue`."
             )
-        self._columns, self._dialogue = columns, dialogue if context else None
-        self._table = table
+        self._table, self._columns = table, part.sample
+        self._dialogue = part.dialogue if context else None
         self._earlier = table.earlier_turns[:context]
         self._turns: deque[str] = deque(maxlen=context)
         self._current: str | None = None

@@ -195,7 +195,7 @@ class VectorReader(Reader):
                     f"the numbers in {column!r} differ in their per cent or currency sign. "
                     "8% is read as 0.08, and no currency is converted. Write them all alike."
                 )
-        yield Samples(vectors, None, problems)
+        yield Samples(vectors, problems=problems)
 
 
 def _with_units(table: Table, columns: list[str]) -> Iterator[str]:

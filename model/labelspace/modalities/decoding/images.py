@@ -6,6 +6,7 @@ import warnings
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ from labelspace.errors import InputError
 from labelspace.formats.regions.pictures import IMAGE_FORMATS
 from labelspace.formats.unsupported import TO_PNG
 from labelspace.limits import Limits, current_limits
+from labelspace.modalities.decoding.files import each_decoded, read_file
 
 Pixels = NDArray[np.uint8]
 
@@ -52,15 +54,10 @@ class ImagePreprocessing(BaseModel):
 
 def choose_preprocessing(samples: Sequence[Any], longest_side: int = 64) -> ImagePreprocessing:
     """The usual shape of `samples`, never enlarged, and grey if they all are."""
-    limits = current_limits()
-    sizes, shapes, edges, colour, problem = [], [], [], False, "there are none"
-    depth = _DEPTHS[0]
-    for sample in samples[:: max(1, len(samples) // 300)]:
-        try:
-            image = open_image(sample, limits, shrink_to=4 * longest_side)
-        except InputError as error:
-            problem = str(error)
-            continue
+    decode = partial(open_image, limits=current_limits(), shrink_to=4 * longest_side)
+    sizes, shapes, edges, colour, depth = [], [], [], False, _DEPTHS[0]
+    problems: dict[int, str] = {}
+    for _, image in each_decoded(samples[:: max(1, len(samples) // 300)], decode, problems):
         sizes.append(image.size)
         depth = max(depth, image.info.get("depth", 0))
         image.thumbnail((64, 64))
@@ -72,6 +69,7 @@ def choose_preprocessing(samples: Sequence[Any], longest_side: int = 64) -> Imag
         elif len(visible):
             shapes.append(visible.mean())
     if not sizes:
+        problem = problems[max(problems)] if problems else "there are none"
         raise InputError(f"No image could be read: {problem}.")
     width, height = np.median(sizes, axis=0)
     scale = min(1.0, longest_side / max(width, height))
@@ -96,21 +94,17 @@ def prepare_images(
     """
     size = preprocessing.width, preprocessing.height
     shape = len(samples), preprocessing.height, preprocessing.width, preprocessing.channels
-    grey = preprocessing.channels == 1
     if isinstance(samples, np.ndarray) and samples.dtype == np.uint8 and len(samples):
         ready = samples[..., None] if samples.ndim == 3 else samples
         if ready.shape == shape:
             binary = ready.max(axis=(1, 2, 3), keepdims=True) == 1
             return ready * np.where(binary, 255, 1).astype(np.uint8), {}
-    limits, mode = current_limits(), "L" if grey else "RGB"
-    stride = shape[1] * shape[2] * shape[3]
-    buffer, problems = bytearray(len(samples) * stride), {}
-    for index, sample in enumerate(samples):
-        try:
-            image = open_image(sample, limits, shrink_to=2 * max(size), depth=preprocessing.depth)
-        except InputError as error:
-            problems[index] = str(error)
-            continue
+    decode = partial(
+        open_image, limits=current_limits(), shrink_to=2 * max(size), depth=preprocessing.depth
+    )
+    mode, stride = "L" if preprocessing.channels == 1 else "RGB", shape[1] * shape[2] * shape[3]
+    buffer, problems = bytearray(len(samples) * stride), dict[int, str]()
+    for index, image in each_decoded(samples, decode, problems):
         if image.mode == "RGBA":
             image = _composite(image, preprocessing.background)
         if image.mode != mode:
@@ -155,15 +149,6 @@ def open_image(
         raise limits.exceeded("pixels", "the image has too many pixels") from None
     except Exception as error:  # Pillow's decoders raise many types for damaged data
         raise InputError(f"the image is damaged or cut short ({error}). Save it again") from None
-
-
-def read_file(path: Path, limits: Limits) -> bytes:
-    try:
-        if (size := path.stat().st_size) > limits.image_bytes:
-            raise limits.exceeded("image_bytes", f"{path.name} has {size:,} bytes")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {str(path)!r:.200}: {error.strerror}") from None
 
 
 def _check_size(width: int, height: int, limits: Limits) -> None:

@@ -13,7 +13,7 @@ from labelspace.errors import InputError
 from labelspace.extras import require
 from labelspace.formats.unsupported import TO_FLAC
 from labelspace.limits import Limits
-from labelspace.modalities.decoding.images import read_file
+from labelspace.modalities.decoding.files import read_file
 
 Wave = NDArray[np.float32]
 

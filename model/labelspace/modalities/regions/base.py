@@ -36,19 +36,19 @@ class RegionModality(Modality):
         """Raises an InputError if there is none at this place."""
 
     @abstractmethod
-    def alone(self, sample: Any) -> Region:
+    def sole_region(self, sample: Any) -> Region:
         """The region that a bare picture or text stands for."""
 
     @abstractmethod
-    def opened(self, document: Document, part: Part, found: Samples) -> Whole:
+    def read_document(self, document: Document, part: Part, found: Samples) -> Whole:
         """From a dataset. Any file that it reads is noted in `found`."""
 
     @abstractmethod
-    def shown(self, region: Region) -> str:
+    def region_name(self, region: Region) -> str:
         """Its name, which tells where in its document it lies."""
 
     @abstractmethod
-    def sent(self, regions: Sequence[Region]) -> dict[str, Any]:
+    def document_json(self, regions: Sequence[Region]) -> dict[str, Any]:
         """Those of one document, for a request."""
 
     def check_columns(self, part: Part) -> None:
@@ -76,7 +76,7 @@ class RegionModality(Modality):
         try:
             for sample in samples:
                 if not isinstance(sample, Mapping):
-                    found.append(sample if isinstance(sample, Region) else self.alone(sample))
+                    found.append(sample if isinstance(sample, Region) else self.sole_region(sample))
                     continue
                 places = sample.get("regions")
                 if sample.keys() != {self.content_key, "regions"} or not hasattr(places, "__len__"):
@@ -91,7 +91,9 @@ class RegionModality(Modality):
         return found
 
     def to_request(self, samples: Given) -> list[Any]:
-        return [self.sent(list(own)) for _, own in groupby(samples, lambda each: each.whole)]
+        return [
+            self.document_json(list(own)) for _, own in groupby(samples, lambda each: each.whole)
+        ]
 
     def is_quick(self, samples: Given) -> bool:
         return False
@@ -105,8 +107,11 @@ def embed_by_document(
     embed: Callable[[list[list[Region]]], Iterator[Embedded]],
     embedder: Embedder,
     cache: CacheUse,
+    width: int,
 ) -> Embedded:
     """`embed` gets those that are not in the cache, a list for each document."""
+    if not len(regions):
+        return np.zeros((0, width), np.float32)
 
     def compute(indices: list[int]) -> Embedded:
         own: dict[Whole, list[int]] = {}
@@ -125,15 +130,14 @@ class _RegionReader(Reader):
         self._modality, self._part = modality, part
 
     def read(self, chunk: Chunk) -> Iterator[Samples]:
-        modality, weight = self._modality, 0
-        some = Samples([], names := list[str](), {})
+        modality, some, weight = self._modality, Samples(), 0
         for document in chunk.documents:
             if weight > 4 * CHUNK_BYTES:  # a whole chunk of photographs would fill memory
                 yield some
-                some, weight = Samples([], names := [], {}), 0
+                some, weight = Samples(), 0
             whole, problem = None, ""
             try:
-                some.documents.append(whole := modality.opened(document, self._part, some))
+                some.documents.append(whole := modality.read_document(document, self._part, some))
                 weight += len(whole.content)
             except InputError as error:
                 problem = str(error)
@@ -146,7 +150,7 @@ class _RegionReader(Reader):
                 except InputError as error:
                     problem = f"{document.name}: {error}"
                 if region is None:
-                    some.problems[len(names)] = problem
+                    some.problems[len(some.names)] = problem
                 some.values.append(region)
-                names.append(modality.shown(region) if region else document.name)
+                some.names.append(modality.region_name(region) if region else document.name)
         yield some

@@ -25,7 +25,8 @@ from labelspace.modalities.base import (
     Prepared,
     from_base64,
 )
-from labelspace.modalities.decoding.images import IMAGE_SUFFIXES, open_image, read_file
+from labelspace.modalities.decoding.files import read_file
+from labelspace.modalities.decoding.images import IMAGE_SUFFIXES, open_image
 from labelspace.modalities.fingerprints import Region, Whole
 from labelspace.modalities.image import Images
 from labelspace.modalities.inputs import Backbone, Inputs
@@ -68,7 +69,7 @@ class Boxes(RegionModality):
             shown = *open_image(content, limits).size, 1  # which says what is wrong with it
         return Picture(content, shown=shown)
 
-    def opened(self, document: Document, part: Part, found: Samples) -> Whole:
+    def read_document(self, document: Document, part: Part, found: Samples) -> Whole:
         path, content = part.files.read(document.name, current_limits())
         found.files.append((document.name, path))
         try:
@@ -92,10 +93,10 @@ class Boxes(RegionModality):
             raise InputError(f"the box [{box}] is outside its picture, {size[0]:g} by {size[1]:g}")
         return Region(whole, inside, number)
 
-    def alone(self, sample: Any) -> Region:
+    def sole_region(self, sample: Any) -> Region:
         return Region(self.whole(sample), (0.0, 0.0, 1.0, 1.0))
 
-    def shown(self, region: Region) -> str:
+    def region_name(self, region: Region) -> str:
         left, top, right, bottom = (100 * edge for edge in region.edges)
         place = ",".join(f"{each:.1f}" for each in (left, top, right - left, bottom - top))
         return f"{region.whole.document and region.whole.document.name}{_FRAGMENT}{place}"
@@ -126,9 +127,7 @@ class Boxes(RegionModality):
                 yield found
 
         def prepare(samples: Given, cache: CacheUse) -> Prepared:
-            if not len(samples):
-                return Prepared(np.zeros((0, width), np.float32), {})
-            values = embed_by_document(samples, embed, embedder, cache)
+            values = embed_by_document(samples, embed, embedder, cache, width)
             damaged = np.flatnonzero(np.isnan(values[:, 0])).tolist()
             values[damaged], reasons = 0, self.problems([samples[at] for at in damaged])
             return Prepared(values, {damaged[at]: reason for at, reason in reasons.items()})
@@ -155,7 +154,7 @@ class Boxes(RegionModality):
             ]
         )
 
-    def sent(self, regions: Sequence[Region]) -> dict[str, Any]:
+    def document_json(self, regions: Sequence[Region]) -> dict[str, Any]:
         content = regions[0].whole.content
         corners = np.array([each.edges for each in regions]) * np.tile(shown_size(content)[:2], 2)
         corners[:, 2:] -= corners[:, :2]
@@ -167,7 +166,7 @@ class Boxes(RegionModality):
 
     def preview(self, sample: Any) -> tuple[bytes, str]:
         """The picture with the box drawn in it. For a small box, only the part around it."""
-        box = sample if isinstance(sample, Region) else self.alone(sample)
+        box = sample if isinstance(sample, Region) else self.sole_region(sample)
         image = open_image(box.whole.content, current_limits()).convert("RGB")
         corners = np.reshape(box.edges, (2, 2)) * image.size
         reach = np.minimum(image.size, max(_PREVIEW_SIDE, 6 * np.ptp(corners, axis=0).max()))

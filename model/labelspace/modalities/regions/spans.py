@@ -1,13 +1,11 @@
 """Spans of texts: the mean state of a span's tokens, after a pretrained model has read the text."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
-from labelspace.config.text_files import read_text
 from labelspace.errors import InputError
 from labelspace.formats.regions.documents import Document
 from labelspace.formats.table import without_halves
@@ -15,18 +13,19 @@ from labelspace.limits import current_limits
 from labelspace.modalities.base import CacheUse, Embedded, Embedder, Front, Given, Prepared
 from labelspace.modalities.decoding.texts import text_problem
 from labelspace.modalities.fingerprints import Region, Whole
-from labelspace.modalities.inputs import TOKENIZER_FILE, Backbone, Inputs
+from labelspace.modalities.inputs import Inputs
 from labelspace.modalities.readers import Samples
 from labelspace.modalities.regions.base import RegionModality, embed_by_document
 from labelspace.modalities.regions.token_states import TokenStates
-from labelspace.modalities.sources import Dataset, Part
+from labelspace.modalities.sources import Part
+from labelspace.modalities.text import TextModality
 
 _MARKED = re.compile(r"(?:\[\[|⟦)(.+?)(?:\]\]|⟧)", re.DOTALL)
 _AROUND = 110  # characters that are shown on each side of a span
 _AT_ONCE = 100_000  # characters, whose tokens' states are held together
 
 
-class Spans(RegionModality):
+class Spans(RegionModality, TextModality):
     name, noun, plural = "spans", "span", "spans"
     document_modality = content_key = "text"
     place = ("start", "end")
@@ -37,14 +36,14 @@ class Spans(RegionModality):
     }
     exporter = "labelspace.training.backbones.tokens", "export_token_states"
     default_backbone = "distilbert/distilroberta-base"
-    has_tokens = True
+    has_spans = True
 
     def whole(self, content: Any) -> Whole:
         if problem := text_problem(content, current_limits()):
             raise InputError(problem)
         return Whole(without_halves(content))
 
-    def opened(self, document: Document, part: Part, found: Samples) -> Whole:
+    def read_document(self, document: Document, part: Part, found: Samples) -> Whole:
         return Whole(self.whole(document.text).content, document)
 
     def region(self, whole: Whole, place: list[float], number: int = 0) -> Region:
@@ -53,7 +52,7 @@ class Spans(RegionModality):
             raise InputError(f"{start} to {end} is no span of a text of {length} characters")
         return Region(whole, (start, end), number)
 
-    def alone(self, sample: Any) -> Region:
+    def sole_region(self, sample: Any) -> Region:
         """What stands in [[double brackets]], or else all of the text."""
         before, *marked = _MARKED.split(self.whole(sample).content)
         if len(marked) > 2:
@@ -61,17 +60,14 @@ class Spans(RegionModality):
         place = [len(before), len(before) + len(marked[0])] if marked else [0, len(before)]
         return self.region(Whole("".join([before, *marked])), [*place])
 
-    def shown(self, region: Region) -> str:
+    def region_name(self, region: Region) -> str:
         text, (start, end) = region.whole.content, map(int, region.edges)
         before = "…" * (start > _AROUND) + text[max(0, start - _AROUND) : start]
         after = text[end : end + _AROUND] + "…" * (len(text) > end + _AROUND)
         return f"{before}⟦{text[start:end]}⟧{after}"
 
-    def sent(self, regions: Sequence[Region]) -> dict[str, Any]:
+    def document_json(self, regions: Sequence[Region]) -> dict[str, Any]:
         return {"text": regions[0].whole.content, "regions": [each.edges for each in regions]}
-
-    def survey(self, datasets: Mapping[str, Dataset], backbone: Backbone | None) -> Inputs:
-        return Inputs(modality=self.name, backbone=backbone)
 
     def front(self, inputs: Inputs, embedder: Embedder) -> Front:
         assert inputs.backbone
@@ -85,23 +81,9 @@ class Spans(RegionModality):
                     yield np.array([_pooled(places, own, *span.edges) for span in texts[at]])
 
         def prepare(samples: Given, cache: CacheUse) -> Prepared:
-            if not len(samples):
-                return Prepared(np.zeros((0, width), np.float32), {})
-            return Prepared(embed_by_document(samples, embed, embedder, cache), {})
+            return Prepared(embed_by_document(samples, embed, embedder, cache, width), {})
 
         return prepare
-
-    def files(self, inputs: Inputs) -> set[str]:
-        return {TOKENIZER_FILE}
-
-    def example(self, inputs: Inputs) -> Any:
-        return "a"
-
-    def from_body(self, body: bytes, media_type: str) -> Any | None:
-        return body.decode(errors="replace") if media_type.startswith("text/plain") else None
-
-    def from_file(self, path: Path) -> Any:
-        return read_text(path)
 
     def describe(self, inputs: Inputs) -> list[str]:
         return [f"Spans are read in their texts by {inputs.backbone and inputs.backbone.name}."]

@@ -31,7 +31,7 @@ class RowReader(Reader):
     def read(self, chunk: Chunk) -> Iterator[Samples]:
         columns = [self._cleaned(name, values(chunk.table, name)) for name in self._columns]
         rows = [CleanRow(zip(self._names, row, strict=True)) for row in zip(*columns, strict=True)]
-        yield Samples(rows, list(map(_shown, rows)), {})
+        yield Samples(rows, list(map(_shown, rows)))
 
     def _cleaned(self, name: str, cells: list[object]) -> list[Cell]:
         cells = [as_text(cell) if isinstance(cell, list | dict) else cell for cell in cells]
