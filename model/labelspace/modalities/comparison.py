@@ -6,15 +6,16 @@ bridges is taken for one of units or codes.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
+from labelspace.arrays import Floats
 from labelspace.errors import InputError
 from labelspace.formats.columns import as_text, by_column, column_key, listed
 from labelspace.modalities.base import some_samples
-from labelspace.modalities.decoding.cells import Cell, Floats, as_numbers, kind_of, level_of
+from labelspace.modalities.decoding.cells import Cell, as_numbers, kind_of, level_of
 from labelspace.modalities.sentinels import sentinels
 from labelspace.modalities.sources import Dataset
 
@@ -26,35 +27,25 @@ _FEW_CODES = 12  # which a person can pair by hand
 _FACTORS = np.array([2.205, 2.54, 3.281, 7, 10, 12, 18, 24, 52, 60, 100, 365, 1000, 1e6])
 
 
-@dataclass
 class Surveyed:
-    """Some rows of a dataset, outside its test split. Columns go by `column_key`."""
+    """Some rows of a dataset, outside its test split. Columns go by `column_key`.
 
-    name: str
-    dataset: Dataset
-    columns: dict[str, str]  # each one's name, after any renaming
-    own: dict[str, str]  # as the file has it
-    as_is: set[str]
-    cells: dict[str, list[Cell]]
-    labels: dict[str, list[str]] = field(default_factory=dict)  # by attribute; "" is none
+    Without `cells`, it has only the names of the columns.
+    """
 
-    @classmethod
-    def of(cls, name: str, dataset: Dataset, *, cells: bool) -> "Surveyed":
+    def __init__(self, name: str, dataset: Dataset, *, cells: bool = True) -> None:
         some_samples(name, dataset)  # which refuses a dataset with no row to read
-        part, step = dataset.parts[0], -(-dataset.count() // _MOST_ROWS)
+        self.name, self.part = name, (part := dataset.parts[0])
         names = [part.renamed.get(column, column) for column in part.sample]
         keys = list(map(column_key, names))
+        self.columns = dict(zip(keys, names, strict=True))  # each one's name, after any renaming
+        self.own = dict(zip(keys, part.sample, strict=True))  # as the file has it
         stated = dict.fromkeys(part.options.as_is or ())
         as_is = by_column(stated, part.table.schema, part.table.name)
-        own = dict(zip(keys, part.sample, strict=True))
-        found = cls(
-            name,
-            dataset,
-            dict(zip(keys, names, strict=True)),
-            own,
-            {key for key in keys if own[key] in as_is},
-            {key: [] for key in keys},
-        )
+        self.as_is = {key for key in keys if self.own[key] in as_is}
+        self.cells: dict[str, list[Cell]] = {key: [] for key in keys}
+        self.labels: dict[str, list[str]] = {}  # by attribute; "" is none
+        step = -(-dataset.count() // _MOST_ROWS)
         for batch in dataset.batches() if cells else ():
             for at in range(0, len(batch.splits), step):
                 if batch.splits[at] == "test":
@@ -63,17 +54,13 @@ class Surveyed:
                     row = {column_key(column): cell for column, cell in row.items()}
                 else:  # a vector, whose float32 would show 99.9 as 99.90000153
                     row = dict(zip(keys, row.astype(str).astype(float).tolist(), strict=True))
-                for key, column in found.cells.items():
+                for key, column in self.cells.items():
                     column.append(row.get(key))
                 for attribute, rows in batch.labels.items():
-                    found.labels.setdefault(attribute, []).append("|".join(sorted({*rows[at]})))
-        return found
+                    self.labels.setdefault(attribute, []).append("|".join(sorted({*rows[at]})))
 
     def filled(self, key: str) -> list[Cell]:
         return [cell for cell in self.cells.get(key, ()) if cell is not None]
-
-    def warn(self, message: str) -> None:
-        self.dataset.parts[0].table.warn(message)
 
 
 @dataclass(frozen=True)
@@ -84,11 +71,6 @@ class Difference:
 
     def __str__(self) -> str:
         return f"{self.what}. {self.remedy}" if self.remedy else f"{self.what}, so it is not used."
-
-
-def survey_all(datasets: Mapping[str, Dataset], *, cells: bool = True) -> list[Surveyed]:
-    """Without `cells`, only the names of the columns."""
-    return [Surveyed.of(name, dataset, cells=cells) for name, dataset in datasets.items()]
 
 
 def take_out_sentinels(every: list[Surveyed], least: int = 1) -> dict[str, tuple[list[float], str]]:

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from labelspace.arrays import Floats
 from labelspace.formats.columns import as_text
-from labelspace.modalities.decoding.cells import Floats
 
 _CODE = re.compile(r"9+[5-9]?|8+|7+|66+|99+\.9+")
 _SCALE_END = 12  # the highest point of an ordinary scale of answers

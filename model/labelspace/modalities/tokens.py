@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
 
@@ -85,28 +85,31 @@ def embed_tokens(
     places: dict[tuple[int, ...], int] = {}
     which = [places.setdefault(tuple(row), len(places)) for row in rows]
     distinct, embeddings = list(places), np.empty((len(places), width), dtype=np.float32)
-
-    def embed(graph: Run, batch: list[int]) -> None:
-        tokens, mask = pad([distinct[index] for index in batch])
-        embeddings[batch] = graph(tokens=tokens, mask=mask)[0]
-
-    each_batch(embed, distinct, graph, on_each_core, padded=padded)
+    for index, embedding in run_in_batches(graph, distinct, on_each_core, padded=padded):
+        embeddings[index] = embedding
     return embeddings[which]
 
 
-def each_batch(
-    work: Callable[[Run, list[int]], None],
-    rows: Sequence[Sequence[int]],
+def run_in_batches(
     graph: Run,
+    rows: Sequence[Sequence[int]],
     on_each_core: Callable[[], list[Run]],
     *,
     padded: bool,
-) -> None:
-    """Many of a graph's steps cannot be shared out, so a batch for each core is a fifth quicker."""
+) -> Iterator[tuple[int, NDArray[Any]]]:
+    """Each row's index, and the graph's output for it.
+
+    Many of a graph's steps cannot be shared out, so a batch for each core is a fifth quicker.
+    """
+
+    def run(graph: Run, batch: list[int]) -> Iterator[tuple[int, NDArray[Any]]]:
+        tokens, mask = pad([rows[index] for index in batch])
+        return zip(batch, graph(tokens=tokens, mask=mask)[0], strict=True)
+
     batches = list(length_batches(rows, _BATCH_TOKENS, padded=padded))
     if len(batches) >= _MANY_BATCHES and (graphs := on_each_core()):
         with ThreadPoolExecutor(len(graphs)) as pool:
-            list(pool.map(work, cycle(graphs), batches))
+            yield from chain.from_iterable(pool.map(run, cycle(graphs), batches))
     else:
         for batch in batches:
-            work(graph, batch)
+            yield from run(graph, batch)

@@ -7,19 +7,29 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from labelspace.config.ranges import is_range
 from labelspace.errors import InputError
 from labelspace.formats.columns import (
     VECTOR_NAMES,
+    as_text,
     column_key,
     is_list,
     is_number,
     listed,
+    python_values,
     texts,
     values,
 )
-from labelspace.formats.numbers import table_decimal_mark, units_in, written_columns
+from labelspace.formats.numbers import (
+    looks_numeric,
+    read_number,
+    read_numbers,
+    table_decimal_mark,
+    units_in,
+    written_columns,
+)
 from labelspace.formats.table import Chunk, Table
 from labelspace.modalities.adjustments import adjustments
 from labelspace.modalities.base import (
@@ -28,25 +38,27 @@ from labelspace.modalities.base import (
     Given,
     Modality,
     Prepared,
+    is_numeric,
     part_columns,
     some_samples,
 )
 from labelspace.modalities.column_guessing import first_cells, is_id
 from labelspace.modalities.comparison import (
+    Surveyed,
     ask,
     differences,
     renaming,
-    survey_all,
     take_out_sentinels,
 )
 from labelspace.modalities.decoding.cells import as_numbers, clean
-from labelspace.modalities.decoding.vectors import as_vector, prepare_vectors, read_vectors
 from labelspace.modalities.detection import MOST_FIELDS, check_column, column_kind, is_written
 from labelspace.modalities.inputs import Backbone, Inputs
 from labelspace.modalities.readers import Reader, Samples
 from labelspace.modalities.sources import Batch, Dataset, Part
 
 _SERIES = 8  # this many numbered columns of fractions are an embedding
+
+Matrix = NDArray[np.float32]  # a row for each vector
 
 
 class Vectors(Modality):
@@ -97,8 +109,9 @@ class Vectors(Modality):
         if not named:
             return []
         is_long = max(map(len, columns)) > MOST_FIELDS
-        (first, *others), questions = (every := survey_all(named, cells=not is_long)), []
-        for other, own in zip(others, columns[1:], strict=True):
+        every = [Surveyed(name, dataset, cells=not is_long) for name, dataset in named.items()]
+        first, questions = every[0], []
+        for other, own in zip(every[1:], columns[1:], strict=True):
             ours = [key for key in first.columns if key not in other.columns]
             theirs = [key for key in other.columns if key not in first.columns]
             if 0 < len(ours) == len(theirs) and not _are_numbered_alike(own, columns[0]):
@@ -146,6 +159,38 @@ class Vectors(Modality):
         return pa.array(vectors, pa.list_(pa.float32()))
 
 
+def as_vector(sample: object) -> NDArray[np.float64] | None:
+    """A list, an array, or either as text (`[1, 2]`, `1 2`); None if it is no vector."""
+    if isinstance(sample, str):
+        sample = re.sub(r"[,;\"']", " ", sample.strip("[]() \r\n")).split()
+    try:
+        vector = np.asarray(sample, np.float64)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return vector if vector.ndim == 1 and vector.size else None
+
+
+def prepare_vectors(samples: Any, width: int) -> tuple[Matrix, dict[int, str]]:
+    """Finite float32 (n, width), zeros where a sample is unusable, and why by index."""
+    problems: dict[int, str] = {}
+    with np.errstate(over="ignore"):
+        if is_numeric(samples) and samples.shape[1:] == (width,):
+            vectors = np.array(samples, np.float32, order="C")
+        else:
+            vectors = np.zeros((len(samples), width), np.float32)
+            for index, sample in enumerate(samples):
+                if (vector := as_vector(sample)) is None:
+                    problems[index] = f"expected a list of {width} numbers, not {sample!r:.40}"
+                elif len(vector) != width:
+                    problems[index] = f"the vector has {len(vector)} numbers, not {width}"
+                else:
+                    vectors[index] = vector
+    for index in np.flatnonzero(~np.isfinite(vectors).all(axis=1)).tolist():
+        problems[index] = "the vector holds a missing, infinite or too large number"
+        vectors[index] = 0
+    return vectors, dict(sorted(problems.items()))
+
+
 def _numbering(columns: Sequence[str]) -> list[int]:
     """The numbers of a series such as `e0`, `e1`, `e2`, counted from its first; else none."""
     found = [re.fullmatch(r"(\D*)(\d{1,9})", column) for column in columns]
@@ -164,7 +209,7 @@ class VectorReader(Reader):
         table, columns = self._table, self._columns = part.table, part.sample
         self._adjustments = adjustments(part)
         self._signs: dict[str, set[str]] = {}  # of the columns whose first rows have any
-        self._width: int | None = None
+        self._width: int | None = None  # where one column holds the whole vector
         self.decimal: str = "."
         if len(columns) == 1 and column_kind(table, columns[0]) is not None:
             vectors = map(as_vector, values(table.head.table, columns[0]))
@@ -187,7 +232,10 @@ class VectorReader(Reader):
             cells = [adjust(clean(cell, self.decimal)) for cell in values(table, name)]
             numbers = pa.array(as_numbers(cells))
             table = table.set_column(table.schema.get_field_index(name), name, numbers)
-        vectors, problems = read_vectors(table, self._columns, self._width, self.decimal)
+        if self._width:
+            vectors, problems = _read_lists(table.column(self._columns[0]), self._width)
+        else:
+            vectors, problems = _read_columns(table, self._columns, self.decimal)
         for column, signs in self._signs.items():
             signs |= units_in(set(texts(chunk.table, column)))
             if len(signs) > 1:
@@ -196,6 +244,27 @@ class VectorReader(Reader):
                     "8% is read as 0.08, and no currency is converted. Write them all alike."
                 )
         yield Samples(vectors, problems=problems)
+
+
+def _read_lists(cells: pa.ChunkedArray, width: int) -> tuple[Matrix, dict[int, str]]:
+    column = cells.combine_chunks()
+    is_numbers = is_list(column.type) and is_number(column.type.value_type)
+    if is_numbers and not column.null_count and (np.asarray(column.value_lengths()) == width).all():
+        flat = column.flatten().to_numpy(zero_copy_only=False)
+        return prepare_vectors(flat.reshape(len(column), width), width)
+    return prepare_vectors(python_values(column), width)
+
+
+def _read_columns(table: pa.Table, names: list[str], decimal: str) -> tuple[Matrix, dict[int, str]]:
+    matrix = np.stack([read_numbers(table, name, decimal) for name in names], axis=1)
+    vectors, problems = prepare_vectors(matrix, len(names))
+    for row in problems:
+        name = names[int(np.argmin(np.abs(matrix[row]) <= np.finfo(np.float32).max))]
+        cell = as_text(values(table.slice(row, 1), name)[0])
+        problems[row] = f"column {name!r} holds {cell!r:.40}, which is not a finite number"
+        if looks_numeric(cell, units=True) and np.isnan(read_number(cell, decimal)):
+            problems[row] += f" with {decimal!r} as the `decimal` mark. Use one mark in the file"
+    return vectors, problems
 
 
 def _with_units(table: Table, columns: list[str]) -> Iterator[str]:

@@ -11,15 +11,13 @@ from typing import Literal
 
 import numpy as np
 from dateutil.parser import parse as parse_date
-from numpy.typing import NDArray
 
+from labelspace.arrays import Floats
 from labelspace.formats.columns import as_text
 from labelspace.formats.error_cells import is_error_cell
 from labelspace.formats.numbers import read_number
 
-Floats = NDArray[np.float64]
 Cell = float | str | None
-Row = dict[str, Cell]
 
 _MISSING = {"", "na", "n/a", "nan", "nat", "<na>", "null", "?", ".", "-", "--"}
 _CODE = re.compile(r"0\d+|\d{16,}")  # a number would lose some of its digits

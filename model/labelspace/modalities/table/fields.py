@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
+from labelspace.arrays import Floats
 from labelspace.formats.columns import as_text
 from labelspace.modalities.decoding.cells import (
     MOST_LEVELS,
     Cell,
-    Floats,
     as_moment,
     as_numbers,
     kind_of,

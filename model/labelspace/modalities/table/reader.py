@@ -8,7 +8,7 @@ from labelspace.formats.numbers import table_decimal_mark
 from labelspace.formats.table import Chunk, Table
 from labelspace.modalities.adjustments import adjustments
 from labelspace.modalities.column_guessing import filled_cells, mostly
-from labelspace.modalities.decoding.cells import YEAR_LAST, Cell, Row, clean
+from labelspace.modalities.decoding.cells import YEAR_LAST, Cell, clean
 from labelspace.modalities.detection import column_kind
 from labelspace.modalities.readers import Reader, Samples
 from labelspace.modalities.sources import Part
@@ -42,7 +42,7 @@ class RowReader(Reader):
         return [known[cell] for cell in cells]
 
 
-def _shown(row: Row) -> str:
+def _shown(row: CleanRow) -> str:
     return ", ".join(f"{name}: {as_text(cell)}" for name, cell in row.items() if cell is not None)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from labelspace.arrays import Floats
 from labelspace.errors import InputError
 from labelspace.formats.columns import column_key, listed
 from labelspace.modalities.adjustments import adjustments
@@ -14,10 +15,9 @@ from labelspace.modalities.comparison import (
     ask,
     differences,
     renaming,
-    survey_all,
     take_out_sentinels,
 )
-from labelspace.modalities.decoding.cells import Cell, Floats, kind_of
+from labelspace.modalities.decoding.cells import Cell, kind_of
 from labelspace.modalities.sources import Dataset
 from labelspace.modalities.table.fields import Field, Layout, choose_field
 
@@ -27,14 +27,14 @@ _AS_MISSING = "That counts as missing. If it is a true value, list the column un
 
 
 def compare_tables(datasets: Mapping[str, Dataset]) -> list[str]:
-    every = survey_all(datasets)
+    every = [Surveyed(name, dataset) for name, dataset in datasets.items()]
     missing = [f"{what}. {_AS_MISSING}" for _, what in take_out_sentinels(every).values()]
     return [*missing, *_other_names(every), *map(str, differences(every))]
 
 
 def choose_layout(datasets: Mapping[str, Dataset]) -> tuple[Layout, dict[str, str]]:
     """Also each other name of a column, with the name that it has in the layout."""
-    every = survey_all(datasets)
+    every = [Surveyed(name, dataset) for name, dataset in datasets.items()]
     missing, different = take_out_sentinels(every), differences(every)
     ask([*_other_names(every), *(str(each) for each in different if each.remedy)])
     unlike = {each.key: each.what.replace("The column", "the column", 1) for each in different}
@@ -51,7 +51,7 @@ def choose_layout(datasets: Mapping[str, Dataset]) -> tuple[Layout, dict[str, st
             layout.fields.append(field)
             if key in missing:
                 field.missing = missing[key][0]
-                every[0].dataset.parts[0].table.warnings.append(f"{missing[key][1]}. {_AS_MISSING}")
+                every[0].part.table.warnings.append(f"{missing[key][1]}. {_AS_MISSING}")
         else:
             layout.unused[names[key]] = "its cells are all alike, or hardly any two are"
     if not layout.fields:
@@ -62,7 +62,7 @@ def choose_layout(datasets: Mapping[str, Dataset]) -> tuple[Layout, dict[str, st
         )
     for name, why in layout.unused.items():
         owner = next(each for each in every if column_key(name) in each.columns)
-        owner.warn(f"the column {name!r} is not used: {why}.")
+        owner.part.table.warn(f"the column {name!r} is not used: {why}.")
     for field in layout.fields:
         _warn_of_leaks(field, read)
     # A later row may use a dataset's own name for a column, unless that means other units or codes.
@@ -70,7 +70,7 @@ def choose_layout(datasets: Mapping[str, Dataset]) -> tuple[Layout, dict[str, st
         own: names[key]
         for each in every
         for key, own in each.own.items()
-        if column_key(own) not in names and own not in adjustments(each.dataset.parts[0])
+        if column_key(own) not in names and own not in adjustments(each.part)
     }
     return layout, aliases
 
@@ -109,7 +109,7 @@ def _warn_of_leaks(field: Field, every: list[Surveyed]) -> None:
         for attribute, labels in each.labels.items():
             labelled = np.array(labels, str) != ""
             if _gives_away(own[labelled], np.array(labels, str)[labelled]):
-                each.warn(
+                each.part.table.warn(
                     f"the column {each.columns[key]!r} alone gives away the {attribute} label. "
                     "If the label was made from it, and other data will lack it, leave it out "
                     "of `sample`."
@@ -117,7 +117,7 @@ def _warn_of_leaks(field: Field, every: list[Surveyed]) -> None:
     source = np.repeat(np.arange(len(every)), [len(own) for own in numbers])
     stated = any(key in each.as_is for each in every)
     if not stated and _gives_away(np.concatenate(numbers), source):
-        every[0].warn(
+        every[0].part.table.warn(
             f"the column {field.name!r} alone tells which dataset a row is from, so it cannot "
             "relate their labels. Give it the same units and spellings in all, or leave it out "
             "of `sample`."
