@@ -34,10 +34,7 @@ from labelspace.formats.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
 from labelspace.formats.nested_fields import field_paths, with_fields
 from labelspace.formats.numbers import read_numbers, table_decimal_mark
 from labelspace.formats.table import Chunk, Table
-from labelspace.modalities import (
-    Modality,
-    modality_named,
-)
+from labelspace.modalities import Modality, modality_named
 from labelspace.modalities.column_guessing import holds_file_bytes
 from labelspace.modalities.detection import (
     guess_nested_sample,

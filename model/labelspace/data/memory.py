@@ -1,8 +1,7 @@
 """Data that is already in memory: frames, Arrow tables, Hugging Face datasets, arrays and lists."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,8 @@ from labelspace.errors import InputError
 from labelspace.formats.arrow_schemas import class_names, plain_schema
 from labelspace.formats.columns import as_text
 from labelspace.formats.file_types.arrays import array_column, holds_images, image_names
-from labelspace.formats.table import Chunk, Table
+from labelspace.formats.table import Table, in_slices
 from labelspace.modalities.decoding.sounds import is_decoder
-
-_NAME = "The data"
 
 
 def memory_table(data: Any) -> Table:
@@ -41,25 +38,10 @@ def memory_table(data: Any) -> Table:
         table = pa.table(arrays)
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(f"Two of the columns {table.column_names} share a name. Rename one.")
-    names = class_names(table.schema)
-    table = table.cast(plain_schema(table.schema))
-
-    def chunks(size: int) -> Iterator[Chunk]:
-        for start in range(0, table.num_rows, size):
-            rows = slice(start, min(start + size, table.num_rows))
-            fetch: Any = {name: partial(getitem, cells, rows) for name, cells in pixels.items()}
-            yield Chunk(table[rows], range(start + 1, rows.stop + 1), pixels=fetch)
-
-    return Table(
-        _NAME,
-        table.schema,
-        chunks,
-        {"format": "memory"},
-        folder=Path.cwd(),
-        rows=table.num_rows,
-        sample="sample" if table.column_names == ["sample"] else None,
-        label_names=names,
-    )
+    plain = table.cast(plain_schema(table.schema))
+    found = _table(table.schema, lambda rows: plain[rows], len(plain), pixels)
+    found.sample = "sample" if table.column_names == ["sample"] else None
+    return found
 
 
 def _hugging_face(data: Any) -> Table:
@@ -68,16 +50,16 @@ def _hugging_face(data: Any) -> Table:
         raise InputError("A streaming dataset can be read only once. Save it as Parquet first.")
     arrow, original = data.with_format("arrow"), data.features.arrow_schema
     schema = plain_schema(original)
+    return _table(original, lambda rows: arrow[rows].cast(schema), len(data), {})
 
-    def chunks(size: int) -> Iterator[Chunk]:
-        for start in range(0, len(data), size):
-            table = arrow[start : start + size].cast(schema)
-            yield Chunk(table, range(start + 1, start + table.num_rows + 1))
 
-    detected, names = {"format": "memory"}, class_names(original)
-    return Table(
-        _NAME, schema, chunks, detected, folder=Path.cwd(), rows=len(data), label_names=names
-    )
+def _table(
+    original: pa.Schema, take: Callable[[slice], pa.Table], count: int, pixels: Mapping[str, Any]
+) -> Table:
+    chunks = partial(in_slices, take, count, pixels)
+    table = Table("The data", plain_schema(original), chunks, {"format": "memory"}, rows=count)
+    table.folder, table.label_names = Path.cwd(), class_names(original)
+    return table
 
 
 def _columns(data: Any) -> dict[str, Any]:

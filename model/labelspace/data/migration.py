@@ -8,7 +8,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -102,11 +102,11 @@ def parse_as_released(source: Source, entry: Any, manifest: Any) -> Source:
 class _Guessed(File):
     """Those releases guessed an encoding, and read on past bytes that were not in it."""
 
-    def open(self) -> AbstractContextManager[TextIO]:
-        codec = codecs.lookup(self.options.encoding or "utf-8").name
-        errors = "replace" if codec.startswith(("utf-16", "utf-32")) else __name__
-        encoding = "utf-8-sig" if codec == "utf-8" else codec
-        return self.path.open(encoding=encoding, errors=errors, newline="")
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        errors = "replace" if self.codec.startswith(("utf-16", "utf-32")) else __name__
+        with self.path.open(encoding=self.codec, errors=errors, newline="") as file:
+            yield file
 
 
 class _OneRow(Header):

@@ -1,15 +1,18 @@
-"""Arrow schemas, with the class names that Hugging Face stores in them."""
+"""What Arrow and Parquet share: schemas, and the class names that Hugging Face stores in them."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
 from labelspace.errors import InputError
-from labelspace.formats.table import Chunk
+from labelspace.formats.base import File
+from labelspace.formats.table import Chunk, Table
 from labelspace.limits import current_limits
+
+DAMAGE = pa.ArrowException, OSError, UnicodeError
 
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
@@ -41,26 +44,23 @@ def feature_names(features: Any) -> dict[str, Any]:
     return found
 
 
-def checked_schema(schema: pa.Schema, name: str) -> pa.Schema:
-    if len(schema) > (limits := current_limits()).columns:
-        raise limits.exceeded("columns", f"{name} has {len(schema):,} columns")
-    if len(set(schema.names)) < len(schema):
-        raise InputError(f"Two columns of {name} share a name. Rename one.")
-    return plain_schema(schema)
+def batch_table(
+    file: File, format: str, original: pa.Schema, batches: Callable[[int], Iterable[pa.RecordBatch]]
+) -> Table:
+    """`batches` is given the most rows that one may hold."""
+    if len(original) > (limits := current_limits()).columns:
+        raise limits.exceeded("columns", f"{file.name} has {len(original):,} columns")
+    if len(set(original.names)) < len(original):
+        raise InputError(f"Two columns of {file.name} share a name. Rename one.")
+    schema, names = plain_schema(original), class_names(original)
 
+    def chunks(size: int) -> Iterator[Chunk]:
+        start = 1
+        with file.damaged_if(*DAMAGE):
+            for batch in batches(size):
+                table = pa.Table.from_batches([batch]).cast(schema)
+                table.validate(full=True)
+                yield Chunk(table, range(start, start + len(batch)))
+                start += len(batch)
 
-def batch_chunks(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[Chunk]:
-    start = 1
-    for batch in batches:
-        table = pa.Table.from_batches([batch]).cast(schema)
-        table.validate(full=True)
-        yield Chunk(table, range(start, start + len(batch)))
-        start += len(batch)
-
-
-@contextmanager
-def explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"{name} is damaged or cut short ({error}). Save it again.") from None
+    return Table(file.name, schema, chunks, {"format": format}, typed=True, label_names=names)

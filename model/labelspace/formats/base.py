@@ -1,8 +1,9 @@
 """What a file format must say of itself, and the file that its reader is given."""
 
+import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,10 +12,14 @@ from typing import TextIO
 import pyarrow as pa
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.config.text_files import NAME_ENCODING, open_text
 from labelspace.errors import InputError
 from labelspace.formats.table import Table
 from labelspace.limits import current_limits
+
+_NAME_ENCODING = (
+    "Name its `encoding`, such as cp1252 (Western Windows), cp1250 (Central European) or utf-16 "
+    "(Excel's Unicode text), or save it as UTF-8."
+)
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,33 @@ class File:
     def detected(self) -> dict[str, str]:
         return {"encoding": self.options.encoding or "utf-8"}
 
-    def open(self) -> AbstractContextManager[TextIO]:
+    @property
+    def codec(self) -> str:
+        """The encoding that was stated, or else UTF-8, which may start with a byte-order mark."""
+        name = codecs.lookup(self.options.encoding or "utf-8").name
+        return "utf-8-sig" if name == "utf-8" else name
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """With lines that end at CR, LF or CRLF, and nowhere else."""
         if "\0" in self.start_as_text[:4]:  # which UTF-8 allows, but no table starts with
-            raise InputError(f"{self.name}, line 1 is not text as it was read. {NAME_ENCODING}")
-        return open_text(self.path, self.options.encoding, self.name, NAME_ENCODING)
+            raise InputError(f"{self.name}, line 1 is not text as it was read. {_NAME_ENCODING}")
+        try:
+            with self.path.open(encoding=self.codec, newline="") as file:
+                yield file
+        except UnicodeError:
+            problem = f"line {self._undecodable_line()} is not {self.options.encoding or 'UTF-8'}"
+            raise InputError(f"{self.name}, {problem}. {_NAME_ENCODING}") from None
+
+    def _undecodable_line(self) -> int:
+        """The error itself knows only a place in the block that was being read."""
+        marked = self.path.open(encoding=self.codec, errors="replace")
+        skipped = self.path.open(encoding=self.codec, errors="ignore")
+        line, most = 1, current_limits().row_length
+        with marked, skipped, suppress(UnicodeError):
+            while (text := marked.readline(most)) and text == skipped.readline(most):
+                line += 1
+        return line
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered, and with their ends. One past the limit is refused before it is held whole."""
@@ -50,6 +78,17 @@ class File:
                 if len(line[1]) > most:
                     raise limits.exceeded("row_length", f"{self.name}, line {line[0]} is too long")
                 yield line
+
+    @contextmanager
+    def damaged_if(self, *errors: type[Exception]) -> Iterator[None]:
+        """Explain what a library raises for a file that it cannot read."""
+        try:
+            yield
+        except InputError:
+            raise
+        except errors as error:
+            problem = f"{self.name} is damaged or cut short ({error})"
+            raise InputError(f"{problem}. Save it again.") from None
 
 
 @dataclass

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -110,6 +111,7 @@ def text_schema(names: Sequence[str]) -> pa.Schema:
 
 
 Row = tuple[int, Any, int]  # its line, its cells, and roughly its size in bytes
+Rows = Callable[[], Iterable[Row | Rejected]]  # each call is one pass
 
 
 def in_chunks(
@@ -135,17 +137,27 @@ def in_chunks(
         yield Chunk(build(cells), lines, rejected)
 
 
-def text_table(
-    name: str,
-    columns: Sequence[str],
-    rows: Callable[[], Iterable[Row | Rejected]],
-    detected: dict[str, str],
-) -> Table:
-    """One whose cells are all text."""
-    schema = text_schema(columns)
+def in_slices(
+    take: Callable[[slice], pa.Table], count: int, pixels: Mapping[str, Any], size: int
+) -> Iterator[Chunk]:
+    """Of `count` rows that can be taken by position. `pixels` has the arrays of images."""
+    for start in range(0, count, size):
+        rows = slice(start, min(start + size, count))
+        fetch: Any = {column: partial(getitem, images, rows) for column, images in pixels.items()}
+        yield Chunk(take(rows), range(start + 1, rows.stop + 1), pixels=fetch)
 
-    def build(cells: list[Sequence[str]]) -> pa.Table:
-        arrays = [pa.array(column, pa.string()) for column in zip(*cells, strict=True)]
-        return pa.Table.from_arrays(arrays, schema=schema) if cells else schema.empty_table()
 
+def from_rows(schema: pa.Schema, rows: Sequence[Sequence[Any]]) -> pa.Table:
+    columns = list(zip(*rows, strict=True))
+    return pa.table(columns, schema=schema) if rows else schema.empty_table()
+
+
+def row_table(name: str, schema: pa.Schema, rows: Rows, detected: dict[str, str]) -> Table:
+    """One whose rows each have a cell for every column of `schema`."""
+    build = partial(from_rows, schema)
     return Table(name, schema, lambda size: in_chunks(rows(), size, build), detected)
+
+
+def text_table(name: str, columns: Sequence[str], rows: Rows, detected: dict[str, str]) -> Table:
+    """One whose cells are all text."""
+    return row_table(name, text_schema(columns), rows, detected)

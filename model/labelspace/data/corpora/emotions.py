@@ -9,13 +9,7 @@ from pathlib import Path
 from labelspace.errors import InputError
 from labelspace.formats.base import File
 from labelspace.formats.columns import column_key, split_in
-from labelspace.formats.table import (
-    Rejected,
-    Row,
-    Table,
-    printable,
-    text_table,
-)
+from labelspace.formats.table import Rejected, Row, Table, printable, text_table
 
 CORPORA = "dailydialog", "emotionlines", "iemocap", "emocontext"
 

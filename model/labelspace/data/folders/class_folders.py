@@ -1,13 +1,13 @@
 """Files whose folders give their labels and splits: `class/a.png`, `train/class/a.png`."""
 
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from labelspace.config.spelling import natural_key
 from labelspace.formats.columns import is_split, split_in, split_name
-from labelspace.formats.table import Chunk, Table
+from labelspace.formats.table import Table, in_slices
 
 Folders = tuple[str, ...]
 _PLAIN = {"images", "imgs", "unlabelled", "unlabeled"}  # never a class
@@ -36,12 +36,7 @@ def read_class_folders(
             columns["split"] = pa.repeat(splits[folder] or "", len(names))
         pieces.append(pa.table(columns))
     whole = pa.concat_tables(pieces)
-
-    def chunks(size: int) -> Iterator[Chunk]:
-        for start in range(0, whole.num_rows, size):
-            rows = whole.slice(start, size)
-            yield Chunk(rows, range(start + 1, start + rows.num_rows + 1))
-
+    chunks = partial(in_slices, lambda rows: whole[rows], whole.num_rows, {})
     labelled = any(classes.values())
     layout = "split/" * any(splits.values()) + "class/" * labelled + kind
     detected = {"format": "folder", "layout": layout}

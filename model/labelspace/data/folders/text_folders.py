@@ -8,13 +8,7 @@ from labelspace.data.folders.class_folders import read_class_folders
 from labelspace.errors import InputError
 from labelspace.formats.base import File
 from labelspace.formats.columns import is_split, split_in
-from labelspace.formats.table import (
-    Rejected,
-    Row,
-    Table,
-    printable,
-    text_table,
-)
+from labelspace.formats.table import Rejected, Row, Table, printable, text_table
 from labelspace.limits import current_limits
 
 

@@ -11,13 +11,7 @@ import arff  # type: ignore[import-untyped, unused-ignore]
 from labelspace.errors import InputError
 from labelspace.formats.base import File, Format
 from labelspace.formats.columns import as_text
-from labelspace.formats.table import (
-    Rejected,
-    Row,
-    Table,
-    printable,
-    text_table,
-)
+from labelspace.formats.table import Rejected, Row, Table, printable, text_table
 from labelspace.limits import current_limits
 
 _START = re.compile(r"(?i)(?:\s|%[^\r\n]*+)*+@relation\s")

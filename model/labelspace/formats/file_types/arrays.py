@@ -6,11 +6,10 @@ import tempfile
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from functools import cached_property, partial
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -23,8 +22,10 @@ from labelspace.errors import InputError
 from labelspace.formats.archives import open_zip, zip_members
 from labelspace.formats.base import File, Format
 from labelspace.formats.columns import split_in
-from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
+from labelspace.formats.table import CHUNK_BYTES, Chunk, Table, in_slices
 from labelspace.limits import current_limits
+
+_DAMAGE = ValueError, EOFError, OSError, TokenError, zipfile.BadZipFile, zlib.error
 
 
 def holds_images(shape: tuple[int, ...]) -> bool:
@@ -53,22 +54,11 @@ def array_column(rows: NDArray[Any]) -> pa.Array:
     return pa.FixedSizeListArray.from_arrays(cells, rows.shape[1])
 
 
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (ValueError, EOFError, OSError, TokenError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{name} is damaged or cut short ({error}). Save it again.") from None
-
-
 @dataclass(frozen=True)
 class _Array:
-    path: Path
     member: str | None  # of an npz
     shape: tuple[int, ...]
-    fortran: bool
+    by_columns: bool  # in Fortran's order, in which a row is spread over the whole file
     dtype: np.dtype[Any]
     offset: int
 
@@ -76,73 +66,64 @@ class _Array:
     def row_bytes(self) -> int:
         return math.prod(self.shape[1:]) * self.dtype.itemsize
 
-    def open(self, stack: ExitStack) -> IO[bytes]:
-        if self.member is None:
-            return stack.enter_context(self.path.open("rb"))
-        return stack.enter_context(
-            stack.enter_context(zipfile.ZipFile(self.path)).open(self.member)
-        )
-
 
 class _Slices:
     """Reads slices of an array. In order, a compressed one is unpacked only once."""
 
-    def __init__(self, array: _Array, name: str) -> None:
-        self._array, self._name = array, name
-        self._stack = ExitStack()
-        self._file: IO[bytes] | None = None
-        self._packed = array.member is not None
+    def __init__(self, file: File, array: _Array) -> None:
+        self._file, self._array, self._stack = file, array, ExitStack()
 
     def __del__(self) -> None:
         self._stack.close()
 
-    def __call__(self, start: int, stop: int) -> NDArray[Any]:
-        array = self._array
-        with _explained(self._name):
-            file = self._file = self._file or array.open(self._stack)
-            if array.fortran and len(array.shape) > 1:
-                return np.ascontiguousarray(self._by_columns(file)[start:stop])
-            file.seek(array.offset + start * array.row_bytes)
-            data = file.read((stop - start) * array.row_bytes)
-            return np.frombuffer(data, array.dtype).reshape(stop - start, *array.shape[1:])
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        array, count = self._array, rows.stop - rows.start
+        with self._file.damaged_if(*_DAMAGE):
+            if array.by_columns:
+                mapped = np.memmap(self._opened, array.dtype, "r", array.offset, array.shape, "F")
+                return np.ascontiguousarray(mapped[rows])
+            self._opened.seek(array.offset + rows.start * array.row_bytes)
+            data = self._opened.read(count * array.row_bytes)
+            return np.frombuffer(data, array.dtype).reshape(count, *array.shape[1:])
 
-    def _by_columns(self, file: IO[bytes]) -> NDArray[Any]:
-        """A row of such an array is spread over the whole file, which is mapped for that reason."""
-        array = self._array
-        if self._packed:
-            self._file = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            shutil.copyfileobj(file, self._file)
-            self._file.flush()
-            self._packed = False
-        source: Any = self._file
-        return np.memmap(source, array.dtype, "r", array.offset, array.shape, "F")
+    @cached_property
+    def _opened(self) -> Any:
+        path, array, held = self._file.path, self._array, self._stack.enter_context
+        if array.member is None:
+            return held(path.open("rb"))
+        member = held(held(zipfile.ZipFile(path)).open(array.member))
+        if not array.by_columns:
+            return member
+        unpacked = held(tempfile.TemporaryFile())  # noqa: SIM115 (only a real file can be mapped)
+        shutil.copyfileobj(member, unpacked)
+        unpacked.flush()
+        return unpacked
 
 
-def _header(file: IO[bytes], path: Path, member: str | None, size: int) -> _Array:
-    major, _ = npy.read_magic(file)
+def _header(opened: IO[bytes], member: str | None, size: int) -> _Array:
+    major, _ = npy.read_magic(opened)
     read = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
-    shape, fortran, dtype = read(file)
-    array = _Array(path, member, shape, fortran, dtype, file.tell())
-    if not dtype.hasobject and array.offset + math.prod(shape) * dtype.itemsize > size:
+    shape, fortran, dtype = read(opened)
+    if not dtype.hasobject and opened.tell() + math.prod(shape) * dtype.itemsize > size:
         raise EOFError(f"it is too short for an array of shape {shape}")
-    return array
+    return _Array(member, shape, fortran and len(shape) > 1, dtype, opened.tell())
 
 
-def _read(source: File) -> list[Table]:
+def _read(file: File) -> list[Table]:
     """One table, or one for each split where arrays are named like `x_train` and `x_test`."""
-    path, name = source.path, source.name
+    path, name = file.path, file.name
     arrays: dict[str, _Array] = {}
-    with _explained(name), path.open("rb") as file:
-        if file.read(2) != b"PK":
-            file.seek(0)
-            array = _header(file, path, None, path.stat().st_size)
-            arrays["image" if holds_images(array.shape) else "vector"] = array
-        else:
+    with file.damaged_if(*_DAMAGE):
+        if file.start.startswith(b"PK"):
             with open_zip(path, name) as archive:
                 for info in archive.infolist():
                     with archive.open(info) as member:
-                        array = _header(member, path, info.filename, info.file_size)
+                        array = _header(member, info.filename, info.file_size)
                     arrays[info.filename.removesuffix(".npy")] = array
+        else:
+            with path.open("rb") as opened:
+                array = _header(opened, None, path.stat().st_size)
+            arrays["image" if holds_images(array.shape) else "vector"] = array
     pickled = [key for key, array in arrays.items() if array.dtype.hasobject]
     usable = {key: a for key, a in arrays.items() if key not in pickled and a.shape and a.row_bytes}
     if not usable:
@@ -164,15 +145,15 @@ def _read(source: File) -> list[Table]:
         rows = weights.most_common(1)[0][0]
         group = {key: array for key, array in group.items() if array.shape[0] == rows}
         used |= set(group.values())
-        tables.append(_table(name, group, rows, split))
+        tables.append(_table(file, group, rows, split))
     for key in (key for key, array in arrays.items() if array not in used):
         why = "it is pickled" if key in pickled else "it does not have one row for each sample"
         tables[0].warn(f"the array {key!r} was left out: {why}.")
     return tables
 
 
-def _table(name: str, arrays: dict[str, _Array], rows: int, split: str | None) -> Table:
-    limits = current_limits()
+def _table(file: File, arrays: dict[str, _Array], rows: int, split: str | None) -> Table:
+    name, limits = file.name, current_limits()
     for key, array in arrays.items():
         if holds_images(array.shape):
             if (pixels := math.prod(sorted(array.shape[1:])[-2:])) > limits.pixels:
@@ -183,24 +164,22 @@ def _table(name: str, arrays: dict[str, _Array], rows: int, split: str | None) -
             raise limits.exceeded("row_length", f"{name}: a row of {key!r} is too long")
     most = max(1, CHUNK_BYTES // sum(array.row_bytes for array in arrays.values()))
 
-    def chunk(read: dict[str, Callable[[int, int], Any]], start: int, stop: int) -> Chunk:
+    def take(read: dict[str, _Slices], part: slice) -> pa.Table:
         columns: dict[str, pa.Array] = {}
-        pixels: dict[str, Callable[[], Any]] = {}
         for key, array in arrays.items():
             if holds_images(array.shape):
-                columns[key] = image_names(key, start, stop)
-                pixels[key] = partial(read[key], start, stop)
+                columns[key] = image_names(key, part.start, part.stop)
             elif array.dtype.names:
-                records = read[key](start, stop)
+                records = read[key][part]
                 columns |= {field: array_column(records[field]) for field in array.dtype.names}
             else:
-                columns[key] = array_column(read[key](start, stop))
-        return Chunk(pa.table(columns), range(start + 1, stop + 1), pixels=pixels)
+                columns[key] = array_column(read[key][part])
+        return pa.table(columns)
 
     def chunks(size: int) -> Iterator[Chunk]:
-        read: Any = {key: _Slices(array, name) for key, array in arrays.items()}
-        for start in range(0, rows, step := min(size, most)):
-            yield chunk(read, start, min(start + step, rows))
+        read = {key: _Slices(file, array) for key, array in arrays.items()}
+        pixels = {key: read[key] for key, array in arrays.items() if holds_images(array.shape)}
+        return in_slices(partial(take, read), rows, pixels, min(size, most))
 
     if not rows:
         raise InputError(f"{name} has no rows. Name a file with rows.")

@@ -4,29 +4,26 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from labelspace.formats.arrow_schemas import batch_chunks, checked_schema, class_names, explained
+from labelspace.formats.arrow_schemas import DAMAGE, batch_table
 from labelspace.formats.base import File, Format
-from labelspace.formats.table import Chunk, Table
+from labelspace.formats.table import Table
 
 _FILE, _STREAM = b"ARROW1\0\0", b"\xff\xff\xff\xff"
 
 
 def _read(file: File) -> list[Table]:
     opener = pa.ipc.open_file if file.start.startswith(_FILE) else pa.ipc.open_stream
-    with explained(file.name), pa.memory_map(str(file.path)) as mapped:
-        original = opener(mapped).schema
-    schema = checked_schema(original, file.name)
+    with file.damaged_if(*DAMAGE), pa.memory_map(str(file.path)) as mapped:
+        schema = opener(mapped).schema
 
-    def chunks(size: int) -> Iterator[Chunk]:
-        with explained(file.name), pa.memory_map(str(file.path)) as mapped:
-            batches = opener(mapped)
+    def batches(size: int) -> Iterator[pa.RecordBatch]:
+        with pa.memory_map(str(file.path)) as mapped:
+            stored = opener(mapped)
             if opener is pa.ipc.open_file:
-                batches = map(batches.get_batch, range(batches.num_record_batches))
-            slices = (b.slice(at, size) for b in batches for at in range(0, len(b), size))
-            yield from batch_chunks(slices, schema)
+                stored = map(stored.get_batch, range(stored.num_record_batches))
+            yield from (each.slice(at, size) for each in stored for at in range(0, len(each), size))
 
-    names = class_names(original)
-    return [Table(file.name, schema, chunks, {"format": "arrow"}, typed=True, label_names=names)]
+    return [batch_table(file, "arrow", schema, batches)]
 
 
 FORMATS = [

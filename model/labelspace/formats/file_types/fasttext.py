@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from labelspace.formats.base import File, Format
 from labelspace.formats.columns import KNOWN_NAMES, column_key
-from labelspace.formats.table import Chunk, Row, Table, in_chunks
+from labelspace.formats.table import Row, Table, row_table
 
 # Much-copied scripts write `__label__2 , the text`.
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)(?:\s+,(?=\s))?\s*", re.IGNORECASE)
@@ -29,14 +29,11 @@ def _read(file: File) -> list[Table]:
     def rows() -> Iterator[Row]:
         for number, line in file.lines():
             if line := line.lstrip("\ufeff").strip().strip("\x1a"):
-                cells = {"text": _LABEL.sub("", line).strip(), "label": _LABEL.findall(line)}
-                yield number, cells, len(line)
+                yield number, [_LABEL.sub("", line).strip(), _LABEL.findall(line)], len(line)
 
-    def chunks(size: int) -> Iterator[Chunk]:
-        return in_chunks(rows(), size, lambda cells: pa.Table.from_pylist(cells, _SCHEMA))
-
-    detected = {"format": "fasttext", **file.detected}
-    return [Table(file.name, _SCHEMA, chunks, detected, sample="text", label_columns=["label"])]
+    table = row_table(file.name, _SCHEMA, rows, {"format": "fasttext", **file.detected})
+    table.sample, table.label_columns = "text", ["label"]
+    return [table]
 
 
 FORMATS = [Format("fasttext", (), _read, _recognises)]

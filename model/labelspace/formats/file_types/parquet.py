@@ -1,15 +1,15 @@
 """Parquet files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
 
-from labelspace.formats.arrow_schemas import batch_chunks, checked_schema, class_names, explained
+from labelspace.formats.arrow_schemas import DAMAGE, batch_table
 from labelspace.formats.base import File, Format, Writer
 from labelspace.formats.json_cells import as_json, json_values
-from labelspace.formats.table import CHUNK_BYTES, Chunk, Table
+from labelspace.formats.table import CHUNK_BYTES, Table
 from labelspace.limits import current_limits
 
 _ROW_GROUP_BYTES = 8 * 2**20
@@ -18,22 +18,18 @@ _ROW_GROUP_BYTES = 8 * 2**20
 def _read(file: File) -> list[Table]:
     import pyarrow.parquet as pq  # slow to import
 
-    path, name = file.path, file.name
-    with explained(name), pq.ParquetFile(path) as opened:
-        original, about = opened.schema_arrow, opened.metadata
-    schema = checked_schema(original, name)
+    with file.damaged_if(*DAMAGE), pq.ParquetFile(file.path) as opened:
+        schema, about = opened.schema_arrow, opened.metadata
     unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-    current_limits().check_expansion(name, path.stat().st_size, unpacked)
+    current_limits().check_expansion(file.name, file.path.stat().st_size, unpacked)
     most = max(1, CHUNK_BYTES * about.num_rows // max(unpacked, 1))
 
-    def chunks(size: int) -> Iterator[Chunk]:
+    def batches(size: int) -> Iterator[pa.RecordBatch]:
         # Buffered and not read ahead: a row group may be the whole file.
-        with explained(name), pq.ParquetFile(path, buffer_size=2**18, pre_buffer=False) as opened:
-            yield from batch_chunks(opened.iter_batches(min(size, most), use_threads=False), schema)
+        with pq.ParquetFile(file.path, buffer_size=2**18, pre_buffer=False) as opened:
+            yield from opened.iter_batches(min(size, most), use_threads=False)
 
-    table = Table(name, schema, chunks, {"format": "parquet"}, rows=about.num_rows, typed=True)
-    table.label_names = class_names(original)
-    return [table]
+    return [replace(batch_table(file, "parquet", schema, batches), rows=about.num_rows)]
 
 
 @dataclass

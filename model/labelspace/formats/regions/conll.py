@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 
 from labelspace.formats.base import File
 from labelspace.formats.regions.documents import Document, DocumentWriter
 from labelspace.formats.regions.tags import TAG, token_places
-from labelspace.formats.table import Chunk, Rejected, Row, Table, in_chunks, printable
+from labelspace.formats.table import Rejected, Row, Table, printable, row_table
 
 BETWEEN, BEFORE = "token_columns", "comments"  # fields: between token and tag; lines before them
 _TEXTS = pa.list_(pa.string())
@@ -39,10 +39,8 @@ def is_conll(file: File) -> bool:
 
 
 def read_conll(file: File) -> list[Table]:
-    def chunks(size: int) -> Iterator[Chunk]:
-        return in_chunks(_sentences(file), size, lambda rows: pa.Table.from_pylist(rows, _SCHEMA))
-
-    return [Table(file.name, _SCHEMA, chunks, {"format": "conll", **file.detected})]
+    detected = {"format": "conll", **file.detected}
+    return [row_table(file.name, _SCHEMA, lambda: _sentences(file), detected)]
 
 
 def _sentences(file: File) -> Iterator[Row | Rejected]:
@@ -65,9 +63,8 @@ def _sentence(name: str, rows: list[tuple[int, list[str]]], before: list[str]) -
     tokens = [cells[0] for _, cells in rows]
     for number in (number for number, cells in rows if len(cells) < 2):
         return Rejected(name, number, "the token has no tag", content=printable(" ".join(tokens)))
-    cells: dict[str, Any] = {"tokens": tokens, "tags": [cells[-1] for _, cells in rows]}
-    cells |= {BETWEEN: [own[1:-1] for _, own in rows], BEFORE: before}
-    return rows[0][0], cells, 50 * len(rows)
+    tags, between = [cells[-1] for _, cells in rows], [cells[1:-1] for _, cells in rows]
+    return rows[0][0], [tokens, tags, between, before], 50 * len(rows)
 
 
 class ConllWriter(DocumentWriter):

@@ -9,7 +9,7 @@ import pyarrow as pa
 from labelspace.formats.columns import values
 from labelspace.formats.regions.documents import PICTURE, RECORD, Annotation, Document
 from labelspace.formats.regions.span_records import SpanColumns
-from labelspace.formats.table import Chunk, Rejected, Table, printable
+from labelspace.formats.table import Chunk, Rejected, Table, from_rows, printable
 
 BOX_FORMATS = "coco", "yolo", "voc"
 MENTION, DOCUMENT, LABEL = "mention", "document", "label"
@@ -41,7 +41,7 @@ def _as_rows(table: Table, kind: str, parse: Parse) -> Table:
         for line, document in _documents(table, parse):
             coming = 1 if isinstance(document, Rejected) else len(document.annotations)
             if chunk and (len(chunk) + coming > size or len(chunk.documents) >= _MOST_DOCUMENTS):
-                yield _filled(chunk, rows, schema)
+                yield replace(chunk, table=from_rows(schema, rows))
                 rows, chunk = [], Chunk(schema.empty_table(), lines := [])
             if isinstance(document, Rejected):
                 chunk.rejected.append(document)
@@ -63,7 +63,7 @@ def _as_rows(table: Table, kind: str, parse: Parse) -> Table:
                 sound.append(each)
             chunk.documents.append(replace(document, annotations=sound))
         if chunk or chunk.documents:
-            yield _filled(chunk, rows, schema)
+            yield replace(chunk, table=from_rows(schema, rows))
 
     classes = list(table.label_names.get(LABEL, ())) if kind == "boxes" else []
     # In a list of names, a cell that is a number would be read as a position.
@@ -105,8 +105,3 @@ def _problem(annotation: Annotation, document: Document) -> str:
 
 def _mention(document: Document, span: Annotation) -> str:
     return document.text[int(span.place[0]) : int(span.place[1])]
-
-
-def _filled(chunk: Chunk, rows: list[list[Any]], schema: pa.Schema) -> Chunk:
-    columns = [list(column) for column in zip(*rows, strict=True)]
-    return replace(chunk, table=pa.table(columns, schema=schema)) if rows else chunk

@@ -9,14 +9,7 @@ from typing import IO, Any, Self
 
 from labelspace.config.spelling import fold
 from labelspace.errors import InputError
-from labelspace.formats.columns import (
-    TEXT_NAMES,
-    as_text,
-    column_key,
-    is_split,
-    split_name,
-    values,
-)
+from labelspace.formats.columns import TEXT_NAMES, as_text, column_key, is_split, split_name, values
 from labelspace.formats.regions.conll import BEFORE, BETWEEN
 from labelspace.formats.regions.documents import Annotation, Document, DocumentWriter, numbers
 from labelspace.formats.regions.tags import TAG, Scheme, scheme_of, tagged_spans
