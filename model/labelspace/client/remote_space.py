@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pyarrow as pa
 
 from labelspace.client.connection import Connection
-from labelspace.client.job_results import collect, collect_dataset
+from labelspace.client.job_results import collect_files, collect_merge, collect_rows, with_maps
 from labelspace.client.uploads import RemoteDataset, upload
 from labelspace.config.documents import validate
 from labelspace.config.reader_options import ReaderOptions
@@ -22,7 +22,6 @@ from labelspace.outputs.options import checked
 from labelspace.outputs.records import MergeManifest
 from labelspace.outputs.relabelling import Written
 from labelspace.outputs.rule_files import RulesLike, read_rules
-from labelspace.outputs.top_probabilities import with_maps
 from labelspace.outputs.writing import replaced_files
 from labelspace.overwriting import check_replaceable, refusal
 from labelspace.results import Crosswalk, Projection, Rows, fit_warnings, index_of, warn
@@ -82,7 +81,7 @@ class RemoteSpace:
         size = _FILES_AT_ONCE if modality.suffixes and not modality.has_regions else _AT_ONCE
         for start in range(0, len(every) or 1, size):
             try:
-                body = {modality.plural: modality.to_request(every[start:][:size])}
+                body = {modality.plural: modality.to_request(every[start : start + size])}
                 reply = self._ask("POST", "project", body, taxonomy=taxonomy, prior=prior)
             except SampleError as error:
                 raise SampleError(start + error.index, error.reason) from None
@@ -91,7 +90,7 @@ class RemoteSpace:
 
     def project_labels(self, taxonomy: str, attribute: str, labels: Sequence[str]) -> Projection:
         """As `Space.project_labels`."""
-        names = [labels] if isinstance(labels, str) else list(labels)
+        names = _as_list(labels)
         body = {"taxonomy": taxonomy, "attribute": attribute, "labels": names}
         return Projection._from_json(self._ask("POST", "project-labels", body), names)
 
@@ -126,14 +125,9 @@ class RemoteSpace:
         self, data: Any, *, attribute: str, ratings: str | Sequence[str], **reader: Any
     ) -> Calibration:
         """As `Space.calibrate`, stored at once."""
-        body = {
-            "attribute": attribute,
-            "ratings": [ratings] if isinstance(ratings, str) else ratings,
-        }
-        rated = self._upload(data, f"{attribute}-ratings", reader)._request()
-        return Calibration.model_validate(
-            self._added(self._ask("POST", "calibrations", body | rated))
-        )
+        body = {"attribute": attribute, "ratings": _as_list(ratings)}
+        body |= self._upload(data, f"{attribute}-ratings", reader)._request()
+        return Calibration.model_validate(self._added(self._ask("POST", "calibrations", body)))
 
     def relabel(
         self,
@@ -153,11 +147,8 @@ class RemoteSpace:
         """Data that is uploaded for it is deleted from the service afterwards."""
         stated = {"to": to, "prior": prior, "abstain_below": abstain_below, "exact": exact}
         asked = self._request(output, rules, stated | {"force": force})
-        if (
-            output
-            and isinstance(data, str | Path)
-            and Path(output).resolve() == Path(data).resolve()
-        ):
+        source = Path(data).resolve() if isinstance(data, str | Path) else None
+        if output and Path(output).resolve() == source:
             raise refusal(Path(output), "the source of a dataset")
         sent = self._upload(data, None, reader)
         try:
@@ -166,7 +157,13 @@ class RemoteSpace:
                 reading.pop("labels", None)
             body = {"taxonomy": taxonomy, "prefix": prefix, **reading, **asked}
             job = self._connection.wait(self._ask("POST", "relabellings", body))
-            return collect(self._connection, job, output, Written, sent._unsent, index_of(data))
+            if output is None:
+                return collect_rows(self._connection, job, sent._unsent, index_of(data))
+            summary = Written.model_validate(job["result"])
+            summary = collect_files(self._connection, job, summary, Path(output))
+            if sent._unsent:
+                warn([f"{len(sent._unsent):,} rows could not be sent. {sent._unsent[0]}"])
+            return summary
         finally:
             if not isinstance(data, RemoteDataset):
                 self._connection.request("DELETE", f"datasets/{sent.id}", mappings=True)
@@ -184,12 +181,12 @@ class RemoteSpace:
         job = self._connection.wait(self._ask("POST", "merges", asked))
         self._refresh()
         warn(job["result"]["warnings"])
-        if output and options["samples"]:
-            return collect_dataset(self._connection, job, Path(output))
-        merged = collect(self._connection, job, output, MergeManifest)
-        if options["top_probabilities"] and isinstance(merged, Rows):
-            return Rows(with_maps(merged.table, self.axes), merged.rejected)
-        return merged
+        if output:
+            return collect_merge(self._connection, job, Path(output), options["samples"])
+        rows = collect_rows(self._connection, job)
+        if options["top_probabilities"]:
+            return Rows(with_maps(rows.table, self.axes), rows.rejected)
+        return rows
 
     def review(self, to: str, rows: int = 100, *, seed: int = 0) -> Rows:
         """As `Space.review`."""
@@ -216,8 +213,7 @@ class RemoteSpace:
         if becomes is None:
             self._ask("DELETE", "rules", None, **named)
         else:
-            names = [becomes] if isinstance(becomes, str) else list(becomes)
-            self._ask("POST", "rules", {**named, "becomes": names})
+            self._ask("POST", "rules", {**named, "becomes": _as_list(becomes)})
         self._refresh()
 
     def rename_taxonomy(self, name: str, new: str) -> None:
@@ -239,7 +235,7 @@ class RemoteSpace:
         method: Method | None = None,
     ) -> Self:
         """A new version from the stored datasets, with what was added to this one."""
-        left_out = [without] if isinstance(without, str) else list(without)
+        left_out = _as_list(without)
         body = {"without": left_out, "rename": dict(rename or {}), "seed": seed, "method": method}
         return self._fitted(self._connection, self._ask("POST", "fits", body))
 
@@ -285,3 +281,7 @@ class RemoteSpace:
             "exact": options["exact"] or not output,
             "format": options.get("format") or rows,
         }
+
+
+def _as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

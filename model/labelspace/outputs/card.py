@@ -8,13 +8,25 @@ import yaml
 
 from labelspace.outputs.documents import ROWS_FILE, DocumentFolder
 from labelspace.outputs.folder import FolderWriter
+from labelspace.outputs.merging import Merged
 from labelspace.outputs.records import MergeManifest
 
 _MOST_SHOWN = 5  # of the labels that one label became
-Written = FolderWriter | DocumentFolder
+Folder = FolderWriter | DocumentFolder
+# By dataset, attribute and the rows' own label: how many were given each of the target's.
+Crossings = defaultdict[tuple[str, str, str], Counter[str]]
 
 
-def dataset_card(merged: MergeManifest, written: Written) -> str:
+def count_crossings(crossings: Crossings, merged: Merged, attributes: Iterable[str]) -> None:
+    labels, added = merged.ours.batch.labels, merged.ours.added
+    for attribute in labels.keys() & attributes:
+        given = added[f"{attribute}_label"].fill_null("no label").to_pylist()
+        for own, became in zip(labels[attribute], given, strict=True):
+            for label in set(own):
+                crossings[merged.dataset, attribute, label][became] += 1
+
+
+def dataset_card(merged: MergeManifest, written: Folder, crossings: Crossings) -> str:
     """Markdown, after the header that the Hugging Face Hub reads."""
     space = _plain(f"{merged.space}@{merged.version}")
     into = f" Its labels are those of {_plain(merged.to)}." if merged.to else ""
@@ -45,7 +57,7 @@ def dataset_card(merged: MergeManifest, written: Written) -> str:
     if isinstance(written, DocumentFolder):
         parts += _regions(merged)
     if merged.to:
-        parts += [*_labels(merged, written), *_accuracy(merged), *_crosswalk(written)]
+        parts += [*_labels(merged, written), *_accuracy(merged), *_crosswalk(crossings)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -71,7 +83,7 @@ def _warning(text: str) -> str:
     return re.sub(r"\\`(\w+)\\`", r"`\1`", _plain(text))
 
 
-def _labels(merged: MergeManifest, written: Written) -> list[str]:
+def _labels(merged: MergeManifest, written: Folder) -> list[str]:
     rows = (
         [written.class_column(attribute), written.first_class + number, name]
         + [each.labels.get(attribute, {}).get(name, 0) for each in merged.datasets]
@@ -97,18 +109,11 @@ def _accuracy(merged: MergeManifest) -> list[str]:
     return ["## Expected accuracy", about, table] if rows else []
 
 
-def _crosswalk(written: Written) -> list[str]:
-    became: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-    for (dataset, attribute, label, given), count in written.crossings.items():
-        became[dataset, attribute, label]["no label" if given is None else given] += count
-    rows = (
-        [
-            *key,
-            counts.total(),
-            ", ".join(f"{n} ({c:,})" for n, c in counts.most_common(_MOST_SHOWN)),
-        ]
-        for key, counts in sorted(became.items())
-    )
+def _crosswalk(crossings: Crossings) -> list[str]:
+    rows = []
+    for key, counts in sorted(crossings.items()):
+        became = ", ".join(f"{label} ({n:,})" for label, n in counts.most_common(_MOST_SHOWN))
+        rows.append([*key, counts.total(), became])
     return ["## Crosswalk", _table(["dataset", "attribute", "label", "rows", "became"], rows)]
 
 

@@ -1,7 +1,8 @@
-"""A merge's columns, apart from those that a relabelling adds."""
+"""A merge's columns: those that lead, those of a relabelling that it keeps, and the user's."""
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from labelspace.data.dataset import Batch
@@ -56,10 +57,26 @@ def free_name(name: str, taken: Collection[str]) -> str:
     return name
 
 
-def coordinate_columns(space: FrozenSpace) -> set[str]:
-    return {
+def without_coordinates(added: pa.Table, space: FrozenSpace) -> pa.Table:
+    unwanted = {
         f"{attribute}_{ending}"
         for attribute, axes in space.axes.items()
         for axis in range(axes)
         for ending in (axis, f"{axis}_sd", "source")
     }
+    return added.select([name for name in added.column_names if name not in unwanted])
+
+
+def with_top_probabilities(added: pa.Table, attribute: str, count: int) -> pa.Table:
+    """From a struct with a field for every label, to a map of `count`, the likeliest first.
+
+    The probabilities stay as they were, so what a row's map lacks of 1 is the other labels' share.
+    """
+    column = added[name := f"{attribute}_probabilities"]
+    labels = pa.array(field.name for field in column.type)
+    every = np.column_stack([each.to_numpy() for each in column.flatten()])  # (rows, labels)
+    top = np.argsort(-every, axis=1, kind="stable")[:, :count]
+    offsets = np.arange(len(top) + 1, dtype=np.int32) * top.shape[1]
+    values = np.take_along_axis(every, top, axis=1)
+    maps = pa.MapArray.from_arrays(offsets, labels.take(top.ravel()), values.ravel())
+    return added.set_column(added.column_names.index(name), name, maps)

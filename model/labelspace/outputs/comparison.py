@@ -1,6 +1,6 @@
 """How two versions of a space differ: in their labels, their counterparts and their rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
@@ -50,51 +50,42 @@ class ChangedRows(Record):
 
 
 def changed_labels(before: FrozenSpace, after: FrozenSpace) -> list[ChangedLabels]:
-    old, new = (
-        {
-            (taxonomy.name, layer.attribute): [label.name for label in layer.labels]
-            for taxonomy in space.taxonomies.values()
-            for layer in taxonomy.layers
-        }
-        for space in (before, after)
-    )
-    return [
-        ChangedLabels(
-            taxonomy=key[0],
-            attribute=key[1],
-            added=[name for name in new.get(key, []) if name not in old.get(key, [])],
-            removed=[name for name in old.get(key, []) if name not in new.get(key, [])],
-        )
-        for key in old | new
-        if set(old.get(key, [])) != set(new.get(key, []))
-    ]
+    old, new, found = _label_names(before), _label_names(after), []
+    for taxonomy, attribute in old | new:
+        had, has = old.get((taxonomy, attribute), []), new.get((taxonomy, attribute), [])
+        added, removed = [n for n in has if n not in had], [n for n in had if n not in has]
+        if added or removed:
+            found.append(
+                ChangedLabels(taxonomy=taxonomy, attribute=attribute, added=added, removed=removed)
+            )
+    return found
+
+
+def _label_names(space: FrozenSpace) -> dict[tuple[str, str], list[str]]:
+    return {
+        (taxonomy.name, layer.attribute): [label.name for label in layer.labels]
+        for taxonomy in space.taxonomies.values()
+        for layer in taxonomy.layers
+    }
 
 
 def changed_counterparts(before: FrozenSpace, after: FrozenSpace) -> list[ChangedCounterpart]:
-    shared = [name for name in after.taxonomies if name in before.taxonomies]
-    old, new = (dict(_counterparts(space, shared)) for space in (before, after))
-    return [
-        ChangedCounterpart(
-            taxonomy=key[0],
-            attribute=key[1],
-            label=key[2],
-            target=key[3],
-            before=old[key],
-            after=now,
-        )
-        for key, now in new.items()
-        if old.get(key, now) != now
-    ]
+    found = []
+    for source, target in permutations((n for n in after.taxonomies if n in before.taxonomies), 2):
+        old, new = (_counterparts(space, source, target) for space in (before, after))
+        for (attribute, label), now in new.items():
+            if (was := old.get((attribute, label), now)) != now:
+                place = {"taxonomy": source, "attribute": attribute, "label": label}
+                found.append(ChangedCounterpart(**place, target=target, before=was, after=now))
+    return found
 
 
-def _counterparts(
-    space: FrozenSpace, names: list[str]
-) -> Iterator[tuple[tuple[str, str, str, str], str | None]]:
-    for source, target in permutations(names, 2):
-        if set(space.taxonomy(source).attributes) & set(space.taxonomy(target).attributes):
-            for attribute, entries in crosswalk(space, source, target).attributes.items():
-                for label, entry in entries.items():
-                    yield (source, attribute, label, target), entry.best
+def _counterparts(space: FrozenSpace, source: str, to: str) -> dict[tuple[str, str], str | None]:
+    """By attribute and label."""
+    if not set(space.taxonomy(source).attributes) & set(space.taxonomy(to).attributes):
+        return {}
+    table = crosswalk(space, source, to).attributes
+    return {(a, label): entry.best for a in table for label, entry in table[a].items()}
 
 
 def shared_targets(before: FrozenSpace, after: FrozenSpace, to: str | None) -> list[str]:

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from labelspace.data.dataset import Dataset
 from labelspace.data.document_writing import add_document, open_writer
 from labelspace.formats.regions.conll import ConllWriter
 from labelspace.formats.regions.documents import Annotation, Document
 from labelspace.formats.regions.writers import WRITERS
 from labelspace.modalities.fingerprints import Whole
 from labelspace.modalities.image import Images
-from labelspace.outputs.folder import FOLDERS, GUESSED, Crossings, crossings
+from labelspace.outputs.folder import GUESSED, folder_of
 from labelspace.outputs.merging import Merge, Merged
 from labelspace.outputs.proposals import Proposer
 from labelspace.progress import Progress
@@ -31,11 +30,12 @@ class DocumentFolder(ExitStack):
     def __init__(self, merge: Merge, folder: Path, progress: Progress) -> None:
         super().__init__()
         self._merge, self.classes = merge, merge.classes
-        self._attribute, names = next(iter(self.classes.items()))
-        datasets = [member.dataset for member in merge.members]
-        self.format = merge.options["format"] or usual_format(datasets[0])
-        kind = WRITERS[merge.space.modality][self.format]
-        self.writer = self.enter_context(open_writer(kind, folder, names, datasets))
+        self._attribute, self._names = next(iter(self.classes.items()))
+        datasets, known = [each.dataset for each in merge.members], WRITERS[merge.space.modality]
+        self._fullest, own = next(iter(known)), datasets[0].parts[0].table.detected["format"]
+        self.format = merge.options["format"] or (own if own in known else self._fullest)
+        writer = open_writer(known[self.format], folder, self._names, datasets)
+        self.writer = self.enter_context(writer)
         self.push(lambda failure, *_: None if failure else self.writer.finish())
         self._proposer = None
         if merge.options["propose"]:
@@ -44,7 +44,6 @@ class DocumentFolder(ExitStack):
                 self.writer.marks_proposed = True
         self.loading, self.first_class = self.writer.loader, int(self.format == "coco")
         self.splits: Counter[str] = Counter()
-        self.crossings = Crossings()
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)  # by dataset
 
     def class_column(self, attribute: str) -> str:
@@ -52,20 +51,17 @@ class DocumentFolder(ExitStack):
 
     def _to_learn_from(self, name: str) -> Iterator[Document]:
         for chunk in self._merge.rehearsal(name):
-            found = _relabelled(chunk, self._attribute, self.classes[self._attribute])
+            found = _relabelled(chunk, self._attribute, self._names)
             yield from (document for whole, document, _ in found if whole.split != "test")
 
     def write(self, merged: Merged) -> None:
         chunk, name = merged.ours, merged.dataset
-        self.crossings += crossings(chunk.table, self.classes)
-        found = list(_relabelled(chunk, self._attribute, self.classes[self._attribute]))
+        found = list(_relabelled(chunk, self._attribute, self._names))
         gaps = self._merge.coverage[name].unannotated
         if self._proposer:
             self._proposer.add([document for _, document, _ in found], gaps)
         for whole, document, rows in found:
-            guessed = bool(gaps) or any(merged.guessed[row] for row in rows)
-            held_out = whole.split in ("dev", "test")
-            split = GUESSED if guessed and held_out else FOLDERS[whole.split or "train"]
+            split = folder_of(whole.split, bool(gaps) or any(merged.guessed[row] for row in rows))
             document.fields = document.fields | {"source_dataset": name}
             add_document(self.writer, split, whole, document)
             self.splits[split] += len(rows)
@@ -84,7 +80,7 @@ class DocumentFolder(ExitStack):
                 if (marks := self.writer.marks_ignored)
                 else f"{ignored:,} regions got no label, and {self.format} cannot mark them to be "
                 f"ignored, so a model learns them as background. {ROWS_FILE} lists them. The "
-                f"format {next(iter(WRITERS[self._merge.space.modality]))} can."
+                f"format {self._fullest} can."
             )
         lost = self.writer.lost - Counter({"regions to ignore": ignored})
         found += [
@@ -99,11 +95,6 @@ class DocumentFolder(ExitStack):
         if self.format == "yolo" and not documents["validation"]:
             found.append("data.yaml has no `val`, which trainers ask for. Add `split` and refit.")
         return found + (self._proposer.warnings if self._proposer else [])
-
-
-def usual_format(dataset: Dataset) -> str:
-    known, own = WRITERS[dataset.modality or ""], dataset.parts[0].table.detected["format"]
-    return own if own in known else next(iter(known))
 
 
 def _relabelled(

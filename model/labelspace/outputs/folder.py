@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,41 +12,39 @@ import pyarrow.compute as pc
 from labelspace.formats.writing import RowWriter
 from labelspace.modalities import modality_named
 from labelspace.outputs.columns import free_name
-from labelspace.outputs.merging import Merged
-from labelspace.space.loaded import FrozenSpace
+from labelspace.outputs.merging import Merge, Merged
 from labelspace.space.rows.relabelling import Relabelled
 
-FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
+_FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
 GUESSED = "guessed"  # no word in it is one that `datasets` takes for a split of its own
 # `imagefolder` and `audiofolder` take these for their own.
-_RESERVED, _FILE_ENDINGS = (
-    {"file_name", "file_names", "image", "audio"},
-    ("_file_name", "_file_names"),
-)
-# By dataset, attribute, the row's own label and the one that it was given.
-Crossings = Counter[tuple[str, str, str, str | None]]
+_RESERVED = {"file_name", "file_names", "image", "audio"}
+_FILE_ENDINGS = "_file_name", "_file_names"
 
 
-class FolderWriter(ExitStack):
-    """A folder for each split. Rows that have no split go with `train`.
+def folder_of(split: str | None, guessed: bool) -> str:
+    """Rows that have no split go with `train`.
 
     A dev or test row whose label is the model's guess goes to `guessed`: a score on it would
     measure agreement with labelspace.
     """
+    return GUESSED if guessed and split in ("dev", "test") else _FOLDERS[split or "train"]
+
+
+class FolderWriter(ExitStack):
+    """A folder for each split."""
 
     first_class = 0
 
-    def __init__(self, space: FrozenSpace, folder: Path) -> None:
+    def __init__(self, merge: Merge, folder: Path) -> None:
         super().__init__()
-        self._inputs, self._folder = space.manifest.inputs, folder
-        self._modality = modality_named(space.modality)
+        self._inputs, self._folder = merge.space.manifest.inputs, folder
+        self._modality, self.classes = modality_named(merge.space.modality), merge.classes
         self._writers: dict[str, RowWriter] = {}
         self._files = 0
         loader = f"{self._modality.name}folder" if self._modality.suffixes else "parquet"
         self.loading = f'datasets.load_dataset("{loader}", data_dir=FOLDER)'
-        self.classes: dict[str, list[str]] = {}
         self.splits: Counter[str] = Counter()
-        self.crossings = Crossings()
         self.counts: dict[str, Counter[str]] = {}  # more for each dataset's record
 
     def class_column(self, attribute: str) -> str:
@@ -64,15 +61,11 @@ class FolderWriter(ExitStack):
         ]
 
     def write(self, merged: Merged) -> None:
-        chunk, self.classes = merged.ours, merged.classes
+        chunk = merged.ours
         if not len(chunk.batch):
             return
-        folders = [
-            GUESSED if guessed and split in ("dev", "test") else FOLDERS[split or "train"]
-            for split, guessed in zip(chunk.batch.splits, merged.guessed, strict=True)
-        ]
+        folders = list(map(folder_of, chunk.batch.splits, merged.guessed))
         self.splits.update(folders)
-        self.crossings += crossings(chunk.table, self.classes)
         columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
         columns = self._targets(chunk.added) | columns
         own = self._modality.training_columns(chunk.batch, self._inputs)
@@ -119,12 +112,3 @@ class FolderWriter(ExitStack):
             (self._folder / folder / names[-1]).write_bytes(content)
             self._files += 1
         return pa.array(names, pa.string())
-
-
-def crossings(table: pa.Table, attributes: Iterable[str]) -> Crossings:
-    found = Crossings()
-    for attribute in attributes:
-        names = "dataset", f"{attribute}_original", f"{attribute}_label"
-        for dataset, own, given in zip(*(table[n].to_pylist() for n in names), strict=True):
-            found.update((dataset, attribute, label, given) for label in set(own))
-    return found

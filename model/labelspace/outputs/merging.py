@@ -11,15 +11,21 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from labelspace.config.documents import Text
 from labelspace.config.project import Share
+from labelspace.data.dataset import Batch
 from labelspace.data.held_out import HeldOut, leak_warning, stated_shares
 from labelspace.errors import InputError, suggest
 from labelspace.formats.regions.writers import WRITERS, RegionFormat
 from labelspace.modalities import modality_named
-from labelspace.outputs.columns import OtherColumns, coordinate_columns, free_name, leading_columns
+from labelspace.outputs.columns import (
+    OtherColumns,
+    free_name,
+    leading_columns,
+    with_top_probabilities,
+    without_coordinates,
+)
 from labelspace.outputs.options import checked
 from labelspace.outputs.records import Coverage, MergeManifest, Tally
 from labelspace.outputs.relabelling import Labelling, LabelOptions
-from labelspace.outputs.top_probabilities import with_top_probabilities
 from labelspace.space.edits.unions import Union, current_union
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.members import Member
@@ -101,7 +107,6 @@ class Merged:
     dataset: str
     ours: Relabelled
     theirs: dict[str, pa.ChunkedArray]  # the dataset's other columns
-    classes: dict[str, list[str]]  # by attribute, the target's labels after the rules
     guessed: list[bool]  # see `Labelling.guessed`
 
     def flat(self) -> Relabelled:
@@ -142,7 +147,7 @@ class Merge:
         self._labellings = [
             Labelling(space, options, rules, taxonomy=member.taxonomy) for member in self.members
         ]
-        self.classes = self._labellings[0].relabeller.classes()
+        self.classes = self._labellings[0].relabeller.classes()  # by attribute, after the rules
         self.has_regions = modality_named(space.modality).has_regions
         _check_regions(space.modality, options, bool(self.classes))
         self._stated = stated_shares(space.manifest.settings)
@@ -159,36 +164,32 @@ class Merge:
     def chunks(self) -> Iterator[Merged]:
         space, options = self.space, self.options
         others = OtherColumns(self.members) if options["keep_columns"] else None
-        unwanted = set() if options["coordinates"] else coordinate_columns(space)
         each = zip(self.members, self._labellings, self._tallies, strict=True)
         for member, labelling, tally in each:
-            for chunk in self._rows(member, labelling):
+            for read in member.dataset.batches(BATCH_ROWS):
+                chunk = self._relabelled(read, labelling)
                 tally.add(chunk)
                 self._repeats.add(member.name, chunk.batch)
                 self._abstained += labelling.abstentions(chunk)
-                added = chunk.added.select(
-                    [n for n in chunk.added.schema.names if n not in unwanted]
-                )
-                classes = self.classes
-                if top := options["top_probabilities"]:
-                    added = with_top_probabilities(added, classes, top)
                 batch = replace(chunk.batch, table=leading_columns(space, member, chunk.batch))
-                yield Merged(
-                    member.name,
-                    replace(chunk, batch=batch, added=added),
-                    others(member, chunk.batch.table) if others else {},
-                    classes,
-                    labelling.guessed(chunk),
-                )
+                ours = replace(chunk, batch=batch, added=self._as_asked(chunk.added))
+                theirs = others(member, chunk.batch.table) if others else {}
+                yield Merged(member.name, ours, theirs, labelling.guessed(chunk))
 
-    def _rows(self, member: Member, labelling: Labelling) -> Iterator[Relabelled]:
-        for read in member.dataset.batches(BATCH_ROWS):
-            batch = self._held.dealt(read)
-            self._dealt += batch.splits.count("test") - read.splits.count("test")
-            leaks = dict.fromkeys(self._held.leaks(batch), "its sample is also in a test split")
-            self._leaks += len(leaks)
-            chunk = labelling.relabeller(batch.without(leaks))
-            yield replace(chunk, dropped=chunk.dropped + len(leaks))
+    def _relabelled(self, read: Batch, labelling: Labelling) -> Relabelled:
+        """Dealt to splits, and without the rows that would leak."""
+        batch = self._held.dealt(read)
+        self._dealt += batch.splits.count("test") - read.splits.count("test")
+        leaks = dict.fromkeys(self._held.leaks(batch), "its sample is also in a test split")
+        self._leaks += len(leaks)
+        chunk = labelling.relabeller(batch.without(leaks))
+        return replace(chunk, dropped=chunk.dropped + len(leaks))
+
+    def _as_asked(self, added: pa.Table) -> pa.Table:
+        if top := self.options["top_probabilities"]:
+            for attribute in self.classes:
+                added = with_top_probabilities(added, attribute, top)
+        return added if self.options["coordinates"] else without_coordinates(added, self.space)
 
     def rehearsal(self, name: str) -> Iterator[Relabelled]:
         """One dataset's rows as the merge will label them, which it does not count."""
@@ -199,20 +200,18 @@ class Merge:
     @cached_property
     def coverage(self) -> dict[str, Coverage]:
         """For each dataset of regions, if they are translated."""
-        found = {}
+        if not (self.has_regions and self.classes):
+            return {}
+        attribute, marked = next(iter(self.classes)), {}
         for member, labelling in zip(self.members, self._labellings, strict=True):
-            for attribute, names in list(self.classes.items())[: self.has_regions]:
-                counts = member.dataset.label_counts().get(attribute, {})
-                own = labelling.relabeller.reached(attribute, [n for n in counts if counts[n]])
-                rest = [name for name in names if name not in own]
-                found[member.name] = Coverage(annotates=own, unannotated=rest)
+            counts = member.dataset.label_counts().get(attribute, {})
+            labels = [label for label, count in counts.items() if count]
+            marked[member.name] = labelling.relabeller.reached(attribute, labels)
         # A class that nobody annotates is a name and no more.
-        used = {name for each in found.values() for name in each.annotates}
+        used = [c for c in self.classes[attribute] if any(c in own for own in marked.values())]
         return {
-            name: Coverage(
-                annotates=each.annotates, unannotated=[c for c in each.unannotated if c in used]
-            )
-            for name, each in found.items()
+            name: Coverage(annotates=own, unannotated=[c for c in used if c not in own])
+            for name, own in marked.items()
         }
 
     @property

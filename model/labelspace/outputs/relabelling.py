@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Self, TypedDict
 
 import numpy as np
 from pydantic import Field
@@ -63,6 +63,11 @@ class Written(RelabelSummary):
         "`no counterpart`, or because the model is `unsure`",
     )
     warnings: list[str] = Field(default=[])
+
+    def moved(self, output: Path, rejected: Path) -> Self:
+        """The same, with its files elsewhere."""
+        paths = {"output": str(output), "rejected_file": self.rejected_file and str(rejected)}
+        return self.model_copy(update=paths)
 
 
 class Labelling:

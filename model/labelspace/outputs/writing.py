@@ -1,6 +1,7 @@
 """A merge on disk, whole or not at all: one file, or a dataset to train on as a folder or a zip."""
 
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from labelspace.errors import ConflictError, InputError
 from labelspace.folders import new_folder, scratch_beside, whole_file, write_whole
 from labelspace.formats.writing import OUTPUT_SUFFIXES, check_output, rejected_path
-from labelspace.outputs.card import dataset_card
+from labelspace.outputs.card import Crossings, count_crossings, dataset_card
 from labelspace.outputs.documents import ROWS_FILE, DocumentFolder
 from labelspace.outputs.folder import FolderWriter
 from labelspace.outputs.merging import Merge, Merged
@@ -52,10 +53,10 @@ def write_merge(merge: Merge, output: Path, progress: Progress = silent) -> Merg
         return done
     if not is_zip(output):
         with new_folder(output) as folder:
-            return at(_write_folder(merge, folder, progress), output, output / REJECTED_FILE)
+            return _write_folder(merge, folder, progress).moved(output, output / REJECTED_FILE)
     with whole_file(output) as packed:
         (folder := packed.with_name("dataset")).mkdir()
-        done = at(_write_folder(merge, folder, progress), output, rejected_path(output))
+        done = _write_folder(merge, folder, progress).moved(output, rejected_path(output))
         with zipfile.ZipFile(packed, "w") as archive:  # its files are packed already
             for path in sorted(filter(Path.is_file, folder.rglob("*"))):
                 archive.write(path, path.relative_to(folder))
@@ -70,12 +71,6 @@ def write_manifest_beside(done: MergeManifest) -> None:
     write_whole(Path(f"{done.output}.manifest.json"), done.model_dump_json(indent=2).encode())
 
 
-def at(done: MergeManifest, output: Path, rejected: Path) -> MergeManifest:
-    """The same merge, whose files lie elsewhere."""
-    paths = {"output": str(output), "rejected_file": done.rejected_file and str(rejected)}
-    return done.model_copy(update=paths)
-
-
 def _write_rows(
     merge: Merge, chunks: Iterator[Relabelled], output: Path, progress: Progress
 ) -> MergeManifest:
@@ -85,23 +80,21 @@ def _write_rows(
 
 
 def _write_folder(merge: Merge, folder: Path, progress: Progress) -> MergeManifest:
-    writer = (
-        DocumentFolder(merge, folder, progress)
-        if merge.has_regions
-        else FolderWriter(merge.space, folder)
-    )
+    regions, crossings = merge.has_regions, Crossings(Counter)
+    writer = DocumentFolder(merge, folder, progress) if regions else FolderWriter(merge, folder)
     with scratch_beside(folder / "rows") as scratch, writer:
 
         def written(chunk: Merged) -> Relabelled:
             """The rows pass on to a file, to be counted or rejected. Only regions' is kept."""
             writer.write(chunk)
+            count_crossings(crossings, chunk, merge.classes)
             few = chunk.ours.added.select(["outlier"])
-            return chunk.ours if merge.has_regions else replace(chunk.ours, added=few)
+            return chunk.ours if regions else replace(chunk.ours, added=few)
 
         done = _write_rows(merge, map(written, merge.chunks()), scratch / ROWS_FILE, progress)
         if done.rejected_file:
             Path(done.rejected_file).replace(folder / REJECTED_FILE)
-        if merge.has_regions:
+        if regions:
             (scratch / ROWS_FILE).replace(folder / ROWS_FILE)
     if not done.written:
         raise InputError("Every row was dropped, so nothing was written. Check the rules.")
@@ -109,7 +102,7 @@ def _write_folder(merge: Merge, folder: Path, progress: Progress) -> MergeManife
     done = done.model_copy(
         update={"warnings": [*done.warnings, *writer.warnings], "datasets": datasets}
     )
-    manifest = at(done, Path(), Path(REJECTED_FILE)).model_dump_json(indent=2)
+    manifest = done.moved(Path(), Path(REJECTED_FILE)).model_dump_json(indent=2)
     (folder / "manifest.json").write_text(manifest, "utf-8")
-    (folder / "README.md").write_text(dataset_card(done, writer), "utf-8")
+    (folder / "README.md").write_text(dataset_card(done, writer, crossings), "utf-8")
     return done
