@@ -10,7 +10,7 @@ from labelspace.errors import InputError
 from labelspace.folders import new_folder
 from labelspace.progress import Progress, silent
 from labelspace.synthetic.morphable import MorphableModel, load_morphable
-from labelspace.synthetic.tables import splits_for, write_images
+from labelspace.synthetic.tables import splits_for, write_images, write_project
 
 SIDE = 64
 YAW_NAMES = ("far-left", "left", "front", "right", "far-right")
@@ -18,19 +18,6 @@ LIGHT_NAMES = ("from-left", "from-front", "from-right")
 _AMBIENT = 0.15
 # Points added on each large triangle, so that no pixel is left uncovered.
 _BARYCENTRIC = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, 0.5, 0], [0, 0.5, 0.5]], dtype=np.float32)
-
-_PROJECT = """\
-name: heads
-modality: image
-datasets:
-  - name: heads
-    path: heads/labels.csv
-    sample: file
-    id: id
-    split: split
-    taxonomy: pose
-    labels: {yaw: yaw, light: light}
-"""
 
 Floats = NDArray[np.float32]
 
@@ -117,5 +104,6 @@ def generate_heads(
     images = (image for row in weights for image in render_heads(morphable, row, angles))
     with new_folder(Path(folder)) as scratch:
         write_images(scratch / "heads", images, columns, progress or silent)
-        (scratch / "project.yaml").write_text(_PROJECT)
+        labels = "{yaw: yaw, light: light}"
+        write_project(scratch / "project.yaml", "heads", {"heads": "pose"}, labels)
     return Path(folder) / "project.yaml"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from labelspace.errors import InputError
 from labelspace.folders import new_folder
 from labelspace.progress import Progress, silent
-from labelspace.synthetic.tables import splits_for, write_images
+from labelspace.synthetic.tables import splits_for, write_images, write_project
 
 SIDE = 64
 SHAPES = ("square", "ellipse", "heart")  # in dSprites' order
@@ -24,17 +24,6 @@ HP_NAMES = {
     "x": ("far-left", "left", "center", "right", "far-right"),
     "y": ("far-top", "top", "middle", "bottom", "far-bottom"),
 }
-
-_DATASET = """\
-  - name: {name}
-    path: {name}/labels.csv
-    sample: file
-    id: id
-    split: split
-    taxonomy: {taxonomy}
-    labels: {labels}
-"""
-_HEADER = "name: {}\nmodality: image\ndatasets:\n"
 
 
 def draw_sprite(shape: str, scale: float, angle: float, x: float, y: float) -> NDArray[np.uint8]:
@@ -92,16 +81,9 @@ def generate_sprites(
                 "true_y": y.round(3).tolist(),
             }
             write_images(scratch / f"{shape}s", images, columns, progress or silent)
-        both = "{x: column, y: row}"
-        (scratch / "project.yaml").write_text(
-            _HEADER.format("sprites")
-            + _DATASET.format(name="ellipses", taxonomy="ap", labels=both)
-            + _DATASET.format(name="squares", taxonomy="hp", labels=both)
-        )
-        (scratch / "compound.yaml").write_text(
-            _HEADER.format("compound")
-            + _DATASET.format(name="hearts", taxonomy="co", labels="{position: cell}")
-        )
+        taxonomies = {"ellipses": "ap", "squares": "hp"}
+        write_project(scratch / "project.yaml", "sprites", taxonomies, "{x: column, y: row}")
+        write_project(scratch / "compound.yaml", "compound", {"hearts": "co"}, "{position: cell}")
     return Path(folder) / "project.yaml"
 
 

@@ -1,4 +1,4 @@
-"""Writing generated images as an ordinary dataset: PNG files and a table."""
+"""Writing generated images as an ordinary dataset: PNG files, a table and a project file."""
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +9,22 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from labelspace.progress import Progress
+
+_DATASET = """\
+  - name: {name}
+    path: {name}/labels.csv
+    sample: file
+    id: id
+    split: split
+    taxonomy: {taxonomy}
+    labels: {labels}
+"""
+
+
+def write_project(path: Path, name: str, taxonomies: Mapping[str, str], labels: str) -> None:
+    """`taxonomies` has each dataset's, by its name. `labels` is theirs, in YAML."""
+    datasets = (_DATASET.format(name=n, taxonomy=t, labels=labels) for n, t in taxonomies.items())
+    path.write_text(f"name: {name}\nmodality: image\ndatasets:\n{''.join(datasets)}")
 
 
 def splits_for(count: int, rng: np.random.Generator) -> NDArray[np.str_]:
