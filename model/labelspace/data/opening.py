@@ -102,12 +102,8 @@ def _are_files(data: object) -> bool:
 
 def _holds_rows(value: object) -> bool:
     """Whether a mapping's value is a whole split, rather than a column."""
-    return (
-        _is_file(value)
-        or _are_files(value)
-        or hasattr(value, "column_names")
-        or (hasattr(value, "columns"))
-    )
+    is_frame = hasattr(value, "column_names") or hasattr(value, "columns")
+    return _is_file(value) or _are_files(value) or is_frame
 
 
 def _with_split(source: Source, key: object) -> Source:
@@ -164,17 +160,18 @@ def _read(source: Source, path: Path, name: str, within: tuple[str, ...] = ()) -
     if len(within) > 1:
         raise InputError(f"{source.name} holds archives within archives. Unpack them first.")
 
-    def read_member(member: Path, member_name: str) -> list[Table]:
-        inner = _unpacked(source, member, member_name)
-        source.unpacked += [inner if inner.is_dir() else inner.parent] * (inner != member)
-        tables = _read(source, inner, member_name, (*within, member_name))
-        for table in tables if inner != member else ():
+    def read_member(member: str) -> list[Table]:
+        inner = _unpacked(source, path / member, member)
+        was_packed = inner != path / member
+        if was_packed:
+            source.unpacked.append(inner if inner.is_dir() else inner.parent)
+        tables = _read(source, inner, member, (*within, member))
+        for table in tables if was_packed else ():
             if inner.is_file():
-                table.folder = member.parent
+                table.folder = (path / member).parent
             else:
                 table.root = inner
-                if table.name != member_name:
-                    table.name = f"{member_name}/{table.name}"
+                table.name = member if table.name == member else f"{member}/{table.name}"
         return tables
 
     walk = Walk(path, confine=source.root is not None)
@@ -191,7 +188,7 @@ def _read_file(source: Source, path: Path, name: str, place: str) -> list[Table]
     if stated == "dailydialog" or is_dailydialog(path.name):
         return [read_dailydialog(path, name, source.file)]
     if modality := modality_of_file(path.name):
-        return [read_class_folders(path.parent, name, {"": [path.name]}, modality.noun)]
+        return [read_class_folders(path.parent, name, [path.name], modality.noun)]
     if stated in ("folder", "iemocap", *FOLDER_FORMATS):
         raise InputError(f"{name} is a file, but the format {stated} is a folder's. Name that.")
     tables = source.parse(source.file(path, name), place)

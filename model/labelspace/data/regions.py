@@ -1,12 +1,11 @@
 """Whether a folder or a table is a dataset of boxes or of spans."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import InputError
-from labelspace.formats.base import File
-from labelspace.formats.columns import LABEL_NAMES, column_key, split_in
+from labelspace.formats.base import File, Folder
+from labelspace.formats.columns import LABEL_NAMES, column_key, column_keys, split_in
 from labelspace.formats.regions.coco import is_coco
 from labelspace.formats.regions.conll import is_conll
 from labelspace.formats.regions.rows import BOX_FORMATS, MENTION, box_rows, span_rows
@@ -21,42 +20,35 @@ FOLDER_FORMATS = {"yolo": read_yolo, "voc": read_voc}
 _MOST_TRIED = 50  # JSON files
 
 
-def region_tables(
-    root: Path,
-    name: str,
-    pictures: Sequence[str],
-    others: Sequence[str],
-    stated: str | None,
-    read: Callable[[Path, str], list[Table]],
-    open_file: Callable[[Path, str], File],
-) -> list[Table]:
+def region_tables(folder: Folder) -> list[Table]:
     """None, unless the folder is in a format of regions."""
+    name, stated = folder.name, folder.options.format
 
-    def holding(suffixes: tuple[str, ...], test: Callable[[File], bool]) -> list[str]:
-        files = [file for file in others if file.lower().endswith(suffixes)]
-        found = (file for file in files if test(open_file(root / file, file)))
-        return list(found) if any(test(open_file(root / f, f)) for f in files[:_MOST_TRIED]) else []
+    def holding(test: Callable[[File], bool], *suffixes: str) -> list[str]:
+        files = folder.ending_in(*suffixes)
+        if not any(test(folder.file(file)) for file in files[:_MOST_TRIED]):
+            return []
+        return [file for file in files if test(folder.file(file))]
 
     files: list[str] = []
     if stated in (None, "coco"):
-        files = holding((".json",), is_coco)
+        files = holding(is_coco, ".json")
         files = [file for file in files if "instances" in file] or files  # not its keypoints again
     for format, read_folder in FOLDER_FORMATS.items():
         if stated in (None, format) and not files:
-            if table := read_folder(root, name, pictures, others, open_file):
-                table.folder = root
+            if table := read_folder(folder):
+                table.folder = folder.root
                 return [table]
             if stated:
                 raise InputError(f"{name} has no {format.upper()} annotations. Check the folder.")
     if stated in (None, "conll") and not files:
-        suffixes = formats()["conll"].suffixes
-        files = [file for file in others if file.lower().endswith(suffixes)]
-        files = files or holding((".txt", ".tsv", ".train", ".testa", ".testb"), is_conll)
+        files = folder.ending_in(*formats()["conll"].suffixes)
+        files = files or holding(is_conll, ".txt", ".tsv", ".train", ".testa", ".testb")
     places = {"/".join(p for p in file.split("/")[:-1] if not split_in(p)) for file in files}
     if len(places) > 1:
         shown = ", ".join(sorted(f"{place or '.'}/" for place in places)[:6])
         raise InputError(f"{name} holds several datasets, in {shown}. Name the one that is meant.")
-    tables = [table for file in files for table in read(root / file, file)]
+    tables = [table for file in files for table in folder.read(file)]
     for table in tables:
         table.split = next(filter(None, map(_split_of, reversed(table.name.split("/")))), None)
     return tables
@@ -79,7 +71,7 @@ def as_regions(table: Table, modality: str | None, options: ReaderOptions) -> Ta
         return table
     if columns := SpanColumns.find(table):
         own = {column_key(name) for name in table.schema.names if name != columns.spans}
-        named = set(map(column_key, options.named_columns())) - {MENTION}
+        named = column_keys(options.named_columns()) - {MENTION}
         if is_conll or modality or not own & (named or {*LABEL_NAMES}):
             return span_rows(table, columns)
     return table

@@ -1,4 +1,4 @@
-"""What a file format must say of itself, and the file that its reader is given."""
+"""What a file format must say of itself, and the file or folder that its reader is given."""
 
 import codecs
 from abc import ABC, abstractmethod
@@ -12,6 +12,7 @@ from typing import TextIO
 import pyarrow as pa
 
 from labelspace.config.reader_options import ReaderOptions
+from labelspace.config.spelling import natural_key
 from labelspace.errors import InputError
 from labelspace.formats.table import Table
 from labelspace.limits import current_limits
@@ -89,6 +90,32 @@ class File:
         except errors as error:
             problem = f"{self.name} is damaged or cut short ({error})"
             raise InputError(f"{problem}. Save it again.") from None
+
+
+Open = Callable[[Path, str], File]  # given its path, and its name for messages
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Its files are named by their paths below `root`, with forward slashes."""
+
+    root: Path
+    name: str  # for messages
+    options: ReaderOptions
+    media: list[str]  # its pictures, or its sounds if it has more of those
+    others: list[str]
+    open: Open
+    read: Callable[[str], list[Table]]  # the tables of one of its files
+
+    @cached_property
+    def pictures(self) -> list[str]:
+        return sorted(self.media, key=natural_key)
+
+    def file(self, name: str) -> File:
+        return self.open(self.root / name, name)
+
+    def ending_in(self, *suffixes: str) -> list[str]:
+        return [file for file in self.others if file.lower().endswith(suffixes)]
 
 
 @dataclass

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, TypeVar
 
@@ -47,6 +47,10 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff]+", "", start).casefold()
 
 
+def column_keys(names: Iterable[str]) -> set[str]:
+    return set(map(column_key, names))
+
+
 def is_media_name(cell: str) -> bool:
     return _MEDIA.search(cell[-20:]) is not None
 
@@ -61,9 +65,14 @@ def is_split(text: str) -> bool:
 
 
 def split_in(name: str) -> str | None:
-    """The one split that a file's path mentions, as `friends.dev.json` does."""
+    """The one split that a name mentions, as `friends.dev.json` does."""
     found = {_SPLITS[word] for word in re.findall(r"[a-z]+", name.lower()) if word in _SPLITS}
     return found.pop() if len(found) == 1 else None
+
+
+def innermost_split(path: str) -> str | None:
+    """That of the file's own name, or else of the nearest folder above it that has one."""
+    return next(filter(None, map(split_in, reversed(path.split("/")))), None)
 
 
 def match_column(name: str, names: Sequence[str]) -> str | None:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import InputError
-from labelspace.formats.columns import KNOWN_NAMES, column_key
+from labelspace.formats.columns import KNOWN_NAMES, column_key, column_keys
 from labelspace.formats.header import Cells, Header, filled, find_header
 from labelspace.formats.numbers import looks_numeric
 from labelspace.formats.table import (
@@ -56,7 +56,7 @@ class Grid:
 
     def _familiar(self, names: Cells) -> bool:
         stated = self.options.named_columns() + (self.options.columns or [])
-        return bool({*map(column_key, names)} & {*KNOWN_NAMES, *map(column_key, stated)})
+        return bool(column_keys(names) & (KNOWN_NAMES | column_keys(stated)))
 
     def table(self, header: Header | None = None) -> Table:
         header = header or self.header()
@@ -159,15 +159,13 @@ def _columns(
             f"{name} has {len(kept)} columns, but `columns` names {len(options.columns)}. "
             "Name each one, or check the `separator`."
         )
-    if options.columns and not (
-        header and {*map(column_key, options.columns)} <= {*map(column_key, header)}
-    ):
+    if options.columns and not (header and column_keys(options.columns) <= column_keys(header)):
         return kept, options.columns
     return kept, [(header and header[at]) or f"column_{n + 1}" for n, at in enumerate(kept)]
 
 
 def _distinct(name: str, names: Sequence[str], options: ReaderOptions) -> list[str]:
-    wanted = set(map(column_key, options.named_columns()))
+    wanted = column_keys(options.named_columns())
     found: dict[str, None] = {}
     for column in names:
         if column in found and column_key(column) in wanted:

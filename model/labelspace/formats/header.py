@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.formats.columns import KNOWN_NAMES, column_key, is_media_name
+from labelspace.formats.columns import KNOWN_NAMES, column_key, column_keys, is_media_name
 from labelspace.formats.numbers import looks_numeric
 from labelspace.formats.table import Row
 
@@ -93,17 +93,17 @@ def find_header(head: list[Row], options: ReaderOptions, *, ragged: bool) -> Hea
 def _names(head: list[Row], options: ReaderOptions, ragged: bool) -> tuple[int, Cells | None]:
     """How many rows stand above the table, and its row of names if it has one."""
     rows: list[Cells] = [row[1] for row in head]
-    keys = [set(map(column_key, cells)) for cells in rows[:_MOST_TITLE_ROWS]]
+    keys = [column_keys(cells) for cells in rows[:_MOST_TITLE_ROWS]]
     known = [len(found & KNOWN_NAMES) for found in keys]
     counts = list(map(filled, rows))
     usual, width = _usual(counts), _usual(list(map(len, rows)))
     after_blank = [at > 0 and head[at][0] > head[at - 1][0] + 1 for at in range(len(rows))]
     if options.columns:
-        stated = set(map(column_key, options.columns))
+        stated = column_keys(options.columns)
         for at, found in enumerate(keys):
             if stated <= found:
                 return at, rows[at]
-    elif named := set(map(column_key, options.named_columns())):
+    elif named := column_keys(options.named_columns()):
         scores = [
             (len(named & found), counts[at] > 1 or usual == 1, known[at])
             for at, found in enumerate(keys)

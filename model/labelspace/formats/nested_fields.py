@@ -10,7 +10,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.formats.columns import as_text, column_key, is_text, match_column, values
+from labelspace.formats.columns import (
+    as_text,
+    column_key,
+    column_keys,
+    is_text,
+    match_column,
+    values,
+)
 from labelspace.formats.table import Chunk, Table
 
 # A new column: the column that it comes from, and its cell given that column's.
@@ -42,7 +49,7 @@ def with_fields(table: Table, paths: Sequence[str]) -> Table:
     """`table` with a column for each of `paths` that is no column, but leads to a field."""
     derived: dict[str, Derived] = {}
     names = table.schema.names
-    known = set(map(column_key, names)) if any("." in path for path in paths) else set()
+    known = column_keys(names) if any("." in path for path in paths) else set()
     for path in paths:
         if "." not in path or column_key(path) in known:
             continue

@@ -1,19 +1,17 @@
 """Emotion corpora in the layouts in which they are distributed."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
 from labelspace.errors import InputError
-from labelspace.formats.base import File
+from labelspace.formats.base import Folder, Open
 from labelspace.formats.columns import column_key, split_in
-from labelspace.formats.table import Rejected, Row, Table, printable, text_table
+from labelspace.formats.table import Rejected, Row, Rows, Table, printable, text_table
 
 CORPORA = "dailydialog", "emotionlines", "iemocap", "emocontext"
-
-Open = Callable[[Path, str], File]
 
 _DAILYDIALOG_TEXTS = re.compile(r"dialogues_(text|train|validation|test)\.txt", re.IGNORECASE)
 _DAILYDIALOG_NAMES = {
@@ -37,11 +35,25 @@ def _lines(path: Path, open_file: Open) -> Iterator[tuple[int, str]]:
     return ((n, line.strip()) for n, line in open_file(path, path.name).lines() if line.strip())
 
 
-def _table(
-    name: str, kind: str, columns: Sequence[str], rows: Callable[[], Iterator[Row | Rejected]]
-) -> Table:
+def _table(name: str, kind: str, columns: Sequence[str], rows: Rows) -> Table:
     table = text_table(name, ["id", "dialogue", "text", *columns], rows, {"format": kind})
     return replace(table, sample="text", label_columns=["emotion"], dialogue="dialogue")
+
+
+def corpus_tables(folder: Folder) -> list[Table]:
+    """None, unless the folder is DailyDialog or IEMOCAP."""
+    if dialogues := list(filter(is_dailydialog, folder.others)):
+        by_split = [file for file in dialogues if split_in(Path(file).name)]
+        if by_split or not any(file.endswith("train.zip") for file in folder.others):
+            files = by_split or dialogues
+            return [read_dailydialog(folder.root / file, file, folder.open) for file in files]
+    if ratings := list(filter(_IEMOCAP_FILE.fullmatch, folder.others)):
+        return [_read_iemocap(folder, ratings)]
+    if folder.options.format == "iemocap":
+        raise InputError(
+            f"{folder.name} has no Session*/dialog/EmoEvaluation. Name the folder above them."
+        )
+    return []
 
 
 def is_dailydialog(name: str) -> bool:
@@ -87,12 +99,9 @@ def read_dailydialog(path: Path, name: str, open_file: Open) -> Table:
     return table
 
 
-def is_iemocap(name: str) -> bool:
-    return _IEMOCAP_FILE.fullmatch(name) is not None
-
-
-def read_iemocap(root: Path, name: str, ratings: Sequence[str], open_file: Open) -> Table:
-    """`ratings` are the EmoEvaluation files below `root`. Turns come in the order of speaking."""
+def _read_iemocap(folder: Folder, ratings: Sequence[str]) -> Table:
+    """`ratings` are its EmoEvaluation files. Turns come in the order of speaking."""
+    root, open_file = folder.root, folder.open
     pairs = {
         file: ((path := root / file), path.parent.with_name("transcriptions") / path.name)
         for file in ratings
@@ -127,7 +136,7 @@ def read_iemocap(root: Path, name: str, ratings: Sequence[str], open_file: Open)
                 yield line, [id, rated.stem, text, *labels.get(id, [""] * 4), session], len(text)
 
     columns = ["emotion", "valence", "arousal", "dominance", "session"]
-    table = _table(name, "iemocap", columns, rows)
+    table = _table(folder.name, "iemocap", columns, rows)
     table.files, table.folder = [path for pair in pairs.values() for path in pair], root
     table.label_names["emotion"], table.unlabelled = dict(_IEMOCAP_NAMES), ["xxx"]
     return table

@@ -1,5 +1,7 @@
 """Files whose folders give their labels and splits: `class/a.png`, `train/class/a.png`."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -13,24 +15,25 @@ Folders = tuple[str, ...]
 _PLAIN = {"images", "imgs", "unlabelled", "unlabeled"}  # never a class
 
 
-def read_class_folders(
-    root: Path, name: str, images: dict[str, list[str]], kind: str = "image"
-) -> Table:
-    """`images` holds each folder's file names, and is emptied: Arrow keeps them in less room."""
-    paths = {folder: tuple(filter(None, folder.split("/"))) for folder in images}
+def read_class_folders(root: Path, name: str, files: Iterable[str], kind: str) -> Table:
+    """`files` are paths below `root`, and `kind` is the noun for one of them."""
+    by_folder: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        folder, _, own = file.rpartition("/")
+        by_folder[folder].append(own)
+    paths = {folder: tuple(filter(None, folder.split("/"))) for folder in by_folder}
     wrapper = _wrapper(list(paths.values()))
     paths = {folder: parts[len(wrapper) :] for folder, parts in paths.items()}
     splits, classes = _splits_and_classes(paths)
     pieces = []
-    for folder in sorted(images, key=lambda folder: (natural_key(folder), folder)):
+    for folder in sorted(by_folder, key=lambda folder: (natural_key(folder), folder)):
         prefix = "".join(f"{part}/" for part in paths[folder])
-        names = sorted(images.pop(folder))
+        names = sorted(by_folder.pop(folder))  # Arrow keeps them in less room
         names.sort(key=natural_key)
+        label = "".join(classes[folder][:1]).encode(errors="replace").decode()
         columns = {
             "file": pa.array([(prefix + n).encode(errors="replace") for n in names], pa.string()),
-            "label": pa.repeat(
-                "".join(classes[folder][:1]).encode(errors="replace").decode(), len(names)
-            ),
+            "label": pa.repeat(label, len(names)),
         }
         if any(splits.values()):
             columns["split"] = pa.repeat(splits[folder] or "", len(names))
@@ -51,6 +54,10 @@ def read_class_folders(
     if deep := [folder for folder in classes if len(classes[folder]) > 1]:
         table.warn(f"{deep[0]} is nested; its label is the outer folder, {classes[deep[0]][0]!r}.")
     return table
+
+
+def folder_count(files: Iterable[str]) -> int:
+    return len({file.rpartition("/")[0] for file in files})
 
 
 def _wrapper(paths: list[Folders]) -> Folders:
@@ -77,10 +84,8 @@ def _splits_and_classes(
         split = split_in(parts[0]) if loosely and parts else None
         if split:
             parts = parts[2:] if len(parts) > 2 and parts[1] == parts[0] else parts[1:]
-        elif (
-            at := next((at for at, part in enumerate(parts) if is_split(part)), None)
-        ) is not None:
-            split, parts = split_name(parts[at]), parts[:at] + parts[at + 1 :]
+        elif named := [at for at, part in enumerate(parts) if is_split(part)]:
+            split, parts = split_name(parts[named[0]]), parts[: named[0]] + parts[named[0] + 1 :]
         splits[folder] = split
         classes[folder] = tuple(part for part in parts if part.lower() not in _PLAIN)
     while len({parts[0] for parts in classes.values() if parts}) == 1:

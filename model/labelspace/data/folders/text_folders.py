@@ -1,12 +1,12 @@
 """A text file for each sample, in folders that give its label and split: `train/joy/1.txt`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from labelspace.data.folders.class_folders import read_class_folders
+from labelspace.data.folders.class_folders import folder_count, read_class_folders
 from labelspace.errors import InputError
-from labelspace.formats.base import File
+from labelspace.formats.base import File, Folder
 from labelspace.formats.columns import is_split, split_in
 from labelspace.formats.table import Rejected, Row, Table, printable, text_table
 from labelspace.limits import current_limits
@@ -28,15 +28,9 @@ def are_samples(files: Sequence[str]) -> bool:
     return not all(is_split(folder.name) for folder in folders) or len(paths) > 3 * len(folders)
 
 
-def read_text_folders(
-    root: Path, name: str, files: Sequence[str], open_file: Callable[[Path, str], File]
-) -> Table:
-    by_folder: dict[str, list[str]] = {}
-    for file in files:
-        folder, _, own = file.rpartition("/")
-        by_folder.setdefault(folder, []).append(own)
-    few = len(files) < 3 * len(by_folder)
-    listing = read_class_folders(root, name, by_folder, "text")
+def read_text_folders(folder: Folder, files: Sequence[str]) -> Table:
+    root, name, open_file = folder.root, folder.name, folder.open
+    listing = read_class_folders(root, name, files, "text")
 
     def rows() -> Iterator[Row | Rejected]:
         for chunk in listing.chunks(1024):
@@ -51,7 +45,7 @@ def read_text_folders(
 
     texts = text_table(name, ["file", "text", *listing.schema.names[1:]], rows, {})
     table = replace(listing, schema=texts.schema, chunks=texts.chunks, sample="text")
-    if few:
+    if len(files) < 3 * folder_count(files):
         table.warn("each file is read as one text. If each line is one, put them in a table.")
     return table
 

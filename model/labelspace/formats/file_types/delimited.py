@@ -13,7 +13,7 @@ from typing import Any
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import InputError
 from labelspace.formats.base import File, Format
-from labelspace.formats.columns import KNOWN_NAMES, column_key
+from labelspace.formats.columns import KNOWN_NAMES, column_keys
 from labelspace.formats.file_types.csv_writing import CsvWriter, has_guards, unguarded
 from labelspace.formats.grid import Grid
 from labelspace.formats.table import HEAD_ROWS, Rejected, Row, Table, printable
@@ -202,8 +202,8 @@ def _trial(
     width = max(widths, key=lambda count: (widths[count] * (count > 1), count))
     if width > current_limits().columns:
         return (float("inf"),), dialect  # to be refused, and quickly
-    wanted = set(map(column_key, options.columns or options.named_columns()))
-    keys = [set(map(column_key, cells[:1000])) for cells in rows[:30]]
+    wanted = column_keys(options.columns or options.named_columns())
+    keys = [column_keys(cells[:1000]) for cells in rows[:30]]
     named = [(len(row & wanted), len(row & KNOWN_NAMES)) for row in keys]
     header = max(zip(named, rows, strict=False), key=lambda row: (row[0], len(row[1]) == width))[1]
     if any(max(named)) and len(header) > 1:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from labelspace.formats.base import File, Format
-from labelspace.formats.columns import KNOWN_NAMES, column_key
+from labelspace.formats.columns import KNOWN_NAMES, column_keys
 from labelspace.formats.table import Row, Table, row_table
 
 # Much-copied scripts write `__label__2 , the text`.
@@ -21,7 +21,7 @@ def _recognises(file: File) -> bool:
     labels = [found[1] for found in map(_LABEL.search, lines) if found]
     if len(labels) < max(1, len(lines) / 2) or all(re.search("[,;|]", label) for label in labels):
         return False
-    header = set(map(column_key, lines[0].split("\t")))
+    header = column_keys(lines[0].split("\t"))
     return not header & KNOWN_NAMES
 
 

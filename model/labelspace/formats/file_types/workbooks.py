@@ -14,7 +14,7 @@ from labelspace.errors import InputError, suggest
 from labelspace.extras import require
 from labelspace.formats.archives import zip_members
 from labelspace.formats.base import File, Format
-from labelspace.formats.columns import as_text, column_key, is_split, match_column, split_name
+from labelspace.formats.columns import as_text, column_keys, is_split, match_column, split_name
 from labelspace.formats.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
 from labelspace.formats.file_types.sheet_layout import SheetLayout, scan_sheet
 from labelspace.formats.grid import Grid
@@ -121,11 +121,11 @@ def read_workbook(file: File, sheet: Callable[[File, str, str], Table] = _sheet)
     if len(splits := [title for title in used if is_split(title)]) > 1:
         tables = [replace(table(title), split=split_name(title)) for title in splits]
     elif len(used) > 1:
-        wanted = set(map(column_key, options.named_columns()))
+        wanted = column_keys(options.named_columns())
         tables = [
             each
             for each in map(table, used)
-            if each.head.lines and wanted <= set(map(column_key, each.schema.names))
+            if each.head.lines and wanted <= column_keys(each.schema.names)
             if len(each.schema) > 1 or wanted
         ]
         if len(tables) != 1:

@@ -1,9 +1,7 @@
 """CoNLL: a token on each line with its tag last, and an empty line after each sentence."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterator
 
 import pyarrow as pa
 
@@ -71,16 +69,10 @@ class ConllWriter(DocumentWriter):
     """BIO tags. With `marks_proposed`, the column before them says which tokens' are."""
 
     loader = "spacy.cli.convert('train.conll', '.', converter='ner')"
-
-    def __init__(self, folder: Path, classes: Sequence[str]) -> None:
-        super().__init__(folder, classes)
-        self.between, self.marks_proposed = 0, False  # readers need as many columns on each line
-        self._files: dict[str, IO[str]] = {}
+    between = 0  # columns between token and tag: readers need as many on each line
+    marks_proposed = False
 
     def write(self, split: str, document: Document, picture: bytes) -> None:
-        if split not in self._files:
-            opened = self.path(f"{split}.conll").open("w", encoding="utf-8", newline="")
-            self._files[split] = self.enter_context(opened)
         tokens = token_places(document)
         tags, proposed = ["O"] * len(tokens), set[int]()
         for each in sorted(self.learnt_from(document), key=lambda a: a.place[0] - a.place[1]):
@@ -92,19 +84,14 @@ class ConllWriter(DocumentWriter):
             label = "_".join(each.label.split())
             tags[own[0] : own[-1] + 1] = [f"B-{label}", *[f"I-{label}"] * (len(own) - 1)]
             proposed.update(own if each.fields.get("proposed") else ())
-        lines = []
-        for remark in document.fields.get(BEFORE) or ():
-            article = "\t".join(
-                [_NEW_ARTICLE, *["-X-"] * (self.between + self.marks_proposed), "O\n"]
-            )
-            lines.append(
-                article if str(remark).startswith(_NEW_ARTICLE) else _one_line(str(remark))
-            )
+        article = "\t".join([_NEW_ARTICLE, *["-X-"] * (self.between + self.marks_proposed), "O\n"])
+        remarks = map(str, document.fields.get(BEFORE) or ())
+        lines = [article if each.startswith(_NEW_ARTICLE) else _one_line(each) for each in remarks]
         for at, (_, _, (token, *between)) in enumerate(tokens):
             mark = ["proposed" if at in proposed else "_"] * self.marks_proposed
             between += ["_"] * (self.between - len(between))
             lines.append("\t".join([_one_line(token) or "_", *between, *mark, tags[at]]))
-        self._files[split].write("\n".join(lines) + "\n\n")
+        self.append(f"{split}.conll", "\n".join(lines) + "\n\n")
 
 
 def _one_line(text: str) -> str:

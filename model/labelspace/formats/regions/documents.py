@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import IO, Any, ClassVar
 
 from labelspace.formats.table import Table, text_table, without_halves
 
@@ -80,6 +80,7 @@ class DocumentWriter(ExitStack, ABC):
         self.folder, self.classes = folder, {name: at for at, name in enumerate(classes)}
         self.lost: Counter[str] = Counter()  # what the format cannot hold, in the plural
         self.splits: Counter[str] = Counter()  # documents
+        self._open: dict[str, IO[str]] = {}
 
     def add(self, split: str, document: Document, picture: bytes) -> None:
         self.splits[split] += 1
@@ -94,6 +95,12 @@ class DocumentWriter(ExitStack, ABC):
     def path(self, *parts: str) -> Path:
         (path := self.folder.joinpath(*parts)).parent.mkdir(parents=True, exist_ok=True)
         return path
+
+    def append(self, file: str, text: str) -> None:
+        if file not in self._open:
+            opened = self.path(file).open("w", encoding="utf-8", newline="")
+            self._open[file] = self.enter_context(opened)
+        self._open[file].write(text)
 
     def learnt_from(self, document: Document) -> list[Annotation]:
         """For a format with no mark for the others."""

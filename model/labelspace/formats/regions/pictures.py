@@ -3,14 +3,15 @@
 import io
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
 from labelspace.config.text_files import read_text
-from labelspace.formats.columns import is_split, split_in, split_name
+from labelspace.formats.base import Folder
+from labelspace.formats.columns import innermost_split, is_split, split_name
 
 # Pillow knows more, but some of the rest run outside programs.
 IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
@@ -49,24 +50,17 @@ def shown_corners(
 class Pairs:
     """Finds the picture that a file of annotations is about: the nearest one of its name."""
 
-    def __init__(self, root: Path, pictures: Iterable[str], others: Iterable[str]) -> None:
+    def __init__(self, folder: Folder) -> None:
+        self._root = folder.root
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for picture in pictures:
+        for picture in folder.pictures:
             self._by_stem[_stem(picture)].append(picture)
         self.lists = [
             file
-            for file in others
-            if file.lower().endswith(".txt")
-            and (is_split(_stem(file)) or _stem(file) == "trainval")
+            for file in folder.ending_in(".txt")
+            if is_split(_stem(file)) or _stem(file) == "trainval"
             if _stem(file) not in self._by_stem
         ]
-        self._listed: dict[str, str | None] = {}
-        # VOC lists a picture for each task, and `trainval` again with train or val.
-        for file in sorted(self.lists, key=lambda f: ("Main/" in f, _stem(f) != "trainval")):
-            split = "train" if _stem(file) == "trainval" else split_name(_stem(file))
-            for line in map(str.strip, read_text(root / file).splitlines()):
-                name = line.replace("\\", "/").rpartition("/")[2].casefold()
-                self._listed[name if name in self._by_stem else _stem(name)] = split
 
     def picture(self, file: str) -> str | None:
         own = set(file.split("/")[:-1])
@@ -74,8 +68,18 @@ class Pairs:
         return max(found, key=lambda each: len(own & set(each.split("/"))), default=None)
 
     def split(self, picture: str) -> str | None:
-        by_folder = next(filter(None, map(split_in, reversed(picture.split("/")[:-1]))), None)
-        return self._listed.get(_stem(picture)) or by_folder
+        return self._listed.get(_stem(picture)) or innermost_split(picture.rpartition("/")[0])
+
+    @cached_property
+    def _listed(self) -> dict[str, str | None]:
+        listed = {}
+        # VOC lists a picture for each task, and `trainval` again with train or val.
+        for file in sorted(self.lists, key=lambda f: ("Main/" in f, _stem(f) != "trainval")):
+            split = "train" if _stem(file) == "trainval" else split_name(_stem(file))
+            for line in map(str.strip, read_text(self._root / file).splitlines()):
+                name = line.replace("\\", "/").rpartition("/")[2].casefold()
+                listed[name if name in self._by_stem else _stem(name)] = split
+        return listed
 
 
 def _stem(file: str) -> str:

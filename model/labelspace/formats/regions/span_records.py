@@ -4,12 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
-from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, Self
 
 from labelspace.config.spelling import fold
 from labelspace.errors import InputError
-from labelspace.formats.columns import TEXT_NAMES, as_text, column_key, is_split, split_name, values
+from labelspace.formats.columns import TEXT_NAMES, as_text, column_key, split_name, values
 from labelspace.formats.regions.conll import BEFORE, BETWEEN
 from labelspace.formats.regions.documents import Annotation, Document, DocumentWriter, numbers
 from labelspace.formats.regions.tags import TAG, Scheme, scheme_of, tagged_spans
@@ -69,7 +68,7 @@ class SpanColumns:
         content, marks = row.pop(self.text), row.pop(self.spans) or []
         fields = {key: item for key, item in row.items() if item not in (None, [])}
         named = {column_key(key): as_text(item) for key, item in fields.items()}
-        split = split_name(named["split"]) if is_split(named.get("split", "")) else None
+        split = split_name(named.get("split", ""))
         document = Document(named.get("id") or default_name, [], fields, split=split)
         try:
             if not isinstance(marks, list):
@@ -123,13 +122,7 @@ class SpanWriter(DocumentWriter):
     marks_ignored = f"it is in `{_IGNORED}`, and not in `spans`"
     loader = 'datasets.load_dataset("json", data_files="train.jsonl")'
 
-    def __init__(self, folder: Path, classes: Sequence[str]) -> None:
-        super().__init__(folder, classes)
-        self._files: dict[str, IO[str]] = {}
-
     def write(self, split: str, document: Document, picture: bytes) -> None:
-        if split not in self._files:
-            self._files[split] = self.enter_context(self.path(f"{split}.jsonl").open("w"))
         spans: dict[str, list[Any]] = {"spans": [], _IGNORED: []}
         for each in document.annotations:
             ours = {"start": each.place[0], "end": each.place[1], "label": each.label}
@@ -140,4 +133,4 @@ class SpanWriter(DocumentWriter):
         if any(between := [columns[1:] for columns in document.tokens]):
             row[BETWEEN] = between
         fields = {k: v for k, v in document.fields.items() if k not in ("id", "split", BEFORE)}
-        self._files[split].write(json.dumps(row | fields | spans, default=as_text) + "\n")
+        self.append(f"{split}.jsonl", json.dumps(row | fields | spans, default=as_text) + "\n")

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 
+from labelspace.config.text_files import read_bytes
 from labelspace.errors import InputError
 from labelspace.extras import require
-from labelspace.formats.base import File
+from labelspace.formats.base import Folder
 from labelspace.formats.regions.documents import (
     Annotation,
     Document,
@@ -19,30 +19,24 @@ from labelspace.formats.regions.documents import (
 )
 from labelspace.formats.regions.pictures import Pairs
 from labelspace.formats.table import Table
-from labelspace.limits import current_limits
 
 _CORNERS = "xmin", "ymin", "xmax", "ymax"
+_OWN_TAGS = "folder", "filename", "path", "size", "object"  # which a writer makes anew
 _TAG = re.compile(r"[A-Za-z_][A-Za-z\d_.-]*")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def read_voc(
-    root: Path,
-    name: str,
-    pictures: Sequence[str],
-    others: Sequence[str],
-    open_file: Callable[[Path, str], File],
-) -> Table | None:
+def read_voc(folder: Folder) -> Table | None:
     """None unless the folder is one."""
-    files = [file for file in others if file.lower().endswith(".xml")]
-    starts = (open_file(root / file, file).start.replace(b"\0", b"") for file in files[:20])
+    root, files = folder.root, folder.ending_in(".xml")
+    starts = (folder.file(file).start.replace(b"\0", b"") for file in files[:20])
     if not any(re.search(rb"<annotation[\s>]", start) for start in starts):
         return None
     require("formats", "Pascal VOC", "defusedxml")
-    pairs, documents = Pairs(root, pictures, others), []
+    pairs, documents = Pairs(folder), []
     for file in files:
         try:
-            document = _document(root / file)
+            document = _document(read_bytes(root / file))
         except InputError as error:
             document = Document(file, problem=str(error))
         # Files are often renamed in pairs, while the name inside stays.
@@ -50,26 +44,23 @@ def read_voc(
         document.name, document.file = picture or document.name or file, file
         document.split = pairs.split(document.name)
         documents.append(document)
-    table = picture_table(name, "voc", documents, [])
+    table = picture_table(folder.name, "voc", documents, [])
     table.files = [root / file for file in (*files, *pairs.lists)]
     return table
 
 
-def _document(path: Path) -> Document:
+def _document(content: bytes) -> Document:
     from defusedxml.ElementTree import fromstring
 
-    if (size := path.stat().st_size) > (limits := current_limits()).body_bytes:
-        raise limits.exceeded("body_bytes", f"the file has {size:,} bytes")
     try:
-        root = fromstring(path.read_bytes())
+        root = fromstring(content)
         fields = _value(root)
     except (ElementTree.ParseError, ValueError, LookupError, RecursionError) as error:
         raise InputError(f"the XML cannot be read ({error}). Save it again, as UTF-8") from None
     if root.tag != "annotation" or not isinstance(fields, dict):
         raise InputError("the XML is no Pascal VOC annotation")
     stated = numbers([root.findtext(f"size/{side}") for side in ("width", "height")]) or [0, 0]
-    kept = {k: v for k, v in fields.items() if k not in ("folder", "filename", "path", "size")}
-    kept.pop("object", None)
+    kept = {key: item for key, item in fields.items() if key not in _OWN_TAGS}
     boxes = list(map(_annotation, root.findall("object")))
     return Document((root.findtext("filename") or "").strip(), boxes, kept, (stated[0], stated[1]))
 
@@ -117,9 +108,8 @@ class VocWriter(DocumentWriter):
         root = _element("annotation", named | document.fields | named | {"object": objects})
         ElementTree.indent(root)
         ElementTree.ElementTree(root).write(self.path("Annotations", f"{stem}.xml"), "utf-8")
-        listing = self.path("ImageSets", "Main", f"{split.replace('validation', 'val')}.txt")
-        with listing.open("a", encoding="utf-8") as file:
-            file.write(f"{stem}\n")
+        listing = f"{split.replace('validation', 'val')}.txt"
+        self.append(f"ImageSets/Main/{listing}", f"{stem}\n")
 
 
 def _element(tag: str, value: Any) -> ElementTree.Element:

@@ -1,7 +1,8 @@
 """YOLO: a text file for each picture, with a class id and a box in shares on each line."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -10,7 +11,7 @@ import yaml
 from labelspace.config.documents import load_yaml
 from labelspace.config.text_files import read_text
 from labelspace.errors import InputError
-from labelspace.formats.base import File
+from labelspace.formats.base import Folder
 from labelspace.formats.regions.documents import (
     Annotation,
     Document,
@@ -27,22 +28,16 @@ _POINTS = "kpt_shape", "flip_idx"
 _REST = "yolo"  # the field for a line's keypoints or confidence
 
 
-def read_yolo(
-    root: Path,
-    name: str,
-    pictures: Sequence[str],
-    others: Sequence[str],
-    open_file: Callable[[Path, str], File],
-) -> Table | None:
+def read_yolo(folder: Folder) -> Table | None:
     """None unless the folder is one."""
-    texts = [f for f in others if f.lower().endswith(".txt") and not _NAMES.fullmatch(f)]
-    pairs = Pairs(root, pictures if texts else (), ())
-    paired = {file: picture for file in texts if (picture := pairs.picture(file))}
-    starts = (open_file(root / file, file).start_as_text for file in paired)
-    first = [text for text, _ in zip(filter(str.strip, starts), range(5), strict=False)]
-    if not any(map(_LINE.match, first)):
+    if not (texts := [file for file in folder.ending_in(".txt") if not _NAMES.fullmatch(file)]):
         return None
-    pairs, (source, classes, points) = Pairs(root, pictures, others), _classes(root, others)
+    root, pairs = folder.root, Pairs(folder)
+    paired = {file: picture for file in texts if (picture := pairs.picture(file))}
+    starts = filter(str.strip, (folder.file(file).start_as_text for file in paired))
+    if not any(map(_LINE.match, islice(starts, 5))):
+        return None
+    source, classes, points = _classes(root, folder.others)
     folders = {_folder(file) for file in paired}
     unpaired = [f for f in texts if f not in paired and _folder(f) in folders - {""}]
     files = {picture: file for file, picture in paired.items()}
@@ -50,18 +45,18 @@ def read_yolo(
     for picture, file in twins.items():
         raise InputError(f"{file} and {files[picture]} both label {picture}. Move one away.")
     documents = []
-    for picture in (*pictures, *(file for file in unpaired if file not in pairs.lists)):
+    for picture in (*folder.pictures, *(file for file in unpaired if file not in pairs.lists)):
         file = files.get(picture, picture if picture in unpaired else "")
         size = shown_size(root / picture)[:2] if file != picture else (0, 0)
         document = Document(picture, size=size, split=pairs.split(picture), file=file)
         if file == picture:
             document.problem = "no picture has this file's name"
-        for number, line in open_file(root / file, file).lines() if file else ():
+        for number, line in folder.file(file).lines() if file else ():
             if cells := line.lstrip("\ufeff").split():
                 document.annotations.append(_annotation(cells, size, classes, points))
                 document.annotations[-1].line = number
         documents.append(document)
-    table = picture_table(name, "yolo", documents, list(classes.values()))
+    table = picture_table(folder.name, "yolo", documents, list(classes.values()))
     table.files = [root / file for file in (*paired, *unpaired, *pairs.lists, source) if file]
     if not classes:
         table.warn(
