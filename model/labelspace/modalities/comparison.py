@@ -105,8 +105,8 @@ def differences(every: list[Surveyed]) -> list[Difference]:
     found = {d.key: d for each in every for d in _row_numbers(each) if d.key not in stated}
     for first, other in combinations(every, 2):
         for key in (key for key in first.cells if key not in {*first.as_is, *other.as_is, *found}):
-            if min(len(first.filled(key)), len(other.filled(key))) >= _LEAST_CELLS:
-                found |= {each.key: each for each in _difference(key, first, other)}
+            if difference := _difference(key, first, other):
+                found[key] = difference
     return list(found.values())
 
 
@@ -146,10 +146,11 @@ def _row_numbers(each: Surveyed) -> Iterator[Difference]:
                 yield Difference(key, f"{what}, which are sorted by their {attribute} label")
 
 
-def _difference(key: str, first: Surveyed, other: Surveyed) -> Iterator[Difference]:
+def _difference(key: str, first: Surveyed, other: Surveyed) -> Difference | None:
     ours, theirs = first.filled(key), other.filled(key)
+    if min(len(ours), len(theirs)) < _LEAST_CELLS:
+        return None
     kinds, own = {kind_of(ours), kind_of(theirs)}, _quoted(other.own[key])
-    levels = [Counter(map(level_of, cells)) for cells in (ours, theirs)]
     what = (
         f"The column {first.own[key]!r} of {first.name!r} holds {_shown(ours)}, but "
         f"{other.own[key]!r} of {other.name!r} holds {_shown(theirs)}"
@@ -161,19 +162,21 @@ def _difference(key: str, first: Surveyed, other: Surveyed) -> Iterator[Differen
         a, b = (as_numbers(cells, *kinds) for cells in (ours, theirs))
         a, b = a[np.isfinite(a)], b[np.isfinite(b)]
         if kinds == {"date"} or not (np.ptp(a) or np.ptp(b)):
-            yield from [Difference(key, what)] * _apart(a, b, 5)
-        elif _counted_from_elsewhere(a, b):
-            yield Difference(key, what, f"{recode} {as_is}")
-        elif (factor := _other_units(a, b)) is not None:
+            return Difference(key, what) if _apart(a, b, 5) else None
+        if _counted_from_elsewhere(a, b):
+            return Difference(key, what, f"{recode} {as_is}")
+        if (factor := _other_units(a, b)) is not None:
             convert = f"`convert: {{{own}: {f'{factor:.4g}' if factor else 'FACTOR'}}}`"
             remedy = f"If the units differ, give {other.name!r} a conversion, such as {convert}."
-            yield Difference(key, what, f"{remedy} {as_is}")
+            return Difference(key, what, f"{remedy} {as_is}")
     elif "text" not in kinds:
+        levels = [Counter(map(level_of, cells)) for cells in (ours, theirs)]
         shared = levels[0].keys() & levels[1].keys()
         if all(2 * sum(each[level] for level in shared) < each.total() for each in levels):
             counts = sorted(map(len, levels))
             pairable = counts[0] > 1 and counts[1] <= min(_FEW_CODES, counts[0] + 2)
-            yield Difference(key, what, f"{recode} {as_is}" * pairable)
+            return Difference(key, what, f"{recode} {as_is}" if pairable else "")
+    return None
 
 
 def _apart(a: Floats, b: Floats, tail: float) -> bool:
