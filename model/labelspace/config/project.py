@@ -14,11 +14,6 @@ from labelspace.config.modality_names import TAKES_BACKBONE, ModalityName
 from labelspace.config.reader_options import FileSpec, ReaderOptions
 from labelspace.errors import InputError, Remedy, suggest
 
-__all__ = [
-    *("AttributeSpec", "DatasetSpec", "Project", "Same"),
-    *("load_project", "load_yaml", "parse_project"),
-]
-
 _MOST_AXES = 64
 
 

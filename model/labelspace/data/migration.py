@@ -24,12 +24,16 @@ from labelspace.data.opening import Source, read_source
 from labelspace.data.stored_roles import Roles
 from labelspace.data.stored_rows import ROWS, write_rows
 from labelspace.folders import scratch_beside
-from labelspace.formats.base import File
+from labelspace.formats.base import File, Format
 from labelspace.formats.columns import LABEL_NAMES, TEXT_NAMES, as_text, is_split, is_text, texts
 from labelspace.formats.error_cells import is_error_cell
 from labelspace.formats.file_types.delimited import NO_SEPARATOR, read_grid
-from labelspace.formats.file_types.sheet_layout import SheetLayout
-from labelspace.formats.file_types.workbooks import read_workbook, sheet_grid, sheet_layout
+from labelspace.formats.file_types.workbooks import (
+    SheetLayout,
+    read_workbook,
+    sheet_grid,
+    sheet_layout,
+)
 from labelspace.formats.grid import Grid
 from labelspace.formats.header import Cells, Header
 from labelspace.formats.numbers import looks_numeric
@@ -84,18 +88,15 @@ def parse_as_released(source: Source, entry: Any, manifest: Any) -> Source:
             part = Part(parsed, table, None, may_lack_labels=True)
             roles = part.roles()
             if first:
-                roles.sample, roles.modality = (
-                    _first_sample(part, manifest["modality"]),
-                    manifest["modality"],
-                )
+                roles.modality = manifest["modality"]
+                roles.sample = _first_sample(part, roles.modality)
                 tables[at] = _without_signs(table, roles)
         cells = _distinct_cells(table)
-        splitless = [cell for cell in cells.get(roles.split or "", ()) if not is_split(cell)]
-        labels = {
-            name: found for name in cells if (found := _label_cells(cells[name], first=first))
-        }
-        settled = {"day_first": False, "splitless": splitless, "label_cells": labels}
-        parsed.roles.append(roles.model_copy(update=settled))
+        roles.day_first = False
+        roles.splitless = [cell for cell in cells.get(roles.split or "", ()) if not is_split(cell)]
+        read_otherwise = {name: _label_cells(own, first=first) for name, own in cells.items()}
+        roles.label_cells = {name: own for name, own in read_otherwise.items() if own}
+        parsed.roles.append(roles)
     return parsed
 
 
@@ -129,23 +130,11 @@ class _Released(Source):
 
     def parse(self, file: File, place: str) -> list[Table]:
         records = [each for each in self.records if each["file"] == place and each["format"]]
-        kind = formats().get(records[0]["format"]) if records else None
-        if self.first:
-            known = (
-                format_by_content(file),
-                formats().get(self.stated.format or ""),
-                format_by_name(file.path.name),
-            )
-            kind = next(
-                (each for each in known if each and each.name in _FIRST_FORMATS), formats()["csv"]
-            )
-        kind = kind or format_of(file)
+        kind = self._format(file, records)
         if kind.name in ("csv", "tsv"):
             if records:
-                found = {
-                    "separator": records[0]["separator"] or NO_SEPARATOR,
-                    "quoting": records[0]["quoting"],
-                }
+                separator, quoting = records[0]["separator"] or NO_SEPARATOR, records[0]["quoting"]
+                found = {"separator": separator, "quoting": quoting}
                 file = replace(file, options=file.options.model_copy(update=found))
             tables = [_table(read_grid(file, "," if kind.name == "csv" else "\t"), records)]
         elif kind.name == "xlsx":
@@ -154,11 +143,19 @@ class _Released(Source):
             tables = kind.read(file)
         return tables if self.first else list(map(recognise_labelling_tool, tables))
 
+    def _format(self, file: File, records: list[Any]) -> Format:
+        if not self.first:
+            return (formats().get(records[0]["format"]) if records else None) or format_of(file)
+        stated = formats().get(self.stated.format or "")
+        for kind in (format_by_content(file), stated, format_by_name(file.path.name)):
+            if kind and kind.name in _FIRST_FORMATS:
+                return kind
+        return formats()["csv"]
+
     def _sheet(self, records: list[Any], file: File, title: str, name: str) -> Table:
-        grid = sheet_grid(
-            file, title, SheetLayout() if self.first else sheet_layout(file, title), name
-        )
-        table = _table(grid, [each for each in records if each["sheet"] == title])
+        layout = SheetLayout() if self.first else sheet_layout(file, title)
+        own = [each for each in records if each["sheet"] == title]
+        table = _table(sheet_grid(file, title, layout, name), own)
         return replace(table, has_formulas=not self.first)
 
 
@@ -203,20 +200,14 @@ def _without_undecoded(table: Table) -> Table:
 def _first_sample(part: Part, modality: str | None) -> list[str]:
     """In format 1, a text was one column, and a number had no sign of per cent or currency."""
     table = part.table
-    if (
-        part.options.sample is not None
-        or table.sample
-        or modality not in (None, Texts.name, Vectors.name)
-    ):
+    is_stated = part.options.sample is not None or table.sample
+    if is_stated or modality not in (None, Texts.name, Vectors.name):
         return part.sample
     free = [name for name in table.schema.names if name not in part.taken]
     kinds = {name: column_kind(table, name) for name in free if not is_id(table, name)}
     if modality == Texts.name:
-        words = {
-            n: usual_words(table, n)
-            for n in kinds
-            if kinds[n] == modality and not named_as([n], LABEL_NAMES)
-        }
+        candidates = [n for n in kinds if kinds[n] == modality and not named_as([n], LABEL_NAMES)]
+        words = {name: usual_words(table, name) for name in candidates}
         wordy = [name for name in words if words[name] >= max(words.values()) / 2]
         return (named_as(free, TEXT_NAMES) or wordy or part.sample)[:1]
     if modality is None or Vectors.name in kinds.values():

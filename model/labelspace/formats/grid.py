@@ -80,13 +80,10 @@ class Grid:
             if isinstance(row, tuple) and is_total(row[1]):
                 table.warn(f"line {row[0]} looks like a total, but is read as a row.")
 
-        table = text_table(
-            self.name, _distinct(self.name, names, self.options), rows, self.detected
-        )
-        table.warnings, table.detected["header"] = (
-            self.warnings,
-            f"line {lines[0]}" if given else "none",
-        )
+        distinct = _distinct(self.name, names, self.options)
+        table = text_table(self.name, distinct, rows, self.detected)
+        table.warnings = self.warnings
+        table.detected["header"] = f"line {lines[0]}" if given else "none"
         if header.titles:
             table.detected["title rows"] = str(header.titles)
             title = " ".join(filter(None, self.head[0][1]))
@@ -96,7 +93,7 @@ class Grid:
             table.warn(f"{table.detected['header']} are taken as the header.")
         elif given and not self._familiar(given) and _is_wordy(given):
             table.warn(f"line {lines[0]} is taken as the header. If it is a row, give `columns`.")
-        if table.schema.names != names:
+        if distinct != names:
             table.warn("columns that share a name were numbered, so that none is lost.")
         return table
 

@@ -2,23 +2,30 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from json import JSONDecodeError
 from typing import Any
 
 import pyarrow as pa
 
-from labelspace.config.reader_options import ReaderOptions
 from labelspace.errors import InputError
 from labelspace.formats.base import File, Format, Writer
 from labelspace.formats.columns import KNOWN_NAMES, column_key, is_media_name, is_split, split_name
 from labelspace.formats.json_cells import as_json, json_values
-from labelspace.formats.table import Rejected, Row, Table, in_chunks, printable, without_halves
+from labelspace.formats.table import (
+    Chunk,
+    Rejected,
+    Row,
+    Rows,
+    Table,
+    in_chunks,
+    printable,
+    without_halves,
+)
 from labelspace.limits import current_limits
-
-Items = Callable[[], Iterator[Row | Rejected]]  # a row's cells are any JSON value here
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a text does no harm
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -27,6 +34,7 @@ _START = re.compile(r'[\[\s]*\{\s*"')
 # JSON allows these raw, but many readers split lines at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _BLOCK = 2**18
+# By the kinds of value in a column. A `long` is a whole number that a float would round.
 _TYPES = {
     frozenset(): pa.string(),
     frozenset(["str"]): pa.string(),
@@ -51,16 +59,13 @@ def _read(file: File) -> list[Table]:
         by_lines = _is_whole(first) or (by_lines and first.strip() not in "[{" and first[0] != "[")
     elif first.startswith("[{"):
         by_lines = False
-    parts: dict[str | None, Items]
+    parts: dict[str | None, Rows]  # by split. A row's cells are any JSON value here
     if by_lines or start[0] == "[":
         parts = {None: partial(_lines if by_lines else _elements, file)}
     else:
         parts = _document(file)
-    detected = {"format": "jsonl" if by_lines else "json", **file.detected}
-    return [
-        replace(_table(name, items, options, dict(detected)), split=split)
-        for split, items in parts.items()
-    ]
+    format = "jsonl" if by_lines else "json"
+    return [replace(_table(file, format, items), split=split) for split, items in parts.items()]
 
 
 def _is_whole(line: str) -> bool:
@@ -78,6 +83,10 @@ def _value(text: str, at: int, where: str) -> tuple[Any, int]:
         value, end = _DECODER.raw_decode(text, at)
     except RecursionError:
         raise limits.exceeded("nesting", f"{where} is nested too deeply") from None
+    except JSONDecodeError:
+        raise
+    except ValueError as error:  # a number with thousands of digits
+        raise JSONDecodeError(str(error), text, at) from None
     written = text[at:end]
     limits.check_nesting(written.encode(errors="replace"), where)
     if _HALF_PAIR.search(written):
@@ -93,11 +102,9 @@ def _lines(file: File) -> Iterator[Row | Rejected]:
         try:
             value, end = _value(line, 0, f"{name}, line {number}")
             if line[end:] not in ("", ","):
-                raise ValueError("more follows the first value")
-        except InputError:
-            raise
-        except ValueError as error:
-            problem = f"the line is not valid JSON ({getattr(error, 'msg', error)})"
+                raise JSONDecodeError("more follows the first value", line, end)
+        except JSONDecodeError as error:
+            problem = f"the line is not valid JSON ({error.msg})"
             yield Rejected(name, number, problem, content=printable(line))
         else:
             yield number, value, 4 * len(line)
@@ -109,7 +116,6 @@ def _elements(source: File) -> Iterator[Row]:
     text, at, line, mark = "", 0, 1, "["
     with source.open() as file:
         while mark != "]":
-            problem: ValueError | None = None
             try:
                 start = _past_space(text, _past_space(text, at) + 1)
                 if text[start : start + 1] == "]":
@@ -119,24 +125,21 @@ def _elements(source: File) -> Iterator[Row]:
                 value, end = _value(text, start, f"{name}, line {row}")
                 after = _past_space(text, end)
                 if (mark := text[after : after + 1]) not in (",", "]"):
-                    raise json.JSONDecodeError("Expecting ',' or ']'", text, after)
-            except InputError:
-                raise
-            except ValueError as error:
-                problem = error
-            if problem is None:
+                    raise JSONDecodeError("Expecting ',' or ']'", text, after)
+            except JSONDecodeError as error:
+                unfinished = error.pos > len(text) - 20 or "Unterminated" in error.msg
+                if unfinished and len(text) - at > limits.row_length:
+                    what = f"{name}, line {line} starts too long a row"
+                    raise limits.exceeded("row_length", what) from None
+                if not (unfinished and (more := file.read(max(_BLOCK, len(text) - at)))):
+                    line += text.count("\n", at, error.pos)
+                    raise _invalid(name, line, error.msg) from None
+                text, at = text[at:] + more, 0
+            else:
                 yield row, value, 4 * (end - start)
                 line, at = line + text.count("\n", at, after), after
-                continue
-            where = getattr(problem, "pos", at)
-            unfinished = where > len(text) - 20 or "Unterminated" in str(problem)
-            if unfinished and len(text) - at > limits.row_length:
-                raise limits.exceeded("row_length", f"{name}, line {line} starts too long a row")
-            if not (unfinished and (more := file.read(max(_BLOCK, len(text) - at)))):
-                raise _invalid(name, line + text.count("\n", at, where), problem)
-            text, at = text[at:] + more, 0
         if (text[at + 1 :] + file.read(_BLOCK)).strip():
-            raise _invalid(name, line, ValueError("more follows the list"))
+            raise _invalid(name, line, "more follows the list")
 
 
 def _past_space(text: str, at: int) -> int:
@@ -144,14 +147,13 @@ def _past_space(text: str, at: int) -> int:
     return found.end() if found else at
 
 
-def _invalid(name: str, line: int, error: ValueError) -> InputError:
+def _invalid(name: str, line: int, cause: str) -> InputError:
     return InputError(
-        f"{name}, line {line} is not valid JSON ({getattr(error, 'msg', error)}). "
-        "Mend it there, or save the file again."
+        f"{name}, line {line} is not valid JSON ({cause}). Mend it there, or save the file again."
     )
 
 
-def _document(file: File) -> dict[str | None, Items]:
+def _document(file: File) -> dict[str | None, Rows]:
     """One object: of splits, of columns, of rows by their id, or around one list of rows."""
     name, limits = file.name, current_limits()
     if (size := file.path.stat().st_size) > limits.body_bytes:
@@ -162,11 +164,9 @@ def _document(file: File) -> dict[str | None, Items]:
     try:
         document, end = _value(text, _past_space(text, 0), name)
         if text[end:].strip():
-            raise json.JSONDecodeError("Extra data", text, _past_space(text, end))
-    except InputError:
-        raise
-    except ValueError as error:
-        raise _invalid(name, getattr(error, "lineno", 1), error) from None
+            raise JSONDecodeError("Extra data", text, _past_space(text, end))
+    except JSONDecodeError as error:
+        raise _invalid(name, error.lineno, error.msg) from None
     if not isinstance(document, dict):
         raise InputError(f"{name} holds a single value. Save a list of rows.")
     nested = {key: item for key, item in document.items() if isinstance(item, list | dict)}
@@ -216,9 +216,10 @@ def _rows_of(document: Any, name: str) -> list[Any]:
     return [document] if document else []
 
 
-def _records(name: str, items: Items, options: ReaderOptions) -> Iterator[Row | Rejected]:
+def _records(file: File, items: Rows) -> Iterator[Row | Rejected]:
     """Every item as columns and their values. The first row says what a row looks like."""
-    shape, dialogues, header = None, 0, options.columns or []
+    name, stated = file.name, file.options.columns
+    shape, dialogues, header = None, 0, stated or []
     for item in items():
         if isinstance(item, Rejected):
             yield item
@@ -241,7 +242,7 @@ def _records(name: str, items: Items, options: ReaderOptions) -> Iterator[Row | 
             yield Rejected(name, line, "the row is not shaped like the first", content=content)
         elif isinstance(value, dict):
             yield item
-        elif shape == "cells" or (options.columns and isinstance(value, list)):
+        elif shape == "cells" or (stated and isinstance(value, list)):
             names = header + [f"column_{at + 1}" for at in range(len(header), len(value))]
             yield line, dict(zip(names, value, strict=False)), size
         else:
@@ -263,15 +264,15 @@ def _kind(value: Any) -> str:
     return kind
 
 
-def _table(name: str, items: Items, options: ReaderOptions, detected: dict[str, str]) -> Table:
+def _table(file: File, format: str, items: Rows) -> Table:
     """A first pass finds every column, and a type that changes none of its values."""
-    limits = current_limits()
+    name, limits = file.name, current_limits()
     kinds: dict[str, set[str]] = {}
     inner: dict[str, set[str]] = {}
     aliases: dict[str, str] = {}  # `Text` in one row and `text` in another are one column
     by_key: dict[str, str] = {}
     rows, first = 0, None
-    for record in _records(name, items, options):
+    for record in _records(file, items):
         rows += 1
         if isinstance(record, Rejected):
             first = first or record
@@ -302,9 +303,10 @@ def _table(name: str, items: Items, options: ReaderOptions, detected: dict[str, 
         ]
         return pa.Table.from_arrays(columns, schema=schema)
 
-    def chunks(size: int) -> Any:
-        return in_chunks(_records(name, items, options), size, build)
+    def chunks(size: int) -> Iterator[Chunk]:
+        return in_chunks(_records(file, items), size, build)
 
+    detected = {"format": format, **file.detected}
     dialogue = "dialogue" if schema.names[:2] == ["dialogue", "turn"] else None
     return Table(name, schema, chunks, detected, rows=rows, dialogue=dialogue)
 

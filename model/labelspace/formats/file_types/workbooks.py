@@ -5,9 +5,8 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from labelspace.errors import InputError, suggest
@@ -16,28 +15,35 @@ from labelspace.formats.archives import zip_members
 from labelspace.formats.base import File, Format
 from labelspace.formats.columns import as_text, column_keys, is_split, match_column, split_name
 from labelspace.formats.error_cells import UNCALCULATED, UNCALCULATED_ADVICE
-from labelspace.formats.file_types.sheet_layout import SheetLayout, scan_sheet
 from labelspace.formats.grid import Grid
 from labelspace.formats.table import Rejected, Row, Table, without_halves
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel writes a control character
 
 
+@dataclass
+class SheetLayout:
+    """What a sheet's stream of values does not show. Rows and columns count from 1."""
+
+    merged: dict[int, dict[int, int]] = field(default_factory=dict)  # first row, column: last row
+    uncalculated: dict[int, list[int]] = field(default_factory=dict)  # row: formulas with no result
+
+
 @contextmanager
-def _workbook(path: Path, name: str) -> Iterator[Any]:
-    require("formats", f"Reading {name}", "openpyxl", "defusedxml")
+def _workbook(file: File) -> Iterator[Any]:
+    require("formats", f"Reading {file.name}", "openpyxl", "defusedxml")
     from openpyxl import load_workbook  # slow to import
 
     try:
-        with path.open("rb") as file:  # given a path, openpyxl would judge by its ending
+        with file.path.open("rb") as opened:  # given a path, openpyxl would judge by its ending
             with warnings.catch_warnings(action="ignore"):  # about styles that it does not keep
-                book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+                book = load_workbook(opened, read_only=True, data_only=True, keep_links=False)
             with closing(book):
                 yield book
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(f"{name} is damaged ({error}). Save it again, or as CSV.") from None
+        raise InputError(f"{file.name} is damaged ({error}). Save it again, or as CSV.") from None
 
 
 def _shown(cell: Any) -> str:
@@ -53,10 +59,10 @@ def _shown(cell: Any) -> str:
     return as_text(value)
 
 
-def _rows(path: Path, name: str, title: str, layout: SheetLayout) -> Iterator[Row | Rejected]:
+def _rows(file: File, title: str, layout: SheetLayout) -> Iterator[Row | Rejected]:
     """A cell that is merged downwards counts in each row that has anything else in it."""
     merged: dict[int, tuple[int, str]] = {}  # by column: the last row, and the text
-    with _workbook(path, name) as book:
+    with _workbook(file) as book:
         sheet = book[title]
         sheet.reset_dimensions()  # some programs state them wrongly
         for number, row in enumerate(sheet.iter_rows(), 1):
@@ -81,13 +87,36 @@ def _put(cells: list[str], column: int, text: str) -> None:
 
 
 def sheet_grid(file: File, title: str, layout: SheetLayout, name: str) -> Grid:
-    rows = partial(_rows, file.path, file.name, title, layout)
+    rows = partial(_rows, file, title, layout)
     return Grid(name, rows, file.options, {"format": "xlsx", "sheet": title})
 
 
 def sheet_layout(file: File, title: str) -> SheetLayout:
-    with _workbook(file.path, file.name) as book:
-        return scan_sheet(book[title])
+    """One pass over the sheet's XML, since openpyxl reports none of it for a read-only sheet."""
+    from openpyxl.utils import coordinate_to_tuple, range_boundaries
+    from openpyxl.xml.functions import iterparse
+
+    layout, row = SheetLayout(), 0
+    with _workbook(file) as book, book[title]._get_source() as source:
+        for _, element in iterparse(source):
+            if element.tag.endswith("}mergeCell"):
+                column, first, _, last = range_boundaries(element.get("ref"))
+                if first and last > first:
+                    layout.merged.setdefault(first, {})[column] = last
+            elif element.tag.endswith("}row"):
+                row, column = int(float(element.get("r", row + 1))), 0
+                for cell in element:
+                    column = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else column + 1
+                    if cell.find("{*}f") is not None and not _has_result(cell):
+                        layout.uncalculated.setdefault(row, []).append(column)
+                element.clear()
+    return layout
+
+
+def _has_result(cell: Any) -> bool:
+    """An empty value is a result only if it is marked as text."""
+    value, kind = cell.findtext("{*}v"), cell.get("t")
+    return bool(value) or (value is not None and kind == "str") or kind == "inlineStr"
 
 
 def _sheet(file: File, title: str, name: str) -> Table:
@@ -104,7 +133,7 @@ def _sheet(file: File, title: str, name: str) -> Table:
 def read_workbook(file: File, sheet: Callable[[File, str, str], Table] = _sheet) -> list[Table]:
     """The stated sheet; else the only one that fits, or one for each split."""
     name, options = file.name, file.options
-    with _workbook(file.path, name) as book:
+    with _workbook(file) as book:
         titles = [each.title for each in book.worksheets]
         visible = [each.title for each in book.worksheets if each.sheet_state == "visible"]
 
@@ -117,7 +146,7 @@ def read_workbook(file: File, sheet: Callable[[File, str, str], Table] = _sheet)
                 f"{name} has no sheet {options.sheet!r}. {suggest(options.sheet, titles)}"
             )
         return [table(title)]
-    used = [title for title in visible if next(_rows(file.path, name, title, SheetLayout()), None)]
+    used = [title for title in visible if next(_rows(file, title, SheetLayout()), None)]
     if len(splits := [title for title in used if is_split(title)]) > 1:
         tables = [replace(table(title), split=split_name(title)) for title in splits]
     elif len(used) > 1:
