@@ -153,3 +153,9 @@ def test_it_needs_no_torch(images, tmp_path):
     command = [sys.executable, "-c", script, images.folder, tmp_path / "new" / "report.html"]
     assert subprocess.check_output(command, text=True) == "False\n"
     assert (tmp_path / "new" / "report.html").exists()
+
+
+def test_a_space_of_boxes_is_called_so(regions, tmp_path):
+    with Site(regions) as site:
+        site.cli("report", "paint", "-o", tmp_path / "report.html")
+    assert "a space of boxes." in (tmp_path / "report.html").read_text()
