@@ -59,6 +59,18 @@ def test_frames_come_back_as_the_library_gives_them(client, local, site):
     assert [a for a in site.artefacts() if not a.startswith(("chunks", "scratch"))] == before
 
 
+def test_a_job_s_files_arrive_and_no_other_file_is_touched(client, local, tmp_path):
+    remote, frame = client.space("gauges@1"), measured(THIRDS, 9, 30)
+    frame.loc[4, "b"] = np.nan
+    done = remote.relabel(frame, tmp_path / "rows.csv", sample=SAMPLE)
+    assert (len(pd.read_csv(done.output)), list(pd.read_csv(done.rejected_file).line)) == (29, [5])
+    (mine := tmp_path / "all.zip.manifest.json").write_text("mine")
+    done = remote.merge(tmp_path / "all.zip", to="thirds", samples=True)
+    assert done.output == str(tmp_path / "all.zip") and mine.read_text() == "mine"
+    ours, theirs = (each.merge(to="thirds", top_probabilities=1).table for each in (remote, local))
+    assert ours["level_probabilities"].to_pylist() == theirs["level_probabilities"].to_pylist()
+
+
 def test_a_space_is_fitted_added_to_and_fitted_again(client, site, gauges, tmp_path):
     datasets = [
         {"name": "coarse", "data": measured(THIRDS, 1), **READER},
