@@ -56,16 +56,13 @@ def pad(rows: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.in
     return tokens, mask.astype(np.int64)
 
 
-def length_batches(
-    rows: Sequence[Sequence[int]], budget: int, *, padded: bool = True
-) -> Iterator[list[int]]:
-    """Indices of rows of like length, at most `budget` tokens together once padded."""
+def _length_batches(rows: Sequence[Sequence[int]], *, padded: bool) -> Iterator[list[int]]:
+    """Indices of rows of like length, at most `_BATCH_TOKENS` together once padded."""
     batch: list[int] = []
     for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
         length = len(rows[index])
-        if batch and (
-            (len(batch) + 1) * length > budget or not (padded or length == len(rows[batch[0]]))
-        ):
+        is_full = (len(batch) + 1) * length > _BATCH_TOKENS
+        if batch and (is_full or not (padded or length == len(rows[batch[0]]))):
             yield batch
             batch = []
         batch.append(index)
@@ -106,7 +103,7 @@ def run_in_batches(
         tokens, mask = pad([rows[index] for index in batch])
         return zip(batch, graph(tokens=tokens, mask=mask)[0], strict=True)
 
-    batches = list(length_batches(rows, _BATCH_TOKENS, padded=padded))
+    batches = list(_length_batches(rows, padded=padded))
     if len(batches) >= _MANY_BATCHES and (graphs := on_each_core()):
         with ThreadPoolExecutor(len(graphs)) as pool:
             yield from chain.from_iterable(pool.map(run, cycle(graphs), batches))
