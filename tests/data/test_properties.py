@@ -121,11 +121,10 @@ def test_a_damaged_row_costs_only_itself(faults, mark):
 
 
 @seeded
-@given(rows=st.integers(1, 30), size=st.integers(1, 7), step=st.integers(1, 11))
-def test_ranges_share_out_every_row_once(rows, size, step):
+@given(rows=st.integers(1, 30), size=st.integers(1, 7))
+def test_batches_of_any_size_hold_every_row_once(rows, size):
     dataset = open_dataset([f"text {n}" * bool(n % 4) for n in range(rows)], modality="text")
-    starts = range(0, dataset.count(), step)
-    batches = [b for start in starts for b in dataset.batches(size, start=start, stop=start + step)]
+    batches = list(dataset.batches(size))
     assert [id for batch in batches for id in batch.ids] == [str(n) for n in range(rows) if n % 4]
     assert [row.id for b in batches for row in b.rejected] == list(map(str, range(0, rows, 4)))
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,9 @@ class Batch:
     names: list[str]  # how to show each sample: its text, its path or its id
     # By attribute. () is unlabelled; where there are votes, a label stands once for each vote.
     labels: dict[str, list[tuple[str, ...]]]
-    rejected: list[Rejected] = field(default_factory=list)
-    file: str = ""
-    lines: Sequence[int] = ()
+    rejected: list[Rejected]
+    file: str
+    lines: Sequence[int]
     weights: NDArray[np.float64] | None = None  # as the `weight` column has them, if one is named
     ratings: Ratings = field(default_factory=dict)
     documents: list[Whole] = field(default_factory=list)  # of regions, and those that have none
@@ -40,45 +41,34 @@ class Batch:
         """This batch, with the rows at these indices moved to `rejected`."""
         if not reasons:
             return self
-        lines = self.lines or range(1, len(self) + 1)
-        rejected = [
-            Rejected(self.file, lines[at], self._about(at, reason), self.ids[at], self._content(at))
-            for at, reason in reasons.items()
-        ]
-        return replace(
-            self.take([at for at in range(len(self)) if at not in reasons]),
-            rejected=sorted([*self.rejected, *rejected], key=lambda row: row.line),
-        )
+        rejected = [*self.rejected, *starmap(self._rejected, reasons.items())]
+        kept = self.take([at for at in range(len(self)) if at not in reasons])
+        return replace(kept, rejected=sorted(rejected, key=lambda row: row.line))
 
     def take(self, kept: list[int]) -> "Batch":
         def rest(cells: Any) -> Any:
+            if isinstance(cells, dict):
+                return {key: rest(each) for key, each in cells.items()}
             return cells[kept] if isinstance(cells, np.ndarray) else [cells[at] for at in kept]
 
-        return Batch(
-            self.table.take(pa.array(kept, pa.int64())) if self.table.num_columns else self.table,
-            rest(self.ids),
-            rest(self.splits),
-            None if self.samples is None else rest(self.samples),
-            rest(self.names),
-            {attribute: rest(cells) for attribute, cells in self.labels.items()},
-            self.rejected,
-            self.file,
-            rest(self.lines or range(1, len(self) + 1)),
-            None if self.weights is None else rest(self.weights),
-            {
-                a: {name: rest(own) for name, own in each.items()}
-                for a, each in self.ratings.items()
-            },
-            self.documents,
+        positions = pa.array(kept, pa.int64())
+        return replace(
+            self,
+            table=self.table.take(positions) if self.table.num_columns else self.table,
+            ids=rest(self.ids),
+            splits=rest(self.splits),
+            samples=None if self.samples is None else rest(self.samples),
+            names=rest(self.names),
+            labels=rest(self.labels),
+            lines=rest(self.lines),
+            weights=None if self.weights is None else rest(self.weights),
+            ratings=rest(self.ratings),
         )
 
-    def _about(self, at: int, reason: str) -> str:
-        """A line number alone does not tell which image file is meant."""
-        if self.samples is None or not isinstance(self.samples[at], bytes):
-            return reason
-        name = self.names[at]
-        return reason if repr(name) in reason else f"{printable(name, 200)}: {reason}"
-
-    def _content(self, at: int) -> str:
+    def _rejected(self, at: int, reason: str) -> Rejected:
+        is_file = self.samples is not None and isinstance(self.samples[at], bytes)
+        if is_file and repr(self.names[at]) not in reason:  # a line does not tell which is meant
+            reason = f"{printable(self.names[at], 200)}: {reason}"
         (row,) = self.table.slice(at, 1).to_pylist() or [{}]
-        return printable(json.dumps(row, ensure_ascii=False, default=as_text))
+        content = printable(json.dumps(row, ensure_ascii=False, default=as_text))
+        return Rejected(self.file, self.lines[at], reason, self.ids[at], content)

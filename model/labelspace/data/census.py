@@ -27,24 +27,24 @@ class Census:
 
 
 def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
-    census = Census()
-    census.rows, written = _count_all(parts, attributes)
-    parsers = ([p.parsers[name] for p in parts if name in p.parsers] for name in attributes)
-    if any(list(map(settle, parsers))):
-        census.rows, written = _count_all(parts, attributes)
-    for part in parts:
-        for parser in part.parsers.values():
-            if found := parser.likely_separator():
-                error = SeveralLabelsError(
-                    f"{parser.where}: {found[1]!r:.60} looks like several labels. If it is, set "
-                    f"`label_separator` to {found[0]!r}; if it is one label, set it to ''."
-                )
-                error.separator = found[0]
-                raise error
-            census.warnings += parser.warnings()
-    folding = all(part.source.options.fold_labels for part in parts)
+    parsers = {a: [part.labels[a].parser for part in parts if a in part.labels] for a in attributes}
+    written: dict[str, Counter[str]] = {attribute: Counter() for attribute in attributes}
+    census = Census(sum(_count(part, written) for part in parts))
+    if any(list(map(settle, parsers.values()))):
+        written = {attribute: Counter() for attribute in attributes}
+        census.rows = sum(_count(part, written) for part in parts)
+    for parser in (columns.parser for part in parts for columns in part.labels.values()):
+        if found := parser.likely_separator():
+            error = SeveralLabelsError(
+                f"{parser.where}: {found[1]!r:.60} looks like several labels. If it is, set "
+                f"`label_separator` to {found[0]!r}; if it is one label, set it to ''."
+            )
+            error.separator = found[0]
+            raise error
+        census.warnings += parser.warnings()
+    folding = all(part.options.fold_labels for part in parts)
     for attribute, seen in written.items():
-        declared = _declared(parts, attribute)
+        declared = [name for parser in parsers[attribute] for name in parser.declared()]
         usual = usual_spellings(dict.fromkeys(declared, 0) | seen, folding=folding)
         counts: Counter[str] = Counter()
         for spelling, count in seen.items():
@@ -56,44 +56,26 @@ def take_census(parts: Sequence[Part], attributes: Sequence[str]) -> Census:
     return census
 
 
-def _count_all(
-    parts: Sequence[Part], attributes: Sequence[str]
-) -> tuple[int, dict[str, Counter[str]]]:
-    written: dict[str, Counter[str]] = {attribute: Counter() for attribute in attributes}
-    return sum(_count(part, written) for part in parts), written
-
-
 def _count(part: Part, written: dict[str, Counter[str]]) -> int:
+    """Its rows. Its labels are added to `written`."""
     if not part.labels and part.table.rows is not None:
         return part.table.rows
-    rows, limits, folding = 0, current_limits(), part.source.options.fold_labels
+    rows, limits, folding = 0, current_limits(), part.options.fold_labels
     for chunk in part.table.chunks(4096):
         rows += len(chunk)
-        for attribute, parser in part.parsers.items():
-            seen, columns = written[attribute], part.labels[attribute]
+        for attribute, columns in part.labels.items():
+            seen = written[attribute]
             for cell, count in Counter(columns.cells(chunk)).items():
                 with suppress(UnknownCodeError):  # such a row is rejected when it is read
-                    labels = dict.fromkeys(chain(*columns.votes(cell, parser)))
+                    labels = dict.fromkeys(chain(*columns.votes(cell)))
                     keys = list(map(fold, labels)) if columns.layout and folding else []
                     for at, label in enumerate(labels):
                         again = bool(keys) and keys[at] in keys[:at]  # another voter's spelling
                         seen[label] += count * (not again)
             most = limits.labels_per_taxonomy
             if len(seen) > most and len(set(map(fold, seen))) > most:
-                if parser.likely_separator():
+                if columns.parser.likely_separator():
                     return rows
-                what = f"{parser.where} has {len(seen):,} different labels or more"
+                what = f"{columns.parser.where} has {len(seen):,} different labels or more"
                 raise limits.exceeded("labels_per_taxonomy", what)
     return rows
-
-
-def _declared(parts: Sequence[Part], attribute: str) -> list[str]:
-    """Labels that a list of names promises, in its order, whether or not a row has them."""
-    parsers = [part.parsers[attribute] for part in parts if attribute in part.parsers]
-    return [
-        name
-        for parser in parsers
-        if isinstance(parser.names, list)
-        for code in range(len(parser.names))
-        for name in parser(str(code))
-    ]

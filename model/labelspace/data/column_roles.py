@@ -1,6 +1,5 @@
 """One table of a dataset, with the role of each of its columns settled."""
 
-import copy
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelspace.config.spelling import fold
-from labelspace.data.labels.cells import LabelParser
 from labelspace.data.labels.columns import LabelColumns
 from labelspace.data.labels.names import load_names
 from labelspace.data.opening import Source
@@ -43,7 +41,7 @@ from labelspace.modalities.detection import (
     likely_modality,
 )
 from labelspace.modalities.readers import Reader
-from labelspace.modalities.sample_files import SampleFiles, locate_files
+from labelspace.modalities.sample_files import SampleFiles, linked_name, locate_files
 
 
 @dataclass
@@ -60,7 +58,8 @@ class Part:
         table = as_regions(self.table, self.modality or known, options)
         self.table = table = with_fields(table, options.named_columns())
         self.labels = self._label_columns()
-        self.id = self._find(options.id) if options.id else self._id_column()
+        usual_id = self.stored.id if self.stored else table.id or self._usual("id")
+        self.id = self._find(options.id) if options.id else usual_id
         self.split = self._find(options.split) if options.split else self._split_column()
         self.dialogue = self._find(options.dialogue) if options.dialogue else table.dialogue
         self.weight = self._weight_column()
@@ -81,7 +80,6 @@ class Part:
             self.modality = likely_modality(self.table, self.sample, stated=bool(options.sample))
         if self.sample:
             self._kind.check_columns(self)
-        self.parsers = {attribute: self._parser(attribute) for attribute in self.labels}
 
     def _find(self, column: str) -> str:
         with self._explained([column]):
@@ -105,20 +103,24 @@ class Part:
             raise
 
     def _label_columns(self) -> dict[str, LabelColumns]:
-        found, options, stored = {}, self.options, self.stored
+        found, table, options, stored = {}, self.table, self.options, self.stored
         for attribute, wanted in options.labels.items():
             try:
                 columns = list(dict.fromkeys(self._find_all(wanted)))
             except InputError:
                 if not self.may_lack_labels:
                     raise
-                self.table.warn(f"there is no column {wanted!r}, so its rows are unlabelled.")
+                table.warn(f"there is no column {wanted!r}, so its rows are unlabelled.")
                 continue
             layout = stored.label_layouts.get(",".join(columns)) if stored else None
             # A lone column beside another attribute's counts is an ordinary one.
             if columns[1:] or len(options.labels) == 1 or options.label_layout != "counts":
                 layout = options.label_layout or layout
-            found[attribute] = LabelColumns(self.table, columns, layout, self._settled(columns))
+            if isinstance(names := options.names_for(attribute), str):
+                names = load_names(names, table.folder, table.root or self.source.root)
+            known = stored.label_cells if stored else {}
+            settled = {cell: own for name in columns for cell, own in known.get(name, {}).items()}
+            found[attribute] = LabelColumns(table, columns, options, layout, names, settled)
         return found
 
     def rating_columns(self, stated: Mapping[str, Mapping[str, str | list[str]]]) -> RatingColumns:
@@ -127,9 +129,7 @@ class Part:
             for name, wanted in named.items():
                 with suppress(InputError) if self.may_lack_labels else nullcontext():
                     columns[attribute][name] = self._find_all(wanted)
-        options = self.options
-        unrated = options.unlabelled or []
-        return RatingColumns(self.table, columns, options.scales, unrated, options.decimal)
+        return RatingColumns(self.table, columns, self.options)
 
     @property
     def _labelled(self) -> list[str]:
@@ -140,10 +140,6 @@ class Part:
             return match_column(name, self.table.schema.names)
         except InputError:
             return None
-
-    def _id_column(self) -> str | None:
-        stored = self.stored
-        return stored.id if stored else self.table.id or self._usual("id")
 
     def _split_column(self) -> str | None:
         stored = self.stored
@@ -164,10 +160,6 @@ class Part:
         if not wanted or (self.may_lack_labels and not self._usual(wanted)):
             return None
         return self._find(wanted)
-
-    def _settled(self, columns: list[str]) -> dict[str, list[str] | None]:
-        known = self.stored.label_cells if self.stored else {}
-        return {cell: items for name in columns for cell, items in known.get(name, {}).items()}
 
     def _sample_columns(self) -> list[str]:
         stated, stored = self.options.sample, self.stored
@@ -217,22 +209,13 @@ class Part:
         if self._guessed and self.sample:
             left = left_out(self.table, self.modality, {*self.sample, *self.taken}, sure=self._sure)
         several = self._guessed and len(self.sample) > 1 and not self._kind.by_column
+        found = [*self.table.warnings, *self.remarks]
         if not (self._doubtful or left or several):
-            return [*self.table.warnings, *self.remarks]
-        read = (
-            f"samples are read from {listed(self.sample)}"
-            if self.sample
-            else "only labels are read"
-        )
+            return found
+        read = f"samples are read from {listed(self.sample)}"
+        read = read if self.sample else "only labels are read"
         read += f", and not from {listed(left, 20)}" * bool(left)
-        guess = f"{self.table.name}: {read}. Choose otherwise with `sample`."
-        return [guess, *self.table.warnings, *self.remarks]
-
-    def aligned(self, columns: Sequence[str], aliases: Mapping[str, str]) -> "Part":
-        """A copy after `align_to`, which reads the same table."""
-        part = copy.copy(self)
-        part.align_to(columns, aliases)
-        return part
+        return [f"{self.table.name}: {read}. Choose otherwise with `sample`.", *found]
 
     def align_to(self, columns: Sequence[str], aliases: Mapping[str, str]) -> None:
         """Read the columns that a space was fitted on, unless others were asked for."""
@@ -244,35 +227,15 @@ class Part:
     def _kind(self) -> Modality:
         return modality_named(self.modality or "")
 
-    def _parser(self, attribute: str) -> LabelParser:
-        table, options, held = self.table, self.options, self.labels[attribute]
-        names = options.names_for(attribute)
-        if isinstance(names, str):
-            names = load_names(names, table.folder, table.root or self.source.root)
-        own = None if held.layout == "counts" else table.label_names.get(held.columns[0])
-        if isinstance(own, list) and isinstance(names, dict):  # renames what the file has named
-            names = [names.get(str(code), names.get(name, name)) for code, name in enumerate(own)]
-        elif isinstance(own, dict) and isinstance(names, dict):
-            names = names | {
-                code: names.get(code, names.get(name, name)) for code, name in own.items()
-            }
-        whole = table.detected["format"] == "folder" or "regions" in table.detected
-        single = options.label_separator is None and whole
-        return LabelParser(
-            held.where,
-            "" if single else options.label_separator,
-            table.unlabelled if options.unlabelled is None else options.unlabelled,
-            names or own,
-            held.settled,
-        )
-
     @cached_property
     def files(self) -> SampleFiles:
         table, source, column, kind = self.table, self.source, self.sample[0], self._kind
         folder = (table.folder or Path.cwd()) / (source.options.images or "").replace("\\", "/")
         root = table.root or source.root
         noun = kind.document_modality or kind.noun
-        beside = SampleFiles(noun, kind.suffixes, folder, root, source.linked(table))
+        copies = source.copies and source.copies / linked_name(table.name)
+        linked = copies if copies and copies.is_dir() else None
+        beside = SampleFiles(noun, kind.suffixes, folder, root, linked)
         inside = column in table.head.pixels or holds_file_bytes(table.schema.field(column).type)
         if source.options.images or inside:
             return beside
@@ -335,8 +298,5 @@ class Part:
 
     @cached_property
     def _weight_decimal(self) -> str:
-        numbers = [
-            self.weight or "",
-            *(self.sample if self.sample and self._kind.by_column else ()),
-        ]
-        return self.options.decimal or table_decimal_mark(self.table, numbers)
+        beside = self.sample if self.sample and self._kind.by_column else []
+        return self.options.decimal or table_decimal_mark(self.table, [self.weight or "", *beside])

@@ -3,7 +3,6 @@
 import copy
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -110,10 +109,15 @@ class Dataset:
     def scale(self, rating: str) -> tuple[float, float] | None:
         return self.parts[0].options.scales.get(rating)
 
-    def rated(self, columns: Mapping[str, Mapping[str, str]]) -> "Dataset":
-        """The same rows, with these columns as their ratings."""
+    def _copy(self) -> "Dataset":
+        """One that reads the same tables, and whose columns can be given other roles."""
         dataset = copy.copy(self)
         dataset.parts = list(map(copy.copy, self.parts))
+        return dataset
+
+    def rated(self, columns: Mapping[str, Mapping[str, str]]) -> "Dataset":
+        """The same rows, with these columns as their ratings."""
+        dataset = self._copy()
         for part in dataset.parts:
             part.ratings = part.rating_columns(columns)
         return dataset
@@ -127,11 +131,8 @@ class Dataset:
 
     def aligned(self, columns: Sequence[str], aliases: Mapping[str, str]) -> "Dataset":
         """The same rows, with a sample's columns taken by these names. This one is unchanged."""
-        if not (self._kind and self._kind.by_column):
-            return self
-        dataset = copy.copy(self)
-        dataset.parts = [part.aligned(columns, aliases) for part in self.parts]
-        return dataset
+        by_column = self._kind and self._kind.by_column
+        return self._copy().align_to(columns, aliases) if by_column else self
 
     def align_to(
         self, columns: Sequence[str], aliases: Mapping[str, str] | None = None
@@ -148,9 +149,8 @@ class Dataset:
     @property
     def _census(self) -> Census:
         if not self._counted:
-            self._counted.append(
-                take_census(self.parts, [a for a in self.attributes if a not in self._bands])
-            )
+            written = [attribute for attribute in self.attributes if attribute not in self._bands]
+            self._counted.append(take_census(self.parts, written))
         return self._counted[0]
 
     @property
@@ -166,9 +166,8 @@ class Dataset:
 
     def label_counts(self) -> dict[str, dict[str, int]]:
         """Each attribute's labels over all splits: as `label_names` lists them, else naturally."""
-        return self._census.counts | {
-            a: dict.fromkeys(own, 1) for a, (_, own) in self._bands.items()
-        }
+        bands = {attribute: dict.fromkeys(own, 1) for attribute, (_, own) in self._bands.items()}
+        return self._census.counts | bands
 
     def content_hash(self) -> str:
         """SHA-256 over the files and the images that they list, wherever they lie.
@@ -189,41 +188,25 @@ class Dataset:
         return digest.hexdigest()
 
     def batches(
-        self,
-        size: int = 1024,
-        *,
-        start: int = 0,
-        stop: int | None = None,
-        on_file: Callable[[Part, str, str], None] | None = None,
+        self, size: int = 1024, *, on_file: Callable[[Part, str, str], None] | None = None
     ) -> Iterator[Batch]:
         """At most `size` rows at a time, in input order. A batch may hold rejected rows only.
 
-        Given `start` and `stop`, only the batches that begin in that range of the `count()` rows:
-        for one `size`, adjoining ranges share out every row exactly once. `on_file` is told each
-        image's cell and path.
+        `on_file` is told each image's cell and path.
         """
-        position = accepted = 0
+        accepted = 0
         digest, listed = hashlib.sha256(), Listed(self._kind.suffixes if self._kind else ())
         for part in self.parts:
-            reader = part.reader()
-            for chunk in part.table.chunks(size):
-                if stop is not None and position >= stop:
-                    return
-                read = len(chunk)
-                if position < start:
-                    if reader:
-                        reader.skip(chunk)
-                else:
-                    at = 0
-                    for samples in reader.read(chunk) if reader else [None]:
-                        if samples and self.has_files:
-                            _note_files(samples, digest, listed, part, on_file)
-                        rows = len(samples.values) if samples else len(chunk.lines)
-                        yield self._batch(part, _slice(chunk, at, rows), samples, accepted + at)
-                        at, chunk = at + rows, replace(chunk, rejected=[])
-                position += read
+            for chunk, samples in _with_samples(part, size):
+                if samples and self.has_files:
+                    _hash_files(samples, part, digest)
+                    for cell, path in samples.files:
+                        listed.add(path)
+                        if on_file:
+                            on_file(part, cell, path)
+                yield self._batch(part, chunk, samples, accepted)
                 accepted += len(chunk.lines)
-        if not start and self.has_files and self._files_digest is None:
+        if self.has_files and self._files_digest is None:
             self._files_digest = digest.digest()
             self._note_unlisted(listed)
 
@@ -238,8 +221,8 @@ class Dataset:
 
     def _batch(self, part: Part, chunk: Chunk, samples: Samples | None, first: int) -> Batch:
         problems = (samples.problems if samples else {}) | part.uncalculated(chunk)
-        for at, line in enumerate(chunk.lines if chunk.problems else ()):
-            problems |= {at: chunk.problems[line]} if line in chunk.problems else {}
+        if by_line := chunk.problems:
+            problems |= {at: by_line[n] for at, n in enumerate(chunk.lines) if n in by_line}
         if part.id:
             ids = texts(chunk.table, part.id)
         else:
@@ -278,7 +261,7 @@ class Dataset:
     def _labels(
         self, part: Part, chunk: Chunk, attribute: str, problems: dict[int, str]
     ) -> list[tuple[str, ...]]:
-        if attribute not in part.parsers:
+        if attribute not in part.labels:
             return [()] * len(chunk.lines)
         usual, columns = self._census.spellings[attribute], part.labels[attribute]
         cells = columns.cells(chunk)
@@ -287,7 +270,7 @@ class Dataset:
             try:
                 parsed[cell] = tuple(
                     label
-                    for vote in columns.votes(cell, part.parsers[attribute])
+                    for vote in columns.votes(cell)
                     for label in dict.fromkeys(usual.get(each, each) for each in vote)
                 )
             except UnknownCodeError as error:
@@ -307,22 +290,20 @@ class Dataset:
             ]
 
 
-def _slice(chunk: Chunk, start: int, rows: int) -> Chunk:
-    table, lines = chunk.table.slice(start, rows), chunk.lines[start : start + rows]
-    return Chunk(table, lines, chunk.rejected, problems=chunk.problems)
+def _with_samples(part: Part, size: int) -> Iterator[tuple[Chunk, Samples | None]]:
+    """Its chunks, each cut again where its reader gives the samples in several pieces."""
+    reader = part.reader()
+    for chunk in part.table.chunks(size):
+        start, rejected = 0, chunk.rejected
+        for samples in reader.read(chunk) if reader else [None]:
+            stop = start + len(samples.values if samples else chunk.lines)
+            table, lines = chunk.table.slice(start, stop - start), chunk.lines[start:stop]
+            yield Chunk(table, lines, rejected, problems=chunk.problems), samples
+            start, rejected = stop, []
 
 
-def _note_files(
-    samples: Samples,
-    digest: Any,
-    listed: Listed,
-    part: Part,
-    on_file: Callable[[Part, str, str], None] | None,
-) -> None:
+def _hash_files(samples: Samples, part: Part, digest: Any) -> None:
+    """Unless they lie inside their table's own file."""
     if samples.files or samples.documents or not part.table.files:
         for image in [each.content for each in samples.documents] or samples.values:
             digest.update(image if isinstance(image, bytes) else np.asarray(image).tobytes())
-    for cell, path in samples.files:
-        listed.add(path)
-        if on_file:
-            on_file(part, cell, path)

@@ -26,12 +26,11 @@ from labelspace.data.stored_roles import Roles
 from labelspace.errors import InputError, suggest
 from labelspace.formats.archives import unpack
 from labelspace.formats.base import File
-from labelspace.formats.columns import is_split, split_in, split_name
+from labelspace.formats.columns import split_in, split_name
 from labelspace.formats.registry import format_of, formats, is_packed
 from labelspace.formats.table import Table
 from labelspace.formats.walking import Walk
 from labelspace.modalities import modality_of_file
-from labelspace.modalities.sample_files import linked_name
 
 
 @dataclass
@@ -56,10 +55,6 @@ class Source:
     def parse(self, file: File, place: str) -> list[Table]:
         """The tables of one file, which lies at `place` within the source."""
         return list(map(recognise_export, format_of(file).read(file)))
-
-    def linked(self, table: Table) -> Path | None:
-        folder = self.copies and self.copies / linked_name(table.name)
-        return folder if folder and folder.is_dir() else None
 
 
 def open_sources(data: Any, options: ReaderOptions, *, confine: bool = False) -> list[Source]:
@@ -107,9 +102,9 @@ def _holds_rows(value: object) -> bool:
 
 
 def _with_split(source: Source, key: object) -> Source:
-    if not is_split(str(key)):
-        raise InputError(f"{key!r} is no split. {suggest(str(key), ['train', 'dev', 'test'])}")
     source.split = split_name(str(key))
+    if not source.split:
+        raise InputError(f"{key!r} is no split. {suggest(str(key), ['train', 'dev', 'test'])}")
     return source
 
 

@@ -1,10 +1,11 @@
 """A table's columns of ratings, as numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from labelspace.arrays import Floats
+from labelspace.config.reader_options import ReaderOptions
 from labelspace.config.spelling import fold
 from labelspace.formats.columns import texts
 from labelspace.formats.error_cells import is_error_cell
@@ -21,16 +22,12 @@ def raters_mean(values: Floats) -> Floats:
 
 class RatingColumns:
     def __init__(
-        self,
-        table: Table,
-        columns: Mapping[str, Mapping[str, Sequence[str]]],
-        scales: Mapping[str, Sequence[float]],
-        unrated: Sequence[str],
-        decimal: str | None,
+        self, table: Table, columns: Mapping[str, Mapping[str, list[str]]], options: ReaderOptions
     ) -> None:
-        self.columns, self._scales, self._unrated = columns, scales, set(map(fold, unrated))
+        self.columns, self._scales = columns, options.scales
         self.every = [c for named in columns.values() for own in named.values() for c in own]
-        self._decimal = decimal or (table_decimal_mark(table, self.every) if self.every else ".")
+        self._unrated = set(map(fold, options.unlabelled or ()))
+        self._decimal = options.decimal or table_decimal_mark(table, self.every)
 
     def read(self, chunk: Chunk, attribute: str, name: str, problems: dict[int, str]) -> Floats:
         """(rows, raters). An empty cell is no rating. Any other that is no number rejects its row,
@@ -38,10 +35,8 @@ class RatingColumns:
         low, high = self._scales.get(name, (-np.inf, np.inf))
         raters = [np.full(len(chunk.lines), np.nan)]
         for column in self.columns.get(attribute, {}).get(name, ()):
-            numbers, cells = (
-                read_numbers(chunk.table, column, self._decimal),
-                texts(chunk.table, column),
-            )
+            numbers = read_numbers(chunk.table, column, self._decimal)
+            cells = texts(chunk.table, column)
             unrated = np.array([fold(cell) in self._unrated for cell in cells], bool)
             sound = np.isfinite(numbers) & (low <= numbers) & (numbers <= high) & ~unrated
             for at in np.flatnonzero(~sound & ~unrated).tolist():

@@ -87,9 +87,8 @@ def _save_source(source: Source, dataset: Dataset, place: Path) -> dict[str, Any
     (place / ROWS).mkdir()
     write_rows(source, [part.roles() for part in parts], place / ROWS)
     if source.options.label_names:  # a file of names is copied as its content
-        part = parts[0]
-        named = (name for name in part.parsers if source.options.names_for(name))
-        options["label_names"] = {name: part.parsers[name].names for name in named}
+        named = filter(source.options.names_for, parts[0].labels)
+        options["label_names"] = {name: parts[0].labels[name].parser.names for name in named}
     return {
         "name": source.name,
         "file": None if source.path.is_dir() else source.path.name,

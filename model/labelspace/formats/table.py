@@ -96,6 +96,12 @@ class Table:
             self.warnings.append(message)
 
 
+def by_code(names: Sequence[object] | Mapping[Any, object]) -> dict[str, str]:
+    """The names of labels, from a map or from a list that counts from 0."""
+    pairs = names.items() if isinstance(names, Mapping) else enumerate(names)
+    return {str(code): str(name) for code, name in pairs}
+
+
 def printable(text: str, length: int = 2000) -> str:
     """The start of a rejected row, in a form that any file or database can hold."""
     return text[:length].rstrip("\r\n").encode("utf-8", "replace").decode().replace("\0", "\ufffd")

@@ -58,7 +58,6 @@ def test_emotionlines_takes_context_from_its_own_dialogue_only(read, write):
     found = read(write("friends.json", json.dumps(dialogues)), "emotion", context=2, size=1)
     assert found.samples == ["a", "b\na", "c\nb\na", "d\nc\nb", "e"]
     assert (found.names, found.labels[1]) == (list("abcde"), ())
-    assert [batch.samples for batch in found.dataset.batches(1, start=3, stop=4)] == [["d\nc\nb"]]
 
 
 def test_iemocap_joins_ratings_and_transcripts_in_the_order_of_speaking(read, write, tmp_path):

@@ -111,11 +111,10 @@ def _inspect(
             for (split, labels), count in Counter(zip(batch.splits, rows, strict=True)).items():
                 counts[split or "none"][attribute].update(dict.fromkeys(labels, count))
                 unlabelled[attribute] += count * (not labels)
-            for labels, weight in (
-                () if batch.weights is None else zip(rows, batch.weights, strict=True)
-            ):
-                for label in set(labels):
-                    weighted[attribute][label] += weight
+            if batch.weights is not None:
+                for labels, weight in zip(rows, batch.weights, strict=True):
+                    for label in set(labels):
+                        weighted[attribute][label] += weight
         rejected += len(batch.rejected)
         for row in batch.rejected[: _MOST_SHOWN - len(shown)]:
             shown.append(RejectedRow(file=row.file, line=row.line, id=row.id, reason=row.reason))
@@ -150,7 +149,7 @@ def _inspect(
             for name, held in each.labels.items()
         },
         labels_guessed=guessed,
-        options=part.source.options.given(),
+        options=part.options.given(),
         files=[
             InspectedFile(
                 name=each.table.name,
@@ -246,7 +245,7 @@ def _with_likely_weight(dataset: Dataset) -> tuple[Dataset, list[str]]:
 
 def _with_likely_labels(dataset: Dataset) -> tuple[Dataset, list[str]]:
     part = dataset.parts[0]
-    stated = part.source.options.sample is not None
+    stated = part.options.sample is not None
     numbers = not stated and bool(dataset.vector_columns)  # one of which may be the label
     sample = [] if numbers else part.sample
     taken = [*sample, *filter(None, (part.id, part.split, part.weight, part.dialogue))]
@@ -316,7 +315,7 @@ def _with_likely_ratings(dataset: Dataset, labelled: Dataset) -> tuple[Dataset, 
 
 def _missing_sample(dataset: Dataset) -> list[str]:
     part = dataset.parts[0]
-    if dataset.has_samples or part.source.options.sample is not None:
+    if dataset.has_samples or part.options.sample is not None:
         return []
     columns = listed([*part.table.schema.names, *field_paths(part.table)], 20)
     return [

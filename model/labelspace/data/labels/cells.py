@@ -15,6 +15,7 @@ from labelspace.data.labels.separators import other_separator, usual_separator
 from labelspace.errors import InputError
 from labelspace.formats.columns import as_text
 from labelspace.formats.error_cells import UNCALCULATED, is_error_cell
+from labelspace.formats.table import by_code
 
 _NESTED = re.compile(r'[\[{].*"|\[\]$')  # as JSON, which is how such an item arrives
 
@@ -50,10 +51,7 @@ class LabelParser:
     unquoted_lists: bool = False
 
     def __post_init__(self) -> None:
-        pairs = (
-            enumerate(self.names) if isinstance(self.names, list) else (self.names or {}).items()
-        )
-        named = {fold(str(code)): name for code, name in pairs}
+        named = {fold(code): name for code, name in by_code(self.names or {}).items()}
         self._names = {fold(name): name for name in named.values()} | named
         self._blank = {"", *map(fold, self.unlabelled)}
 
@@ -129,6 +127,11 @@ class LabelParser:
         if self.names:
             self.unnamed.add(code.strip())
         return code
+
+    def declared(self) -> list[str]:
+        """Labels that a list of names promises, in its order, whether or not a row has them."""
+        codes = range(len(self.names)) if isinstance(self.names, list) else ()
+        return [name for code in codes for name in self(str(code))]
 
     def likely_separator(self) -> tuple[str, str] | None:
         """A mark that seems to join several labels, and a cell that shows it."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelspace.config.reader_options import LabelLayout
+from labelspace.config.reader_options import LabelLayout, ReaderOptions
 from labelspace.config.spelling import fold
 from labelspace.data.labels.cells import LabelParser, UnknownCodeError
 from labelspace.data.labels.lists import NestedLabelsError, listed_labels
@@ -15,7 +15,7 @@ from labelspace.errors import InputError
 from labelspace.formats.columns import as_text, listed, texts, values
 from labelspace.formats.error_cells import is_error_cell
 from labelspace.formats.grid import is_total
-from labelspace.formats.table import HEAD_ROWS, Chunk, Table
+from labelspace.formats.table import HEAD_ROWS, Chunk, Table, by_code
 
 _MOST_VOTES = 1000  # for one label in one row
 _TICKS = {
@@ -78,15 +78,25 @@ class LabelColumns:
         self,
         table: Table,
         columns: list[str],
+        options: ReaderOptions,
         layout: LabelLayout | None,
+        names: list[str] | dict[str, str] | None,
         settled: Mapping[str, list[str] | None],
     ) -> None:
-        self.columns, self.settled = columns, settled
-        self.where = f"{table.name}, column{'s' * (len(columns) > 1)} {listed(columns)}"
+        self.columns = columns
         if len(columns) > 1:
             self.layout: LabelLayout | None = layout or _likely_layout(table, columns)
         else:
             self.layout = "votes" if columns[0] in table.vote_columns else layout
+        is_one_name = table.detected["format"] == "folder" or "regions" in table.detected
+        own_names = None if self.layout == "counts" else table.label_names.get(columns[0])
+        self.parser = LabelParser(
+            f"{table.name}, column{'s' * (len(columns) > 1)} {listed(columns)}",
+            "" if options.label_separator is None and is_one_name else options.label_separator,
+            table.unlabelled if options.unlabelled is None else options.unlabelled,
+            _renamed(own_names, names),
+            settled,
+        )
         self._by_position = len(columns) == 1 and self._is_array(table)
         self._verdict = table.verdict if table.verdict not in columns else None
         if self.layout == "counts" and (flags := flag_columns(table, columns)):
@@ -100,7 +110,7 @@ class LabelColumns:
     def _is_array(self, table: Table) -> bool:
         """Whether cells are such as [0, 0, 1], which is the label 2."""
         cells = [cell for cell in values(table.head.table, self.columns[0]) if cell is not None]
-        if not any(cell in self.settled for cell in cells if isinstance(cell, str)):
+        if not any(cell in self.parser.settled for cell in cells if isinstance(cell, str)):
             cells = [_as_array(cell) for cell in cells if cell != ""]
         if self.layout or not (cells and all(isinstance(cell, list) for cell in cells)):
             return self.layout == "counts" and any(isinstance(cell, list) for cell in cells)
@@ -123,8 +133,9 @@ class LabelColumns:
             return [cell if verdict in ("accept", "") else None for cell, verdict in kept]
         return cells
 
-    def votes(self, cell: Any, parse: LabelParser) -> list[tuple[str, ...]]:
+    def votes(self, cell: Any) -> list[tuple[str, ...]]:
         """The labels that each voter gave a row. An ordinary cell is one vote."""
+        parse = self.parser
         if cell is None:
             return []
         if self._by_position:
@@ -140,6 +151,16 @@ class LabelColumns:
         if several:
             return [parse(own) for own in cell]
         return [(label,) for label in parse(cell)] if self.layout else [parse(cell)]
+
+
+def _renamed(
+    own: list[str] | dict[str, str] | None, stated: list[str] | dict[str, str] | None
+) -> list[str] | dict[str, str] | None:
+    """Where a file has its own names, a map that the user states may go by those or by codes."""
+    if own is None or not isinstance(stated, dict):
+        return stated or own
+    names = {code: stated.get(code, stated.get(name, name)) for code, name in by_code(own).items()}
+    return list(names.values()) if isinstance(own, list) else stated | names
 
 
 def _as_keys(cells: list[Any]) -> list[Hashable]:

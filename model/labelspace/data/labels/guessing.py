@@ -22,6 +22,7 @@ _REPEATING = 0.7  # the most different values for each row
 _MEASURED = re.compile(  # a fraction, a date or a time of day
     r"-?\d*\.\d*[1-9]\d*(e.*)?|\d{1,4}([-/.])\d\d?\2\d{2,4}([ T].*)?|\d\d?:\d\d[\d:.,]*"
 )
+_WHICH_VOTER = re.compile(r"\d+|(?<=[\W_])[^\W_]+$|(?<=[a-z])[A-Z]$")  # as rater_a or raterB ends
 _MOST_GRADES = 11  # as from 0 to 10
 _CLASS_WORDS = {
     *("label", "labels", "class", "category", "emotion", "tag", "topic", "intent", "genre"),
@@ -149,9 +150,7 @@ def _voters(distinct: dict[str, set[str]]) -> list[str]:
     groups: dict[str, list[str]] = defaultdict(list)
     for column, cells in distinct.items():
         if is_voter_name(column):
-            groups[re.sub(r"\d+|(?<=[\W_])[^\W_]+$|(?<=[a-z])[A-Z]$", "", column).lower()].append(
-                column
-            )
+            groups[_WHICH_VOTER.sub("", column).lower()].append(column)
         elif _name_words(column) & _LABEL_WORDS and not are_ticks(cells):
             groups[re.sub(r"\d+", "", column).lower()].append(column)
     for stem in sorted(groups, key=lambda stem: not _name_words(stem) & _LABEL_WORDS):

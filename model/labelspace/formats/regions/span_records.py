@@ -12,7 +12,7 @@ from labelspace.formats.columns import TEXT_NAMES, as_text, column_key, split_na
 from labelspace.formats.regions.conll import BEFORE, BETWEEN
 from labelspace.formats.regions.documents import Annotation, Document, DocumentWriter, numbers
 from labelspace.formats.regions.tags import TAG, Scheme, scheme_of, tagged_spans
-from labelspace.formats.table import Table
+from labelspace.formats.table import Table, by_code
 
 _SPANS = "spans", "entities", "ents", "label", "labels", "annotations", "mentions", "ner"
 _TOKENS, _TAGS = ("tokens", "words"), ("nertags", "tags", "ner", "labels")
@@ -54,10 +54,7 @@ class SpanColumns:
             if any(_span(cell[0]) for cell in lists(spans)[:20]):
                 return cls(among(TEXT_NAMES)[0], spans)
         for tags in among(_TAGS) if among(_TOKENS) else ():
-            stated = table.label_names.get(tags) or {}
-            names = (
-                {str(k): v for k, v in enumerate(stated)} if isinstance(stated, list) else stated
-            )
+            names = by_code(table.label_names.get(tags) or {})
             found = [[names.get(as_text(t), as_text(t)) for t in cell] for cell in lists(tags)]
             is_conll = table.detected["format"] == "conll"
             if is_conll or (found and all(map(TAG.fullmatch, found[0]))):

@@ -20,7 +20,7 @@ from labelspace.formats.regions.documents import (
     picture_table,
 )
 from labelspace.formats.regions.pictures import Pairs, shown_corners, shown_size
-from labelspace.formats.table import Table
+from labelspace.formats.table import Table, by_code
 
 _LINE = re.compile(r"\s*\d+(\.0*)?([ \t]+-?[\d.,]+(e-?\d+)?){4}")
 _NAMES = re.compile(r"(?i)(.*/)?((_?classes|labels)\.txt|[^/]*\.(names|labels))")
@@ -75,12 +75,10 @@ def _classes(root: Path, files: Sequence[str]) -> tuple[str, dict[str, str], dic
     for file in sorted(files, key=lambda each: (each.count("/"), "data." not in each)):
         stated = load_yaml(root / file) if file.lower().endswith((".yaml", ".yml")) else None
         if isinstance(stated, dict) and isinstance(names := stated.get("names"), list | dict):
-            pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            points = {key: stated[key] for key in _POINTS if key in stated}
-            return file, {str(code): str(own) for code, own in pairs}, points
+            return file, by_code(names), {key: stated[key] for key in _POINTS if key in stated}
     for file in filter(_NAMES.fullmatch, files):
-        names = map(str.strip, read_text(root / file).rstrip().splitlines())
-        return file, {str(code): own for code, own in enumerate(names)}, {}
+        lines = read_text(root / file).rstrip().splitlines()
+        return file, by_code([line.strip() for line in lines]), {}
     return "", {}, {}
 
 
@@ -95,15 +93,14 @@ def _annotation(
         return Annotation("", [], problem=f"no class has the id {code}")
     # An unreadable picture has no size, and is rejected for that when it is opened.
     pixels = [round(share * (size[at % 2] or 1), 4) for at, share in enumerate(found[1:])]
+    label = classes.get(code, code)
     if is_outline:
         left, top = min(pixels[::2]), min(pixels[1::2])
         box = [left, top, max(pixels[::2]) - left, max(pixels[1::2]) - top]
-        return Annotation(classes.get(code, code), box, {"segmentation": [pixels], _REST: None})
+        return Annotation(label, box, {"segmentation": [pixels], _REST: None})
     x, y, width, height = pixels[:4]
     box = [round(x - width / 2, 4), round(y - height / 2, 4), width, height]
-    return Annotation(
-        classes.get(code, code), box, {_REST: found[5:]} | points if found[5:] else {}
-    )
+    return Annotation(label, box, {_REST: found[5:]} | points if found[5:] else {})
 
 
 class YoloWriter(DocumentWriter):
