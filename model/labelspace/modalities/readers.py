@@ -27,6 +27,3 @@ class Reader(ABC):
     @abstractmethod
     def read(self, chunk: Chunk) -> Iterator[Samples]:
         """The chunk's samples, in one piece or several."""
-
-    def skip(self, chunk: Chunk) -> None:  # noqa: B027
-        """Pass over a chunk. It matters where a sample depends on earlier rows."""

@@ -110,10 +110,6 @@ class TextReader(Reader):
         self._turns: deque[str] = deque(maxlen=context)
         self._current: str | None = None
 
-    def skip(self, chunk: Chunk) -> None:
-        if self._dialogue:
-            next(self.read(chunk))
-
     def read(self, chunk: Chunk) -> Iterator[Samples]:
         limits, each = current_limits(), [texts(chunk.table, name) for name in self._columns]
         own = each[0]

@@ -139,7 +139,7 @@ def _share_out(
 
 
 def _show_inspection(path: Path, found: "Inspection") -> None:
-    from labelspace.modalities.registry import modality_named
+    from labelspace.modalities import modality_named
 
     held = found.modality and modality_named(found.modality).plural
     counted = found.duplicates.model_dump(exclude={"examples"})
