@@ -18,9 +18,12 @@ ROWS = 400  # of each shape of sprite
 
 
 def pytest_collection_modifyitems(items):
-    """The slow folders first, so that the workers end together on quick tests."""
-    slow = ["docs", "training", "regions", "modalities", "service", "web", "client"]
-    rank = {f"tests/{name}/": at for at, name in enumerate(slow)}
+    """The slow ones first, so that the workers end together on quick tests.
+
+    The tutorial leads, so that it alone exports the backbones, which others then find cached.
+    """
+    slow = ["docs/test_tutorial", "service", "web", "training", "docs", "regions", "modalities"]
+    rank = {f"tests/{name}": at for at, name in enumerate(slow)}
     items.sort(key=lambda item: next((at for k, at in rank.items() if k in item.nodeid), len(slow)))
 
 
