@@ -61,7 +61,7 @@ class Gaussians:
     def __init__(self, layer: Layer, period: float | None = None) -> None:
         self.period = period  # of ranges that wrap round
         self.layer = layer
-        self.names = [label.name for label in layer.labels]
+        self.names = layer.names
         self.means = np.array([label.mean for label in layer.labels])  # (labels, axes)
         self.sds = np.array([label.sd for label in layer.labels])  # (labels, axes)
         self.correlation = np.array(layer.correlation or np.eye(self.means.shape[1]))

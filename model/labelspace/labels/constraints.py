@@ -36,37 +36,36 @@ def contained(first: Layer, second: Layer, period: float | None) -> Mask:
         low, high = arc(inner, period)
         return shared_length(inner, outer, period) >= (high - low) * (1 - 1e-9)
 
-    ours, theirs = ([e.range.bounds for e in layer.labels if e.range] for layer in (first, second))
+    ours, theirs = first.ranges or [], second.ranges or []
     return np.array([[within(own, other) for other in theirs] for own in ours])
 
 
 def under(first: Layer, second: Layer) -> Mask:
     """Pairs whose second is declared a parent of the first."""
     found = np.zeros((len(first.labels), len(second.labels)), dtype=bool)
-    position = {fold(label.name): at for at, label in enumerate(second.labels)}
-    for at, label in enumerate(first.labels):
-        parents = map(fold, first.declared.lineage(label.name)[1:])
+    position = {fold(name): at for at, name in enumerate(second.names)}
+    for at, (_, *parents) in enumerate(_lineages(first)):
         found[at, [position[parent] for parent in parents if parent in position]] = True
     return found
 
 
 def is_placed(first: Layer, second: Layer) -> Mask:
     """(first's labels,): those that a parent sets among the second's."""
-    theirs = {fold(n) for label in second.labels for n in second.declared.lineage(label.name)}
-    lines = (map(fold, first.declared.lineage(label.name)) for label in first.labels)
-    return np.array([not theirs.isdisjoint(line) for line in lines])
+    theirs = {name for line in _lineages(second) for name in line}
+    return np.array([not theirs.isdisjoint(line) for line in _lineages(first)])
+
+
+def _lineages(layer: Layer) -> list[list[str]]:
+    """For each label: itself, its parent and so on, in their folded spellings."""
+    return [list(map(fold, layer.declared.lineage(name))) for name in layer.names]
 
 
 def _outside(first: Layer, second: Layer) -> Mask:
     """Pairs whose first lies under a parent that the second is known to lie outside of."""
     outside = np.zeros((len(first.labels), len(second.labels)), dtype=bool)
-    ours, theirs = (
-        [list(map(fold, layer.declared.lineage(label.name))) for label in layer.labels]
-        for layer in (first, second)
-    )
-    for parent in {
-        fold(each) for layer in (first, second) for each in layer.declared.parents.values()
-    }:
+    ours, theirs = _lineages(first), _lineages(second)
+    parents = *first.declared.parents.values(), *second.declared.parents.values()
+    for parent in set(map(fold, parents)):
         if not any(parent in line for line in theirs):
             continue
         wider = {

@@ -1,30 +1,26 @@
 """A layer with what the user stated of its labels and rows, and warnings about its scale."""
 
-from typing import Any
-
 from labelspace.config.declarations import Declared
 from labelspace.config.ranges import is_range
-from labelspace.labels.records import Band, Layer
+from labelspace.labels.records import Band, Layer, changed
 from labelspace.labels.targets import Targets
 
 
 def with_declared(layer: Layer, declared: Declared) -> Layer:
     labels = [
-        label.model_copy(update={"range": Band.between(*declared.bounds(label.name))})
+        changed(label, range=Band.between(*declared.bounds(label.name)))
         if label.name in declared.ranges
         else label
         for label in layer.labels
     ]
-    return layer.model_copy(update={"labels": labels, "declared": declared})
+    return changed(layer, labels=labels, declared=declared)
 
 
 def with_stated(layer: Layer, targets: Targets) -> Layer:
     """With their declarations, and the labels' frequencies under any weights."""
-    changes: dict[str, Any] = {}
     if targets.weights is not None:
-        pairs = zip(layer.labels, targets.prior.tolist(), strict=True)
-        changes["labels"] = [each.model_copy(update={"frequency": share}) for each, share in pairs]
-    return with_declared(layer.model_copy(update=changes), targets.declared)
+        layer = layer.with_labels(frequency=targets.prior.tolist())
+    return with_declared(layer, targets.declared)
 
 
 def scale_warnings(layer: Layer, *, use_names: bool) -> list[str]:

@@ -1,7 +1,8 @@
 """Labels and attributes as a manifest stores them."""
 
 import math
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +14,14 @@ Matrix = list[list[float]]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def changed(record: _Model, **fields: Any) -> _Model:
+    """A copy with other values in some `fields`, which are not validated."""
+    return record.model_copy(update=fields)
 
 
 class Example(Record):
@@ -48,9 +57,7 @@ class Label(Record):
     mean: list[float]
     sd: list[float]
     count: int = 0  # examples that it was placed from
-    frequency: float | None = (
-        None  # its share of the rows, where they are weighted or there are none
-    )
+    frequency: float | None = None  # its share of the rows, where they are weighted or absent
     f1: float | None = None  # on held-out rows
     examples: list[Example] = []
     band: Band | None = None  # its stretch of an ordered axis, which the Gaussian sums up
@@ -109,6 +116,24 @@ class Layer(Record):
     offset: float = 0.0  # on an ordered axis, how far its rows lie above what their samples say
     declared: Declared = Declared()
     off_scale: list[str] = []  # refusals and the like. A row with one is taken to have no label.
+
+    @property
+    def names(self) -> list[str]:
+        return [label.name for label in self.labels]
+
+    @property
+    def ranges(self) -> list[tuple[float, float]] | None:
+        """Each label's, if every label has one."""
+        found = [label.range.bounds for label in self.labels if label.range]
+        return found if len(found) == len(self.labels) else None
+
+    def with_labels(self, **fields: Iterable[Any]) -> "Layer":
+        """A copy whose labels are changed. Each of the `fields` has a value for each label."""
+        labels = self.labels
+        for field, values in fields.items():
+            pairs = zip(labels, values, strict=True)
+            labels = [changed(label, **{field: value}) for label, value in pairs]
+        return changed(self, labels=labels)
 
 
 class Link(Record):

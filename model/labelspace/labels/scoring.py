@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelspace.arrays import Floats, Indices, Mask
-from labelspace.labels.records import Layer, Scores
+from labelspace.labels.records import Layer, Scores, changed
 
 _TOLERANCE = 0.2  # of the classes' loss or gain, whichever is less: what fewer axes may lose
 
@@ -80,9 +80,5 @@ def scored(layer: Layer, probabilities: Floats, shares: Floats, prior: Floats) -
     if not len(shares):
         return layer
     f1 = label_f1(balanced_choice(probabilities, prior), shares)
-    labels = [
-        label.model_copy(update={"f1": None if np.isnan(value) else float(value)})
-        for label, value in zip(layer.labels, f1, strict=True)
-    ]
-    scores = score(probabilities, shares, prior)
-    return layer.model_copy(update={"labels": labels, "scores": scores})
+    layer = layer.with_labels(f1=[None if np.isnan(value) else float(value) for value in f1])
+    return changed(layer, scores=score(probabilities, shares, prior))

@@ -19,7 +19,7 @@ from labelspace.folders import new_folder, write_whole
 from labelspace.kinds import KINDS
 from labelspace.kinds.base import Kind, Units
 from labelspace.kinds.gaussians import Gaussians, Prior, check_prior
-from labelspace.labels.records import Attribute
+from labelspace.labels.records import Attribute, changed
 from labelspace.labels.sides import Sampled
 from labelspace.modalities import modality_named
 from labelspace.modalities.base import CacheUse
@@ -154,10 +154,9 @@ class FrozenSpace:
     def pinned(self, *, name: str, version: int, additions: Sequence[Addition]) -> Self:
         """A view that shares this space's graphs, under another name and with other additions."""
         view = copy.copy(self)
-        changes = {"name": name, "version": version, "additions": list(additions)}
-        view._adopt(self.manifest.model_copy(update=changes))
+        view._adopt(changed(self.manifest, name=name, version=version, additions=list(additions)))
         if view.reviews or self.reviews:
-            view.manifest = view.manifest.model_copy(update={"verdict": view._judged()})
+            view.manifest = changed(view.manifest, verdict=view._judged())
         return view
 
     def _judged(self) -> Verdict:

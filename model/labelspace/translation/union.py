@@ -42,9 +42,8 @@ def union_layer(
         _label(own, mass / sum(masses), rows, first.period)
         for own, mass in zip(members, masses, strict=True)
     ]
-    names = _names(layers, cells, labels)
-    labels = [label.model_copy(update={"name": n}) for label, n in zip(labels, names, strict=True)]
     union = Layer(attribute=first.layer.attribute, labels=labels)
+    union = union.with_labels(name=_names(layers, cells, labels))
     union, order = first.united(union, members) or (union, np.arange(len(cells)))
     return union, [cells[at] for at in order]
 

@@ -6,7 +6,7 @@ from labelspace.arrays import Codes, Floats, Indices, softmax
 from labelspace.kinds.bands.overlap import BandOverlap, Edges
 from labelspace.kinds.bands.truncation import FAR, log_mass, moments
 from labelspace.kinds.gaussians import Alignment, Gaussians, Overlap, Prior
-from labelspace.labels.records import Band, Label, Layer, Readout
+from labelspace.labels.records import Band, Label, Layer, Readout, changed
 from labelspace.labels.sides import Sampled
 
 
@@ -47,6 +47,6 @@ class BandLayer(Gaussians):
         cuts = np.clip((edges[order[:-1], 1] + edges[order[1:], 0]) / 2, -9, 9)
         cuts = np.maximum.accumulate(cuts)
         bands = zip(order, map(Band.between, [-np.inf, *cuts], [*cuts, np.inf]), strict=True)
-        labels = [union.labels[at].model_copy(update={"band": band}) for at, band in bands]
+        labels = [changed(union.labels[at], band=band) for at, band in bands]
         readout = Readout(floor=self.layer.readout.floor)
         return Layer(attribute=union.attribute, labels=labels, readout=readout), order

@@ -9,6 +9,7 @@ import scipy
 from labelspace.arrays import Floats, Indices, softmax
 from labelspace.kinds.bands.truncation import FAR, log_mass
 from labelspace.kinds.gaussians import Alignment, Gaussians
+from labelspace.labels.records import changed
 from labelspace.labels.sides import Sampled
 
 # The middles of seven equally likely stretches of a standard normal, scaled to a variance of 1.
@@ -58,7 +59,7 @@ class BandOverlap:
         return softmax(np.maximum(masses, -1e300))
 
     def _with(self, **changes: float | list[float]) -> Self:
-        return replace(self, alignment=self.alignment.model_copy(update=changes))
+        return replace(self, alignment=changed(self.alignment, **changes))
 
     def _logs(self, code: Indices, samples: Sampled, answers: Indices) -> Floats:
         return np.log(self(code, samples)[np.arange(len(answers)), answers] + _SLIPS)

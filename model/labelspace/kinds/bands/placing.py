@@ -17,7 +17,7 @@ from labelspace.kinds.base import Beside
 from labelspace.kinds.gaussians import MIN_SD, Alignment
 from labelspace.labels.hints import Hints, contradiction
 from labelspace.labels.names import scale
-from labelspace.labels.records import Band, Doubt, Label, Layer, Readout
+from labelspace.labels.records import Band, Doubt, Label, Layer, Readout, changed
 from labelspace.labels.sides import Sampled, Side, shared_rows
 
 _UNSETTLED = 0.12  # the blur from which a translation is no longer good, in sds of the axis
@@ -158,8 +158,8 @@ def band_layer(each: Banded, cuts: Floats, offset: float, ranges: list[Range] | 
         own = own or Sampled(np.zeros((1, 1)), np.ones((1, 1)))
         mean, sd = bands.locate(own, np.full((len(own), 1), position))
         spread = max(MIN_SD, np.sqrt(mean.var() + np.square(sd).mean()))
-        labels[position] = label.model_copy(update={"mean": [mean.mean()], "sd": [spread]})
-    return layer.model_copy(update={"labels": labels})
+        labels[position] = changed(label, mean=[mean.mean()], sd=[spread])
+    return changed(layer, labels=labels)
 
 
 def _unsure_order(each: Banded) -> list[Doubt]:

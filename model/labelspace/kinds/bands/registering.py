@@ -80,8 +80,4 @@ def by_ranges(targets: Targets, ruler: Ruler, typical_sd: float) -> Layer:
     banded = Banded(side, order, True, cuts, np.eye(len(cuts)), Offset())
     layer = band_layer(banded, cuts, 0, ranges)
     # The draws give each label's share of the axis, but they are no examples.
-    labels = [
-        label.model_copy(update={"count": 0, "frequency": float(share)})
-        for label, share in zip(layer.labels, drawn.prior, strict=True)
-    ]
-    return layer.model_copy(update={"labels": labels})
+    return layer.with_labels(count=[0] * len(order), frequency=drawn.prior.tolist())

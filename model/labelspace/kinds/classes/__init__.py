@@ -12,7 +12,7 @@ from labelspace.kinds.base import Axes, Fold, Kind, Labelled, own_rows, predicti
 from labelspace.kinds.classes.axes import Linear, assembled, principal_axes, surveyed
 from labelspace.kinds.classes.readout import calibrated
 from labelspace.kinds.gaussians import Gaussians
-from labelspace.labels.records import Layer, UnusedAxis
+from labelspace.labels.records import Layer, UnusedAxis, changed
 from labelspace.labels.scoring import Predicted, log_loss
 from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import Targets
@@ -53,7 +53,7 @@ class Classes(Kind):
         # The bent axes are those that it does without.
         both = np.hstack([straight.samples.points, bent.samples.points[:, count:]])[some]
         unused = straight.record.unused or _judge(both, layers).unused(list(range(count)), _UNUSED)
-        return replace(straight, record=straight.record.model_copy(update={"unused": unused}))
+        return replace(straight, record=changed(straight.record, unused=unused))
 
     def checked(
         self, axes: Axes, rows: Labelled, classifier: Classifier, folds: Sequence[Fold]
@@ -152,12 +152,10 @@ def _leading(fold: Fold, count: int) -> Fold:
     """`fold`, on its first axes only."""
 
     def cut(layer: Layer) -> Layer:
-        labels = [
-            label.model_copy(update={"mean": label.mean[:count], "sd": label.sd[:count]})
-            for label in layer.labels
-        ]
+        means = [label.mean[:count] for label in layer.labels]
+        sds = [label.sd[:count] for label in layer.labels]
         correlation = [row[:count] for row in (layer.correlation or [])[:count]]
-        return layer.model_copy(update={"labels": labels, "correlation": correlation})
+        return changed(layer.with_labels(mean=means, sd=sds), correlation=correlation)
 
     samples = replace(
         fold.samples, points=fold.samples.points[:, :count], sd=fold.samples.sd[:, :count]
@@ -171,6 +169,6 @@ def _widened(axes: Axes, scale: float) -> Axes:
         found = axes.formula(scaled, kernel)
         return replace(found, sd=scale * found.sd)
 
-    record = axes.record.model_copy(update={"sd": [scale * each for each in axes.record.sd]})
+    record = changed(axes.record, sd=[scale * each for each in axes.record.sd])
     samples = replace(axes.samples, sd=scale * axes.samples.sd)
     return replace(axes, record=record, samples=samples, formula=formula)

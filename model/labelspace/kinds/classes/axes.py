@@ -10,7 +10,7 @@ from labelspace.kinds.axes.orientation import between_labels, label_means, orien
 from labelspace.kinds.base import Axes, Labelled
 from labelspace.kinds.classes.placement import estimate_gaussians, fit_layer
 from labelspace.kinds.gaussians import MIN_SD, Gaussians
-from labelspace.labels.records import Attribute, Detail, UnusedAxis
+from labelspace.labels.records import Attribute, Detail, UnusedAxis, changed
 from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import strata
 from labelspace.regression.classifier import Classifier
@@ -62,8 +62,8 @@ def assembled(
         own = each.take(each.labelled), points[each.labelled]
         layer = fit_layer(*own) if straight else estimate_gaussians(*own)
         detail = Detail(column=int(owner[:, at].argmax()))
-        readout = layer.readout.model_copy(update={"detail": detail})
-        layers.append(layer.model_copy(update={"readout": readout}))
+        readout = changed(layer.readout, detail=detail)
+        layers.append(changed(layer, readout=readout))
     means = np.concatenate([Gaussians(layer).means for layer in layers])
 
     def sampled(points: Floats, logits: Floats) -> Sampled:

@@ -7,7 +7,7 @@ from labelspace.kinds.classes.detail import MOST_LABELS, DetailFitter
 from labelspace.kinds.classes.priors import Precedent
 from labelspace.kinds.classes.readout import calibrated, fit_readout
 from labelspace.kinds.gaussians import MIN_SD, Gaussians
-from labelspace.labels.records import Label, Layer, Readout
+from labelspace.labels.records import Label, Layer, Readout, changed
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import Targets
 from labelspace.regression.folds import stratified_folds
@@ -39,7 +39,7 @@ def place(side: Side, precedent: Precedent | None = None) -> Layer:
     alone = calibrated(layer, parts[:1, held], shares)[0]
     if fitter is None or alone.scores is None:
         return alone
-    layer = layer.model_copy(update={"readout": Readout(detail=fitter())})
+    layer = changed(layer, readout=Readout(detail=fitter()))
     both = calibrated(layer, parts[:, held], shares)[0]
     assert both.scores
     gain = (alone.scores.log_loss - both.scores.log_loss) * both.scores.rows
@@ -89,7 +89,7 @@ def fit_layer(targets: Targets, points: Floats, precedent: Precedent | None = No
         layer = estimate_gaussians(targets, points, precedent, weights)
         gaussians, some = Gaussians(layer), points[::stride]
         readout = fit_readout(gaussians.log_density(some), some, shares[::stride], gaussians.prior)
-        layer = layer.model_copy(update={"readout": readout})
+        layer = changed(layer, readout=readout)
         if not 0.003 < readout.floor < 0.5 or points.shape[1] > 4:
             break  # on many axes the labels overlap, and a stray row is no sign of a mistake
         probabilities = Gaussians(layer).probabilities(Sampled(points, points * 0))

@@ -5,7 +5,7 @@ import scipy
 
 from labelspace.arrays import Floats, softmax
 from labelspace.kinds.gaussians import Gaussians, lead
-from labelspace.labels.records import Layer, Readout
+from labelspace.labels.records import Layer, Readout, changed
 from labelspace.labels.scoring import scored
 
 _UNCLEAR = 0.03  # the share of held-out rows that may be taken to fit no label
@@ -31,7 +31,7 @@ def calibrated(layer: Layer, parts: Floats, shares: Floats) -> tuple[Layer, Floa
     detail, leads = old.detail, lead(np.tensordot(weights, parts, 1))
     if detail:
         absent = _weigh(parts[:1], shares, prior)[0][0] / weights[0]
-        detail = detail.model_copy(update={"scale": weights[1] * detail.scale, "absent": absent})
+        detail = changed(detail, scale=weights[1] * detail.scale, absent=absent)
     readout = Readout(
         sharpness=weights[0] * old.sharpness,
         weights=old.weights and (weights[0] * np.array(old.weights)).tolist(),
@@ -40,7 +40,7 @@ def calibrated(layer: Layer, parts: Floats, shares: Floats) -> tuple[Layer, Floa
         detail=detail,
         least_lead=float(np.quantile(leads, _UNCLEAR)) if len(prior) > 2 else None,
     )
-    layer = layer.model_copy(update={"readout": readout})
+    layer = changed(layer, readout=readout)
     return scored(layer, probabilities, shares, prior), probabilities
 
 

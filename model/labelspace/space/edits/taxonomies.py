@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from labelspace.errors import ConflictError, Remedy
-from labelspace.labels.records import Label
+from labelspace.labels.records import Example, Label, changed
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.manifest import Addition, Calibration, Review, StoredRule
+from labelspace.space.manifest import Addition, Answer, Calibration, Review, StoredRule
 from labelspace.translation.records import Translation
 
 _Space = TypeVar("_Space", bound=FrozenSpace)
@@ -34,9 +34,9 @@ def removal(space: FrozenSpace, name: str) -> Edit:
         if isinstance(entry, Review):
             answers = [each for each in entry.answers if name not in (each.taxonomy, entry.to)]
             pairs = [each for each in entry.pairs if each.taxonomy != name]
-            changes = {"answers": answers, "translations": kept, "pairs": pairs}
-            return entry.model_copy(update=changes) if answers else None
-        return None if entry.name == name else entry.model_copy(update={"translations": kept})
+            left = changed(entry, answers=answers, translations=kept, pairs=pairs)
+            return left if answers else None
+        return None if entry.name == name else changed(entry, translations=kept)
 
     return edit
 
@@ -49,51 +49,30 @@ def renaming(old: str, new: str) -> Edit:
         score = each.score
         if old not in (score.source, score.target):
             return each
-        texts = (doubt.text.replace(repr(old), repr(new)) for doubt in score.doubts)
-        changes = {
-            "source": name(score.source),
-            "target": name(score.target),
-            "doubts": [
-                doubt.model_copy(update={"text": text})
-                for doubt, text in zip(score.doubts, texts, strict=True)
-            ],
-        }
-        return each.model_copy(update={"score": score.model_copy(update=changes)})
+        doubts = [changed(d, text=d.text.replace(repr(old), repr(new))) for d in score.doubts]
+        score = changed(score, source=name(score.source), target=name(score.target), doubts=doubts)
+        return changed(each, score=score)
 
-    def label(each: Label) -> Label:
-        examples = [row.model_copy(update={"dataset": name(row.dataset)}) for row in each.examples]
-        return each.model_copy(update={"examples": examples})
+    def answer(each: Answer) -> Answer:
+        is_own = each.taxonomy == old
+        return changed(each, taxonomy=new, dataset=name(each.dataset)) if is_own else each
+
+    def examples(label: Label) -> list[Example]:
+        return [changed(row, dataset=name(row.dataset)) for row in label.examples]
 
     def edit(entry: Entry) -> Entry:
         if isinstance(entry, StoredRule):
-            names = {"source": name(entry.source), "target": name(entry.target)}
-            return entry.model_copy(update=names)
+            return changed(entry, source=name(entry.source), target=name(entry.target))
         if isinstance(entry, Calibration):
             return entry
+        entry = changed(entry, translations=list(map(translation, entry.translations)))
         if isinstance(entry, Review):
-            answers = [
-                each.model_copy(update={"taxonomy": new, "dataset": name(each.dataset)})
-                if each.taxonomy == old
-                else each
-                for each in entry.answers
-            ]
-            renamed = {
-                "to": name(entry.to),
-                "answers": answers,
-                "translations": list(map(translation, entry.translations)),
-                "pairs": [p.model_copy(update={"taxonomy": name(p.taxonomy)}) for p in entry.pairs],
-            }
-            return entry.model_copy(update=renamed)
-        changes = {
-            "name": name(entry.name),
-            "links": [k.model_copy(update={"taxonomy": name(k.taxonomy)}) for k in entry.links],
-            "translations": list(map(translation, entry.translations)),
-            "layers": [
-                layer.model_copy(update={"labels": list(map(label, layer.labels))})
-                for layer in entry.layers
-            ],
-        }
-        return entry.model_copy(update=changes)
+            answers = list(map(answer, entry.answers))
+            pairs = [changed(each, taxonomy=name(each.taxonomy)) for each in entry.pairs]
+            return changed(entry, to=name(entry.to), answers=answers, pairs=pairs)
+        links = [changed(link, taxonomy=name(link.taxonomy)) for link in entry.links]
+        layers = [each.with_labels(examples=map(examples, each.labels)) for each in entry.layers]
+        return changed(entry, name=name(entry.name), links=links, layers=layers)
 
     return edit
 

@@ -11,7 +11,7 @@ from labelspace.data.dataset import Dataset
 from labelspace.data.rating_columns import raters_mean
 from labelspace.errors import InputError
 from labelspace.formats.columns import find_column
-from labelspace.labels.records import Band
+from labelspace.labels.records import Band, changed
 from labelspace.labels.sides import Sampled
 from labelspace.progress import Progress
 from labelspace.ratings.fitting import TELLING, ceiling, conversion, fit_rating, population
@@ -68,7 +68,7 @@ def calibrate(
     dataset = dataset.rated({attribute: {column: column for column in columns}})
     projected = project_examples(space, "ratings", dataset)
     found = _calibration(space, attribute, [(Member("ratings", "", dataset), projected)])
-    return found.model_copy(update={"warnings": [*projected.warnings, *found.warnings]})
+    return changed(found, warnings=[*projected.warnings, *found.warnings])
 
 
 def fit_ratings(
@@ -178,8 +178,8 @@ def _rating(
         for each, side in sides.items()
         if kernel and side.samples.values is not None
     }
-    found = {"conversions": conversions, "populations": populations, "span": span, "ceiling": top}
-    return rating.model_copy(update=found | {"declared": bool(first.declared)})
+    rating = changed(rating, span=span, declared=bool(first.declared), ceiling=top)
+    return changed(rating, conversions=conversions, populations=populations)
 
 
 def _linked(rating: Rating, first: _Rated, other: _Rated) -> tuple[Conversion, str] | None:

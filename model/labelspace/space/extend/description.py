@@ -21,16 +21,14 @@ def with_examples(
     layer: Layer, targets: Targets, samples: Sampled, candidates: Indices, rows: Rows
 ) -> Layer:
     """Give each label a few of its `candidates`, among those that the space is surer of."""
-    gaussians = Gaussians(layer)
-    labels = []
-    for position, label in enumerate(layer.labels):
+    gaussians, examples = Gaussians(layer), []
+    for position in range(len(layer.labels)):
         own = candidates[(targets.codes[candidates] == position).any(axis=1)][:300]
         sure = np.argsort(-gaussians.probabilities(samples.take(own))[:, position], kind="stable")
         distinct = {rows.names[row]: row for row in own[sure[: max(_EXAMPLES, len(own) // 2)]]}
         chosen = list(distinct.values())[:: max(1, len(distinct) // _EXAMPLES)][:_EXAMPLES]
-        examples = [rows.example(row, samples.points) for row in chosen]
-        labels.append(label.model_copy(update={"examples": examples}))
-    return layer.model_copy(update={"labels": labels})
+        examples.append([rows.example(row, samples.points) for row in chosen])
+    return layer.with_labels(examples=examples)
 
 
 def scarce_labels(layer: Layer) -> list[str]:

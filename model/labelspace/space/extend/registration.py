@@ -19,7 +19,7 @@ from labelspace.kinds.classes.priors import Precedent
 from labelspace.kinds.classes.readout import fit_readout
 from labelspace.kinds.gaussians import MIN_SD, Gaussians, within_covariance
 from labelspace.labels.declaring import scale_warnings, with_declared, with_stated
-from labelspace.labels.records import Label, Layer, Link
+from labelspace.labels.records import Label, Layer, Link, changed
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import LabelFinder, Targets
 from labelspace.limits import current_limits
@@ -106,7 +106,7 @@ def from_examples(
             for n, each in space.with_rows(attribute).items()
         }
         layer, besides[attribute] = space.kind(attribute).place(layer, examples, others, hints)
-        layer = with_stated(layer.model_copy(update={"off_scale": off_scale}), examples.targets)
+        layer = with_stated(changed(layer, off_scale=off_scale), examples.targets)
         warnings += scale_warnings(layer, use_names=hints.use_names)
         layers.append(with_examples(layer, targets, side.samples, used, projected.rows))
         linked += own
@@ -138,7 +138,7 @@ def translated(
         }
         for name in (each for each in every if each in wanted):
             found += estimated(grown, attribute, name, taxonomy.name, side, beside.get(name))
-    return taxonomy.model_copy(update={"translations": found})
+    return changed(taxonomy, translations=found)
 
 
 def _placed(
@@ -199,7 +199,7 @@ def with_declarations(
         layer, period = taxonomy.layer(attribute), space.attribute(attribute).period
         names, where = [label.name for label in layer.labels], f"{taxonomy.name!r}, {attribute}"
         layers[attribute] = with_declared(layer, known.checked(names, where, period))
-    return taxonomy.model_copy(update={"layers": list(layers.values())})
+    return changed(taxonomy, layers=list(layers.values()))
 
 
 def require_labels(taxonomy: str, attribute: str, counts: Mapping[str, int]) -> None:
@@ -283,7 +283,7 @@ def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:
 
 def _spelt_as(link: Link, names: list[str]) -> Link:
     position = LabelFinder(names)(link.label)
-    return link if position is None else link.model_copy(update={"label": names[position]})
+    return link if position is None else changed(link, label=names[position])
 
 
 def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Layer:
@@ -316,4 +316,4 @@ def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Laye
     odds = 1e-12 + sum(sources[name].probabilities(samples) @ members[name].T for name in sources)
     shares = odds / np.sum(odds, axis=1, keepdims=True)
     readout = fit_readout(gaussians.log_density(points), points, shares, gaussians.prior)
-    return layer.model_copy(update={"readout": readout})
+    return changed(layer, readout=readout)

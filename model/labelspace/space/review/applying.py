@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from labelspace.arrays import Floats, Mask
+from labelspace.labels.records import changed
 from labelspace.labels.sides import Side
 from labelspace.progress import Progress, silent
 from labelspace.ratings.records import Pairs
@@ -61,7 +62,7 @@ def carry_answers(
         for (at, each), row in zip(own.items(), rows, strict=True):
             names = [] if target.rating else space.gaussians(earlier.to, each.attribute).names
             if row and each.label in (None, *names):
-                placed[at] = each.model_copy(update=row | {"taxonomy": member.taxonomy})
+                placed[at] = changed(each, taxonomy=member.taxonomy, **row)
     gone = [each for at, each in enumerate(earlier.answers) if at not in placed]
     answers = list(placed.values())
     return (_learnt(space, members, target, answers, progress) if answers else None), gone
@@ -128,7 +129,7 @@ class _Lesson:
         after = before.copy()
         for own in (folds == each for each in np.unique(folds) if answers[1:]):
             pairs = pair(self.base, rows.take(~own), name, [*compress(answers, ~own)])
-            taught = self.base.with_addition(self.review.model_copy(update={"pairs": pairs}))
+            taught = self.base.with_addition(changed(self.review, pairs=pairs))
             after[own] = predict(taught, rows.take(own), name)
         return before, after
 
@@ -170,8 +171,8 @@ def _learnt(
     warnings = [overruled_warning(lesson.against)] * bool(lesson.against)
     if not measured:
         warnings.append("No row that was picked at random has an answer, so nothing is measured.")
-    taught = {"translations": lesson.translations, "pairs": lesson.pairs}
-    return review.model_copy(update=taught | {"measured": measured, "warnings": warnings})
+    review = changed(review, translations=lesson.translations, pairs=lesson.pairs)
+    return changed(review, measured=measured, warnings=warnings)
 
 
 def _measured(attribute: str, rows: list[tuple[float, ...]]) -> Measured:

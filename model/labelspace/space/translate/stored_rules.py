@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from labelspace.errors import InputError
+from labelspace.labels.records import changed
 from labelspace.labels.targets import LabelFinder
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import StoredRule
@@ -73,4 +74,4 @@ def with_stored(given: Rules | None, stored: Iterable[StoredRule], to: str | Non
         )
 
     added = [_as_rule(r) for r in stored if r.target == (to or given.to) and not is_overruled(r)]
-    return given.model_copy(update={"rules": [*given.rules, *added]})
+    return changed(given, rules=[*given.rules, *added])

@@ -7,7 +7,7 @@ from itertools import count, permutations
 import numpy as np
 
 from labelspace.kinds.gaussians import Alignment
-from labelspace.labels.records import Layer, Link
+from labelspace.labels.records import Layer, Link, changed
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Taxonomy
 from labelspace.space.translate.ruled import ruled_table
@@ -55,7 +55,7 @@ def union_of(
     grown = space.with_addition(union)
     grown.estimated |= space.estimated
     found = [each for layer in layers for each in _translations(grown, union, layer.attribute)]
-    return union.model_copy(update={"translations": found})
+    return changed(union, translations=found)
 
 
 def _members(links: Sequence[Link]) -> set[frozenset[tuple[str, str, str]]]:
@@ -102,6 +102,6 @@ def _translations(space: FrozenSpace, union: Taxonomy, attribute: str) -> list[T
         doubts = {doubt.text: doubt for each in others for doubt in each.score.doubts}
         forth, back = recorded(sides, table, list(doubts.values()))
         least = min(each.score.expected_accuracy for each in (forth, *others))
-        score = forth.score.model_copy(update={"expected_accuracy": least})
-        found += [forth.model_copy(update={"score": score}), back]
+        score = changed(forth.score, expected_accuracy=least)
+        found += [changed(forth, score=score), back]
     return found
