@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from labelspace.arrays import groups, principal
 from labelspace.regression.folds import stratified_folds
-from labelspace.regression.kernel import likeness, squared_distances
+from labelspace.regression.kernel import cauchy_kernel
 from labelspace.regression.ridge import Landmarks, exact_ridge, landmark_ridge, ridge_path
 from tests.seeded import seeded, seeds
 
@@ -14,7 +14,7 @@ from tests.seeded import seeded, seeds
 def test_a_left_out_prediction_is_that_of_a_fit_without_the_row(seed, penalty):
     rng = np.random.default_rng(seed)
     points, outputs = rng.normal(size=(25, 3)), rng.normal(size=(25, 2))
-    gram = likeness(squared_distances(points, points), 4.0)
+    gram = cauchy_kernel(points, points, 4.0)
     expected = gram[0, 1:] @ np.linalg.solve(gram[1:, 1:] + penalty * np.eye(24), outputs[1:])
     for ridge in (
         exact_ridge(gram.copy(), outputs, penalty),
@@ -29,7 +29,7 @@ def test_a_left_out_prediction_is_that_of_a_fit_without_the_row(seed, penalty):
 def test_a_row_of_weight_three_counts_as_three_rows(seed, penalty):
     rng = np.random.default_rng(seed)
     points, outputs, weights = *rng.normal(size=(2, 20, 3)), rng.integers(1, 4, 20)
-    gram, rows = likeness(squared_distances(points, points), 4.0), np.repeat(range(20), weights)
+    gram, rows = cauchy_kernel(points, points, 4.0), np.repeat(range(20), weights)
     rest = rows[rows > 0]
     solved = np.linalg.solve(gram[np.ix_(rest, rest)] + penalty * np.eye(len(rest)), outputs[rest])
     for ridge in (
@@ -44,7 +44,7 @@ def test_a_row_of_weight_three_counts_as_three_rows(seed, penalty):
 def test_a_fold_is_predicted_as_by_a_fit_without_it(seed, penalty):
     rng = np.random.default_rng(seed)
     points, outputs, folds = rng.normal(size=(24, 3)), rng.normal(size=(24, 2)), np.arange(24) // 6
-    gram = likeness(squared_distances(points, points), 4.0)
+    gram = cauchy_kernel(points, points, 4.0)
     expected = gram[:6, 6:] @ np.linalg.solve(gram[6:, 6:] + penalty * np.eye(18), outputs[6:])
     (ridge,) = ridge_path(gram, outputs, np.array([penalty]), folds)
     np.testing.assert_allclose(ridge.left_out[:6], expected, atol=1e-6)
@@ -55,7 +55,7 @@ def test_a_fold_is_predicted_as_by_a_fit_without_it(seed, penalty):
 def test_a_documents_regions_are_predicted_as_by_a_fit_without_them(seed, penalty):
     rng = np.random.default_rng(seed)
     points, outputs, weights = *rng.normal(size=(2, 24, 3)), rng.uniform(0.5, 2, 24)
-    gram, document = likeness(squared_distances(points, points), 4.0), rng.integers(12, size=24)
+    gram, document = cauchy_kernel(points, points, 4.0), rng.integers(12, size=24)
     expected = np.empty_like(outputs)
     for own in (document == each for each in set(document)):
         rest = gram[np.ix_(~own, ~own)] + np.diag(penalty / weights[~own])

@@ -13,6 +13,7 @@ from labelspace.labels.sides import Sampled
 from labelspace.ratings.records import Conversion, Population, Predictor, Rating
 from labelspace.ratings.scale import Scale, along, features
 from labelspace.regression.kernel import Kernel
+from labelspace.regression.linear import posterior
 
 _ROUNDS = 12
 _KNOTS, _LANDMARKS = 41, 300
@@ -32,9 +33,7 @@ def fit_rating(
         if samples.values.shape[1] <= _MOST_CURVED:
             some = np.random.default_rng(0).permutation(len(values))[:_LANDMARKS]
             landmarks = kernel.scaled(samples.values[some]).round(5)
-            strengths, vectors = np.linalg.eigh(kernel(landmarks, landmarks))
-            kept = strengths > 1e-7 * strengths[-1]
-            roots.append(vectors[:, kept] / np.sqrt(strengths[kept]))
+            roots.append(kernel.components(landmarks))
     groups = [g @ root for g, root in zip(features(samples, kernel, landmarks), roots, strict=True)]
     tried = []
     for knots, numbers in _transforms(values):
@@ -91,11 +90,8 @@ def _ridge(groups: Sequence[Floats], outputs: Floats) -> tuple[Floats, Floats]:
     gram, outputs = inputs.T @ inputs, (outputs - mean) / spread
     usual = penalties = np.bincount(group, gram.diagonal()) / rows + 1e-9
     for _ in range(_ROUNDS):
-        factor = scipy.linalg.cholesky(gram + np.diag(penalties[group]), lower=True)
-        root = scipy.linalg.lapack.dtrtri(factor, 1)[0].T
-        weights = root @ (root.T @ (outputs @ inputs))
+        weights, root, settled = posterior(gram, outputs @ inputs, penalties, group)
         errors = outputs - inputs @ weights
-        settled = np.bincount(group, 1 - penalties[group] * np.square(root).sum(axis=1))
         noise = (errors @ errors + 1e-3) / max(rows - 1 - settled.sum(), 0.5)
         penalties = noise * (settled + 0.1) / (np.bincount(group, weights**2) + 1e-3 / usual)
     free = np.maximum(1 - 1 / rows - np.square(inputs @ root).sum(axis=1), 1e-6)

@@ -29,7 +29,7 @@ _SPARSE_LANDMARKS = 3072  # the most, once they are not all the rows
 class Distinct:
     """A layer's distinct samples. One that stands in several rows has their labels as votes."""
 
-    rows: Indices  # one row of the fit for each
+    rows: Indices  # one row of the fit for each, in the order of the samples' numbers
     shares: Floats  # (samples, labels)
     weights: Floats  # the mean of each one's rows'
 
@@ -109,39 +109,33 @@ def fit_classifier(
         distinct = distinct[some_of_each(label[distinct], min(most, _SPARSE_LANDMARKS), rng)]
     landmarks = kernel.scaled(values[distinct]).astype(np.float32).astype(float)
     gram = kernel.between(landmarks, landmarks) if exact else None
-    fitted, shared = [], None if exact else Landmarks(landmarks, kernel.width)
+    shared = None if exact else Landmarks(landmarks, kernel.width)
+    left_outs, columns, links = [], [], []
     for targets, penalty in zip(layers, penalties, strict=True):
         own = Distinct.of(targets, sample, min(_MOST_ROWS, _MOST_CELLS // len(targets.names)), rng)
-        outputs = own.shares - own.prior
+        outputs, at = own.shares - own.prior, sample[own.rows]
         blocks = [] if document is None else groups(document[own.rows])
         blocks = [each for each in blocks if len(each) <= min(len(own.rows) / 2, _LARGEST_BLOCK)]
         if shared:
             points = kernel.scaled(values[own.rows])
             ridge = landmark_ridge(points, shared, outputs, penalty, own.weights, blocks)
-            coefficients = ridge.coefficients
+            columns.append(ridge.coefficients)
         elif gram is not None:
-            at = sample[own.rows]
             ridge = exact_ridge(gram[np.ix_(at, at)], outputs, penalty / own.weights, blocks)
-            coefficients = np.zeros((len(landmarks), len(targets.names)))
-            coefficients[at] = ridge.coefficients
-        fitted.append((own, ridge.left_out, coefficients))
-    coefficients = np.concatenate([each[2] for each in fitted], axis=1)
+            columns.append(np.zeros((len(landmarks), len(targets.names))))
+            columns[-1][at] = ridge.coefficients
+        left_outs.append((at, ridge.left_out))
+        links.append(fit_link(ridge.left_out, own.shares * own.weights[:, None], own.prior))
+    coefficients = np.concatenate(columns, axis=1)
     if gram is not None:
         scores = (gram @ coefficients)[sample]
     else:
-        parts = (values[part] for part in in_parts(len(values), AT_ONCE))
-        kernels = (kernel.between(kernel.scaled(part), landmarks) for part in parts)
-        scores = np.concatenate([each @ coefficients for each in kernels])
-    links = [
-        fit_link(left_out, own.shares * own.weights[:, None], own.prior)
-        for own, left_out, _ in fitted
-    ]
+        parts = (kernel.scaled(values[part]) for part in in_parts(len(values), AT_ONCE))
+        scores = np.concatenate([kernel.between(each, landmarks) @ coefficients for each in parts])
     classes = Classifier(kernel, landmarks, coefficients, links, scores)
-    for part, link, (own, left_out, _) in zip(classes.split(scores), links, fitted, strict=True):
-        place = np.full(sample.max() + 1, -1)
-        place[sample[own.rows]] = np.arange(len(own.rows))
-        seen = place[sample] >= 0
-        part[seen] = left_out[place[sample[seen]]]
+    for part, link, (at, left_out) in zip(classes.split(scores), links, left_outs, strict=True):
+        seen = np.isin(sample, at)
+        part[seen] = left_out[np.searchsorted(at, sample[seen])]
         part[:] = link(part)
     return classes
 
@@ -182,11 +176,8 @@ def _trial(kernel: Kernel, values: Numbers, pilots: Sequence[Distinct]) -> _Tria
             lambda at, path=path, own=pilot: fit_link(path[at].left_out, own.shares, own.prior, 6)
         )
         # Downhill from the penalty whose scores follow the labels most closely.
-        best = int(
-            np.argmax(
-                [np.vdot(r.left_out, outputs) / (np.linalg.norm(r.left_out) + 1e-12) for r in path]
-            )
-        )
+        fits = [np.vdot(r.left_out, outputs) / (np.linalg.norm(r.left_out) + 1e-12) for r in path]
+        best = int(np.argmax(fits))
         while best and links(best - 1).loss < links(best).loss:
             best -= 1
         losses.append(links(best).loss)

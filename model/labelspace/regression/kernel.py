@@ -41,12 +41,19 @@ class Kernel:
         return points * (TAIL * self.weight)
 
     def __call__(self, first: Numbers, second: Numbers) -> Floats:
-        return likeness(squared_distances(first, second), self.width)
+        return cauchy_kernel(first, second, self.width)
 
     def between(self, first: Numbers, second: Numbers) -> Floats:
         """The same in half the time, to about six digits."""
         first, second = (each.astype(np.float32, copy=False) for each in (first, second))
         return self(first, second).astype(float)
+
+    def components(self, landmarks: Floats) -> Floats:
+        """(landmarks, features): the map from a sample's kernel with the `landmarks` to features
+        whose products are the kernel itself (Nyström's method). The strongest come last."""
+        strengths, vectors = np.linalg.eigh(self(landmarks, landmarks))
+        kept = strengths > 1e-7 * strengths[-1]
+        return np.asarray(vectors[:, kept] / np.sqrt(strengths[kept]))
 
     def relevance(self, points: Floats, landmarks: Floats, coefficients: Floats) -> Floats:
         """How much `self(points, landmarks) @ coefficients` changes along each number."""
@@ -72,6 +79,6 @@ def squared_distances(first: Numbers, second: Numbers) -> Floats:
     return np.asarray(np.maximum(distances, 0, out=distances))
 
 
-def likeness(distances: Floats, width: float) -> Floats:
-    found = distances + width
+def cauchy_kernel(first: Numbers, second: Numbers, width: float) -> Floats:
+    found = squared_distances(first, second) + width
     return np.asarray(np.divide(width, found, out=found))

@@ -9,7 +9,8 @@ import numpy as np
 import scipy
 
 from labelspace.arrays import Floats, Indices, Numbers, in_parts
-from labelspace.regression.kernel import likeness, squared_distances
+from labelspace.regression.kernel import cauchy_kernel
+from labelspace.regression.linear import inverse_cholesky
 
 AT_ONCE = 4096  # rows
 _JITTER, _WELL_APART = 1e-6, 30.0
@@ -29,8 +30,7 @@ def exact_ridge(
     A row that counts twice has half the `penalty`. The rows of a block are left out together.
     """
     gram[np.diag_indices_from(gram)] += penalty
-    factor = scipy.linalg.cholesky(gram.T, lower=True, overwrite_a=True)
-    inverse = scipy.linalg.lapack.dtrtri(factor, 1, overwrite_c=True)[0]
+    inverse = inverse_cholesky(gram.T, overwrite=True)
     coefficients = inverse.T @ (inverse @ outputs)
     diagonal = np.einsum("ij,ij->j", inverse, inverse)
     errors = coefficients / diagonal[:, None]
@@ -66,14 +66,12 @@ class Landmarks:
 
     def features(self, points: Numbers) -> Floats:
         """In the precision of `points`."""
-        landmarks = self.points.astype(points.dtype, copy=False)
-        return likeness(squared_distances(points, landmarks), self._width)
+        return cauchy_kernel(points, self.points.astype(points.dtype, copy=False), self._width)
 
     @cached_property
     def whitener(self) -> Numbers:
         """The inverse of the factor of `own`. Single precision does, unless points nearly meet."""
-        factor = scipy.linalg.cholesky(self.own, lower=True)
-        inverse = scipy.linalg.lapack.dtrtri(factor, 1, overwrite_c=True)[0]
+        inverse = inverse_cholesky(self.own)
         return np.asarray(inverse, np.float32 if np.abs(inverse).max() < _WELL_APART else float)
 
 

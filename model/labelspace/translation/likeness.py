@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from labelspace.arrays import Floats, Numbers, some_of_each
 from labelspace.labels.sides import Side
-from labelspace.regression.kernel import likeness, squared_distances
+from labelspace.regression.kernel import cauchy_kernel
+from labelspace.regression.linear import inverse_cholesky
 
 _WIDE = 64, 2048  # so many numbers are taken as they are. Fewer or more go through a kernel.
 _LANDMARKS, _WIDTH = 256, 2.0
@@ -49,8 +49,7 @@ def compare_means(first: Side, second: Side) -> Likeness:
     scatter = every.T @ every
     between = sum(m.sum(0) @ np.square(c).sum(1) for m, c in zip(members, centred, strict=True))
     scatter[np.diag_indices_from(scatter)] += (scatter.trace() + between) / _DIRECTIONS + 1e-12
-    factor = scipy.linalg.cholesky(scatter, lower=True)
-    whitener = scipy.linalg.lapack.dtrtri(factor, 1)[0].T
+    whitener = inverse_cholesky(scatter).T
     white, means = [each @ whitener for each in residuals], [each @ whitener for each in means]
     errors = [_scatter(w, m, n) / n for w, m, n in zip(white, members, rows, strict=True)]
     units, noises = _directions([each @ whitener for each in centred], errors)
@@ -111,12 +110,9 @@ def _features(sides: tuple[Side, Side]) -> list[Numbers]:
     count = max(_LANDMARKS, min(_WIDE[1], 2 * sum(len(side.targets.names) for side in sides)))
     landmarks = every[np.random.default_rng(0).permutation(len(every))[:count]]
     width = _WIDTH * every.var(axis=0).sum() + 1e-12
-    own = likeness(squared_distances(landmarks, landmarks), width) + 1e-6 * np.eye(len(landmarks))
-    whitener = scipy.linalg.lapack.dtrtri(np.linalg.cholesky(own), 1)[0].T
-    return [
-        likeness(squared_distances(each.astype(float), landmarks), width) @ whitener
-        for each in found
-    ]
+    own = cauchy_kernel(landmarks, landmarks, width) + 1e-6 * np.eye(len(landmarks))
+    whitener = inverse_cholesky(own).T
+    return [cauchy_kernel(each.astype(float), landmarks, width) @ whitener for each in found]
 
 
 def _scatter(residuals: Floats, members: Floats, rows: Floats) -> Floats:

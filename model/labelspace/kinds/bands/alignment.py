@@ -15,6 +15,7 @@ from labelspace.arrays import Floats, Mask
 from labelspace.config.ranges import Range
 from labelspace.kinds.bands.populations import Offset
 from labelspace.labels.names import grade, is_worded, words
+from labelspace.regression.linear import inverse_cholesky
 
 _TIED = 1e-3  # the error of an equation that ties two cuts
 _NAMES_HOLD, _LINKS_HOLD = 9.0, 25.0  # the chi-square that a tie may cost before it is dropped
@@ -79,7 +80,7 @@ def align(
     def measured(misfit: float) -> _Equations:
         found = _Equations(unit[:0], np.zeros(0))
         for scale, own, offset in zip(scales, cuts, offsets, strict=True):
-            white = _whitener(scale.covariance + misfit**2 * np.eye(len(own)))
+            white = inverse_cholesky(scale.covariance + misfit**2 * np.eye(len(own)))
             found += _Equations(white @ (own - offset), white @ scale.cuts)
             found += _equation(offset, scale.offset.mean, scale.offset.sd)
         for (a, b), gap in gaps.items():
@@ -139,10 +140,6 @@ def _equation(left: Floats, right: float, sd: float) -> _Equations:
     return _Equations(left[None] / sd, np.array([right / sd]))
 
 
-def _whitener(covariance: Floats) -> Floats:
-    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)))
-
-
 def _curves(numbers: Floats, picks: Floats) -> list[_Equations]:
     """The cuts as a smooth function of their stated numbers, or of those numbers' logarithms."""
     found = []
@@ -151,7 +148,7 @@ def _curves(numbers: Floats, picks: Floats) -> list[_Equations]:
         # Cuts at nearly one number stray from the parabola together.
         rough = np.exp(-np.abs(u[:, None] - u) / 0.3)
         prior = 100 * (1 + np.outer(u, u)) + _BEND**2 * np.outer(u**2, u**2) + _ROUGH**2 * rough
-        white = _whitener(prior + _TIED**2 * np.eye(len(u)))
+        white = inverse_cholesky(prior + _TIED**2 * np.eye(len(u)))
         found.append(_Equations(white @ picks, np.zeros(len(u))))
     return found
 

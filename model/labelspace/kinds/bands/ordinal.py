@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 
 from labelspace.arrays import Floats, Indices, Numbers, principal
 from labelspace.kinds.bands.cuts import WRONG, Cuts, Graded, fit_cuts
 from labelspace.kinds.bands.truncation import log_mass, moments
 from labelspace.regression.kernel import Kernel
+from labelspace.regression.linear import posterior
 from labelspace.regression.ridge import AT_ONCE
 
 _LANDMARKS, _CURVED, _STRAIGHT = 400, 200, 400  # the last two are the most features of each kind
@@ -33,10 +33,8 @@ class Basis:
     def of(cls, kernel: Kernel, points: Floats, rng: np.random.Generator) -> "Basis":
         some = points[rng.permutation(len(points))[:AT_ONCE]]
         landmarks = some[:_LANDMARKS].astype(np.float32).astype(float)
-        straight = principal(some, _STRAIGHT)
-        strengths, vectors = np.linalg.eigh(kernel(landmarks, landmarks))
-        kept = np.flatnonzero(strengths > 1e-7 * strengths[-1])[-_CURVED:]
-        basis = cls(straight, landmarks, vectors[:, kept] / np.sqrt(strengths[kept]), np.zeros(1))
+        curved = kernel.components(landmarks)[:, -_CURVED:]
+        basis = cls(principal(some, _STRAIGHT), landmarks, curved, np.zeros(1))
         return replace(basis, centre=basis(kernel, some).mean(axis=0))
 
     def __call__(self, kernel: Kernel, points: Floats) -> Floats:
@@ -80,55 +78,40 @@ def fit_ordinal(
     It is not refined once a layer's loss has proved to be `hopeless`.
     """
     used = rng.permutation(sample.max() + 1)[sample] < most
-    found = _propagate(
-        kernel,
-        kernel.scaled(values[used]),
-        [e.take(used) for e in layers],
-        sample[used],
-        rounds,
-        rng,
-        hopeless,
-    )
+    points, layers = kernel.scaled(values[used]), [each.take(used) for each in layers]
+    basis = Basis.of(kernel, points, rng)
+    found = _propagate(basis, basis(kernel, points), layers, sample[used], rounds, hopeless)
     mean, variance = np.zeros((2, len(values)))
     mean[used], variance[used] = found.mean, found.variance
     others = np.flatnonzero(~used)
     for part in (others[at : at + AT_ONCE] for at in range(0, len(others), AT_ONCE)):
         points = kernel.scaled(values[part])
-        mean[part, None], variance[part, None] = found(
-            points, kernel(points, found.basis.landmarks)
-        )
+        mean[part, None], variance[part, None] = found(points, kernel(points, basis.landmarks))
     return replace(found, mean=mean, variance=variance)
 
 
 def _propagate(
-    kernel: Kernel,
-    points: Floats,
+    basis: Basis,
+    features: Floats,
     layers: Sequence[Graded],
     sample: Indices,
     rounds: int,
-    rng: np.random.Generator,
     hopeless: Floats | float,
 ) -> Ordinal:
-    basis = Basis.of(kernel, points, rng)
-    width = len(basis.centre)
+    rows, width = features.shape
     # The last features say whose row it is, so that no sample is bent to explain a whole dataset.
-    whose = np.zeros((len(points), len(layers)))
+    whose = np.zeros((rows, len(layers)))
     for at, layer in enumerate(layers):
         whose[layer.row, at] = 1
-    features = np.column_stack([basis(kernel, points), whose])
+    features = np.column_stack([features, whose])
     kind = np.repeat([0, 1, 2], [basis.straight.shape[1], basis.curved.shape[1], len(layers)])
     precisions = np.array([1.0, 1.0, _LEVEL_SD**-2])
     cuts = Cuts([layer.quantiles() for layer in layers], [], np.array([-0.5, 0, 0]), [])
-    zeros = np.zeros(len(points))
-    sites = _sites(layers, cuts, zeros, zeros + 0.6)
+    sites = _sites(layers, cuts, np.zeros(rows), np.full(rows, 0.6))
     for done in range(rounds):
         weighted = features * np.sqrt(sites[0])[:, None]
-        factor = scipy.linalg.cholesky(
-            weighted.T @ weighted + np.diag(precisions[kind]), lower=True
-        )
-        # root @ root.T is the weights' covariance.
-        root = scipy.linalg.lapack.dtrtri(factor, 1)[0].T
-        weights = root @ (root.T @ (sites[1] @ features))
+        gram = weighted.T @ weighted
+        weights, root, settled = posterior(gram, sites[1] @ features, precisions, kind)
         own = np.square(features @ root).sum(axis=1)
         taken = [np.bincount(sample, each)[sample] for each in sites]
         variance = own / np.maximum(1 - own * taken[0], 0.02)
@@ -138,7 +121,6 @@ def _propagate(
             break
         sites += _STEP * (_sites(layers, cuts, mean, variance) - sites)
         # MacKay's rule: the weights that the rows pin down, over their squared size.
-        settled = np.bincount(kind, 1 - precisions[kind] * np.square(root).sum(axis=1))
         precisions[:2] = ((settled + 0.1) / (np.bincount(kind, weights**2) + 0.01))[:2]
     mean -= whose @ weights[width:]
     scale = np.sqrt(mean.var() + variance.mean() + np.exp(2 * cuts.noise[0]))

@@ -10,7 +10,7 @@ import numpy as np
 
 from labelspace.arrays import Floats, Mask
 from labelspace.kinds.bands.ordering import correlation
-from labelspace.regression.kernel import likeness, squared_distances
+from labelspace.regression.kernel import cauchy_kernel
 from labelspace.regression.ridge import exact_ridge
 
 _ROWS = 500  # of each side
@@ -40,7 +40,7 @@ def expected_offset(
     rows = np.concatenate([rng.permutation(np.flatnonzero(side))[:_ROWS] for side in (own, ~own)])
     side, along = own[rows] - own[rows].mean(), mean[rows] - mean[rows].mean()
     rest = side - along * (side @ along) / (along @ along + 1e-12)
-    gram = likeness(squared_distances(points[rows], points[rows]), 4.0)
+    gram = cauchy_kernel(points[rows], points[rows], 4.0)
     off_axis = correlation(exact_ridge(gram, rest[:, None], 0.3).left_out[:, 0], rest)
     off_axis = max(off_axis, 0) ** 2 * _beyond_chance(off_axis * np.sqrt(len(rows)))
     on_axis, gap = correlation(side, along) ** 2, float(mean[own].mean() - level)

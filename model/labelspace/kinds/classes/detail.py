@@ -6,10 +6,10 @@ only from the few examples that they get wrong.
 """
 
 import numpy as np
-import scipy
 
-from labelspace.arrays import Floats, Mask, Numbers
+from labelspace.arrays import Floats, Mask, Numbers, normalised
 from labelspace.labels.records import Detail
+from labelspace.regression.linear import logistic_regression
 
 MOST_LABELS = 200  # each adds an embedding's worth of numbers to the manifest
 STRENGTH = 3.0  # the prior variance of a weight, on features whose variances sum to 1
@@ -37,27 +37,15 @@ class DetailFitter:
     def __call__(self, rows: Mask | None = None) -> Detail:
         """Log odds beyond those of the labels' frequencies, learnt from `rows`."""
         used = slice(None) if rows is None else rows[self._some]
-        features, shares = self._features[used], self._shares[used]
-        prior = (shares.sum(axis=0) + 1) / (shares.sum(axis=0) + 1).sum()
-        # The last feature is a constant, for the labels' biases.
-        features = np.column_stack([features, np.ones(len(features), features.dtype)])
-        precision = np.append(np.full(len(self._basis), 1 / STRENGTH), 1.0)[:, None]
-        unit = 1 / np.sqrt(np.outer((features**2).sum(axis=0), prior * (1 - prior)) + precision)
-
-        def loss(flat: Floats) -> tuple[float, Floats]:
-            weights = flat.reshape(unit.shape) * unit
-            logs = scipy.special.log_softmax(
-                features @ weights.astype(features.dtype) + np.log(prior), axis=1
-            )
-            value = (precision * weights**2).sum() / 2 - (shares * logs).sum()
-            slope = features.T @ (np.exp(logs) - shares).astype(features.dtype)
-            return float(value), ((slope + precision * weights) * unit).ravel()
-
-        options = {"maxiter": _ITERATIONS, "ftol": 1e-4}
-        best = scipy.optimize.minimize(
-            loss, np.zeros(unit.size), jac=True, method="L-BFGS-B", options=options
-        ).x
-        best = best.reshape(unit.shape) * unit
+        prior = normalised(self._shares[used].sum(axis=0) + 1)
+        best = logistic_regression(
+            self._features[used],
+            self._shares[used],
+            precisions=(1 / STRENGTH, 1.0),
+            curvature=prior * (1 - prior),
+            rounds=_ITERATIONS,
+            offset=np.log(prior),
+        )
         weights = (best[:-1].T @ self._basis).round(4)
         return Detail(weights=weights.tolist(), bias=(best[-1] - weights @ self._centre).tolist())
 

@@ -44,6 +44,22 @@ def calibrated(layer: Layer, parts: Floats, shares: Floats) -> tuple[Layer, Floa
     return scored(layer, probabilities, shares, prior), probabilities
 
 
+def _label_loss(
+    logits: Floats, floor: float, shares: Floats, prior: Floats
+) -> tuple[float, Floats, float]:
+    """The log loss, if a share `floor` of labels is random. With its slopes by each logit and by
+    the logarithm of the floor."""
+    row, label = np.nonzero(shares > 0)
+    share, sharp = shares[row, label], softmax(logits + np.log(prior))
+    kept = (1 - floor) * sharp[row, label]
+    likelihood = kept + floor * prior[label]
+    credit = share * kept / likelihood
+    slope = sharp * np.bincount(row, credit, len(shares))[:, None]
+    slope[row, label] -= credit
+    by_floor = -(share * floor * (prior[label] - sharp[row, label]) / likelihood).sum()
+    return -share @ np.log(likelihood), slope, by_floor
+
+
 def _weigh(parts: Floats, shares: Floats, prior: Floats) -> tuple[Floats, float]:
     """The parts' weights, and the share of labels taken to be random, that best predict `shares`.
 
@@ -51,20 +67,13 @@ def _weigh(parts: Floats, shares: Floats, prior: Floats) -> tuple[Floats, float]
     """
     parts = np.maximum(parts - parts.max(axis=2, keepdims=True), -1e4)
     usual = np.append(np.full(len(parts), -np.log(len(parts))), -5)
-    row, label = np.nonzero(shares)
-    share = shares[row, label]
 
     def loss(logs: Floats) -> tuple[float, Floats]:
-        weights, floor = np.exp(logs[:-1]), np.exp(logs[-1])
-        sharp = softmax(np.tensordot(weights, parts, 1) + np.log(prior))
-        kept = (1 - floor) * sharp[row, label]
-        likelihood = kept + floor * prior[label]
-        slope = sharp * np.bincount(row, share * kept / likelihood, len(shares))[:, None]
-        slope[row, label] -= share * kept / likelihood
-        by_floor = -(share * floor * (prior[label] - sharp[row, label]) / likelihood).sum()
-        stray = (logs - usual)[:-1]
+        weights, stray = np.exp(logs[:-1]), (logs - usual)[:-1]
+        logits, floor = np.tensordot(weights, parts, 1), np.exp(logs[-1])
+        value, slope, by_floor = _label_loss(logits, floor, shares, prior)
         by_weights = weights * np.tensordot(parts, slope, 2) + stray
-        return stray @ stray / 2 - share @ np.log(likelihood), np.append(by_weights, by_floor)
+        return stray @ stray / 2 + value, np.append(by_weights, by_floor)
 
     bounds = [(-7, 4)] * len(parts) + [(-9, -0.6)]
     best = scipy.optimize.minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
@@ -79,23 +88,15 @@ def fit_readout(evidence: Floats, points: Floats, shares: Floats, prior: Floats)
     precision = np.append(np.full(points.shape[1], _WEIGHT_PRECISION), _BIAS_PRECISION)
     # Scaling a label's parameters by their rough curvature lets rare labels converge too.
     unit = 1 / np.sqrt(rows * prior[:, None] + precision)
-    row, label = np.nonzero(shares)
-    share = shares[row, label]
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         log_sharpness, log_floor = parameters[:2] / (np.sqrt(rows), 10)
         sharpness, floor = np.exp(log_sharpness), np.exp(log_floor - 5)
         linear = parameters[2:].reshape(labels, -1) * unit
-        sharp = softmax(sharpness * evidence + features @ linear.T + np.log(prior))
-        kept = (1 - floor) * sharp[row, label]
-        likelihood = kept + floor * prior[label]
-        credit = share * kept / likelihood
-        slope = sharp * np.bincount(row, credit, rows)[:, None]  # by each logit
-        slope[row, label] -= credit
-        by_floor = -(share * floor * (prior[label] - sharp[row, label]) / likelihood).sum()
+        logits = sharpness * evidence + features @ linear.T
+        value, slope, by_floor = _label_loss(logits, floor, shares, prior)
         by_sharpness = sharpness * (slope * evidence).sum() + log_sharpness
         by_linear = (slope.T @ features + precision * linear) * unit
-        value = -(share * np.log(likelihood)).sum()
         value += 0.5 * (log_sharpness**2 + (precision * linear**2).sum())
         gradient = [by_sharpness / np.sqrt(rows), by_floor / 10, *by_linear.ravel()]
         return float(value), np.array(gradient)
