@@ -52,8 +52,11 @@ def test_detail_is_taken_only_where_held_out_rows_gain_from_it():
     points = (codes // 2)[:, None] + 0.3 * rng.normal(size=(1200, 1))  # blind to odd and even
     noise = (rng.normal(size=(1200, 64)) / 8).astype(np.float32)
     telling = noise + np.float32(0.5) * np.eye(64, dtype=np.float32)[codes % 2]
-    assert place(side("abcd", codes[:200], points[:200], noise[:200])).readout.detail is None
-    layer = place(side("abcd", codes[:200], points[:200], telling[:200]))
+    plain, layer = (
+        place(side("abcd", codes[:200], points[:200], each[:200]), embedded=True)
+        for each in (noise, telling)
+    )
+    assert plain.readout.detail is None
     found = (
         Gaussians(layer)
         .probabilities(Sampled(points[200:], points[200:], telling[200:]))
@@ -72,7 +75,9 @@ def test_without_its_sample_a_point_is_as_sure_as_the_axes_alone_make_it():
     points = codes[:, None] + rng.normal(size=(600, 1))
     # These hold all that the axis does and more, so the axis gets little weight beside them.
     embeddings = np.column_stack([points, codes + rng.normal(size=600)]).astype(np.float32)
-    alone, both = (place(side("ab", codes, points, each)) for each in (None, embeddings))
+    alone, both = (
+        place(side("ab", codes, points, embeddings), embedded=each) for each in (False, True)
+    )
     assert both.readout.sharpness < 0.7 * alone.readout.sharpness
     expected = Gaussians(alone).probabilities(Sampled(points, points))
     np.testing.assert_allclose(

@@ -151,9 +151,9 @@ class Gaussians:
         if detail.column is not None and samples.odds is not None:
             own = samples.odds[:, detail.column : detail.column + len(self.names)]
             return np.asarray(detail.scale * (own - np.log(self.prior)))
-        if detail.column is None and samples.embeddings is not None:
+        if detail.column is None and samples.values is not None:
             weights, bias = self._detail
-            return np.asarray(detail.scale * (samples.embeddings @ weights + bias))
+            return np.asarray(detail.scale * (samples.values @ weights + bias))
         return None
 
     def evidence(self, samples: Sampled) -> Floats:

@@ -18,9 +18,8 @@ class Sampled:
 
     points: Floats
     sd: Floats
-    embeddings: Numbers | None = None  # from a backbone, if the space has one
+    values: Numbers | None = None  # what the encoder read, such as embeddings, but never pixels
     odds: Numbers | None = None  # the encoder's own log odds of the fitted labels, if it has any
-    values: Numbers | None = None  # what the encoder read, unless that is pixels
 
     @classmethod
     def joined(cls, parts: Sequence["Sampled"]) -> "Sampled":

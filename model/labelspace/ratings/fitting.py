@@ -1,6 +1,7 @@
 """Learning a rating from rated samples, and putting two datasets' ratings on one scale."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy
@@ -110,8 +111,8 @@ def ceiling(raters: Sequence[Floats]) -> float | None:
 
 def population(rating: Rating, rated: Sampled, others: Sampled, kernel: Kernel) -> Population:
     """Of some `others`, which have labels and no rating."""
-    parts = [Sampled(each.points, each.sd, values=each.values) for each in (others, rated)]
-    both, own = Sampled.joined(parts), np.arange(len(others) + len(rated)) < len(others)
+    both = Sampled.joined([replace(each, odds=None) for each in (others, rated)])
+    own = np.arange(len(both)) < len(others)
     assert both.values is not None
     mean, sd = Scale(rating).predict(both)
     sds, rng = np.full_like(mean, sd), np.random.default_rng(0)

@@ -269,12 +269,11 @@ class FrozenSpace:
                 style[index] = 0
         typical = [sd for attribute in self.manifest.attributes for sd in attribute.sd]
         spread = more[0] if more else np.repeat([typical], len(style), axis=0)
-        embeddings = prepared.values if self.manifest.inputs.backbone else None
         values = prepared.values if prepared.values.ndim == 2 else None
         ends, odds = np.cumsum(list(self.axes.values()))[:-1], more[1] if more[1:] else None
         placed = (np.split(each.astype(float), ends, axis=1) for each in (style, spread))
         found = {
-            attribute: Sampled(points, sd, embeddings, odds, values)
+            attribute: Sampled(points, sd, values, odds)
             for attribute, points, sd in zip(self.axes, *placed, strict=True)
         }
         outlier = ~(novelty.ravel() <= self.manifest.novelty_limit)

@@ -80,7 +80,7 @@ class Reference:
         self._arrays[f"{key}/codes"] = side.targets.codes
         self._arrays[f"{key}/scaled"] = np.asarray(side.scaled, np.float16)
 
-    def examples(self, taxonomy: str, layer: Gaussians, *, embedded: bool) -> Side | None:
+    def examples(self, taxonomy: str, layer: Gaussians) -> Side | None:
         """Some of a fitted taxonomy's rows, as near as half precision has kept them."""
         attribute = layer.layer.attribute
         key = f"examples/{attribute}/{taxonomy}"
@@ -92,5 +92,4 @@ class Reference:
             values = np.asarray(kernel.centre + kernel.spread * standard, np.float32)
         points, sd = self._arrays[f"{key}/placed"].astype(float)
         targets = layer.targets(taxonomy, self._arrays[f"{key}/codes"])
-        samples = Sampled(points, sd, values if embedded else None, values=values)
-        return Side(targets, samples, self._arrays[f"{key}/prints"], scaled)
+        return Side(targets, Sampled(points, sd, values), self._arrays[f"{key}/prints"], scaled)

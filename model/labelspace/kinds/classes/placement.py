@@ -18,12 +18,12 @@ _READOUT_CELLS = 600_000  # rows times labels that a readout is fitted on, at mo
 _DETAIL_GAIN = 1.0  # nats, over all held-out rows: what detail must add to be kept
 
 
-def place(side: Side, precedent: Precedent | None = None) -> Layer:
-    """A layer from examples. Folds calibrate and score it, and say whether it needs detail from
-    the examples' embeddings."""
-    targets, points, embeddings = side.targets, side.samples.points, side.samples.embeddings
+def place(side: Side, precedent: Precedent | None = None, *, embedded: bool = False) -> Layer:
+    """A layer from examples. Folds calibrate and score it. If the examples are `embedded` by a
+    backbone, they also say whether it needs detail from the embeddings."""
+    targets, points, embeddings = side.targets, side.samples.points, side.samples.values
     fitter = None
-    if embeddings is not None and len(targets.names) <= MOST_LABELS:
+    if embedded and embeddings is not None and len(targets.names) <= MOST_LABELS:
         fitter = DetailFitter(embeddings, targets.shares())
     # Detail is a linear correction already, and a second one on the axes would only add noise.
     fit = estimate_gaussians if fitter else fit_layer

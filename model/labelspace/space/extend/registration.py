@@ -155,7 +155,8 @@ def _placed(
     used = np.flatnonzero(targets.labelled & projected.usable)
     counts = targets.take(used).counts().tolist()
     require_labels(targets.taxonomy, attribute, dict(zip(targets.names, counts, strict=True)))
-    return side, used, place(side.take(used), _precedent(space, targets, links))
+    precedent, embedded = _precedent(space, targets, links), bool(space.manifest.inputs.backbone)
+    return side, used, place(side.take(used), precedent, embedded=embedded)
 
 
 def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxonomy:

@@ -48,6 +48,6 @@ def hints_of(space: FrozenSpace) -> Hints:
 
 def side_of(space: FrozenSpace, attribute: str, taxonomy: str) -> Side:
     """The rows that the space has kept of a taxonomy, or else draws from its labels."""
-    layer, embedded = space.gaussians(taxonomy, attribute), bool(space.manifest.inputs.backbone)
-    kept = space.reference.examples(taxonomy, layer, embedded=embedded)
+    layer = space.gaussians(taxonomy, attribute)
+    kept = space.reference.examples(taxonomy, layer)
     return kept or layer.drawn_side(taxonomy, space.attribute(attribute).sd)
