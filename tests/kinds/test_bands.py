@@ -8,8 +8,8 @@ from scipy.stats import truncnorm
 
 from labelspace.kinds.bands.cuts import Graded, fit_cuts
 from labelspace.kinds.bands.ordinal import fit_ordinal
-from labelspace.kinds.bands.truncation import moments
-from labelspace.kinds.bands.units import Ruler, truncated_quantiles
+from labelspace.kinds.bands.truncation import moments, truncated_quantiles
+from labelspace.kinds.bands.units import Ruler
 from labelspace.labels.targets import Targets
 from labelspace.regression.kernel import Kernel
 from tests.seeded import seeded, seeds

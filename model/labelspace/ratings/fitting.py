@@ -46,11 +46,10 @@ def fit_rating(
         tried.append((loss, knots, weights, scores - left_out, along(left_out, *knots)))
     _, knots, weights, errors, found = min(tried, key=lambda each: each[0])
     found = found.clip(values.min(), values.max())
+    scaling = [kernel.centre, kernel.spread, kernel.weight] if kernel and roots[1:] else []
     predictor = Predictor(
         knots=knots.tolist(),
-        scaling=np.stack([kernel.centre, kernel.spread, kernel.weight]).tolist()
-        if kernel and roots[1:]
-        else [],
+        scaling=[each.tolist() for each in scaling],
         landmarks=landmarks.tolist(),
         weights=(scipy.linalg.block_diag(*roots, 1) @ weights).tolist(),
         sd=max(np.quantile(np.abs(errors), 0.9) / 1.645, 1e-3),

@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 import scipy
 
-from labelspace.arrays import Codes, Floats, Indices, normalised, softmax
+from labelspace.arrays import Codes, Floats, Indices, in_parts, normalised, softmax
 from labelspace.kinds.bands.cuts import Graded, fit_cuts
 from labelspace.kinds.bands.layer import BandLayer
 from labelspace.kinds.bands.ordering import correlation
+from labelspace.kinds.bands.truncation import QUANTILES, band_edges
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.sides import Sampled, Side
 from labelspace.ratings.records import Pairs, Population
@@ -19,7 +20,6 @@ from labelspace.ratings.scale import Scale
 
 _GRID, _CELL = np.linspace(-5, 5, 201, retstep=True)  # in a row's own sds
 _NORMAL = softmax(-(_GRID**2) / 2)
-_QUANTILES = (0.5, 0.05, 0.95)
 _ORDERED = 3.0  # standard errors: how clearly bands must rise or fall with the rating
 _UNSEEN = 0.12  # in scores: how far two datasets may differ, though their samples show nothing
 _SAME_UNITS = 1.5  # in scores: how far stated cuts may lie from those that the samples show
@@ -52,27 +52,6 @@ class RatedLabels:
         shares, middle = side.targets.shares(), (mean.mean(), float(np.hypot(mean.std(), sd)))
         limits = np.tile(np.c_[list(scale.rating.span.bounds)], len(layer.names))
         apart = scale.rating.populations.get(side.targets.taxonomy, Population())
-        unsure = float(np.hypot(_UNSEEN, apart.sd))
-        if isinstance(layer, BandLayer):
-            rise = correlation(shares @ layer.edges.rank, mean) * len(mean) ** 0.5
-            rise += _NAME_ERRORS * correlation(layer.edges.rank.astype(float), named)
-            order = layer.edges.order[:: -1 if rise < -_ORDERED else 1]
-            cuts, unsaid = _cuts(Graded.of(side.targets, order), mean, sd)
-            stated = _stated(scale, layer) if rise > -_ORDERED else None
-            if stated is not None:
-                own = scale.score(stated[0, order[1:]])
-                if abs(offset := float(np.median(own - cuts))) < _SAME_UNITS:
-                    ranges = np.array([e.range.bounds for e in layer.layer.labels if e.range]).T
-                    limits = np.where(np.isfinite(ranges), ranges, np.clip(limits, *ranges))
-                    found = _edges(own, order), 1e-12, limits, offset, unsaid, unsure
-                    return cls(scale, layer.prior, middle, *found)
-            if abs(rise) > _ORDERED:
-                # What the scores leave unsaid is the bands' own doing, unless the rows differ.
-                least = sd * np.sqrt(len(order) / len(mean) + 1 / scale.rating.rows)  # by chance
-                blur = float(np.hypot(_UNSEEN if apart.differs else max(unsaid, least), apart.sd))
-                places, doubt = _edges(cuts + apart.offset, order), unsaid * apart.differs
-                rest = limits, apart.offset, doubt, unsure, order
-                return cls(scale, layer.prior, middle, places, blur, *rest)
         # Samples show only a part of how a label's rows differ, so their means lie too close. Were
         # that all, dividing by the part explained would undo it. But a label also rests on the
         # same features as the prediction, so its root is taken.
@@ -80,7 +59,29 @@ class RatedLabels:
         seen /= shares.sum(axis=0) + _NAME_ROWS
         means = seen * middle[1] / max(mean.std(), 0.3 * middle[1])
         blur = np.sqrt(max(middle[1] ** 2 - layer.prior @ means**2, sd**2 / 2))
-        return cls(scale, layer.prior, middle, middle[0] + means[None], blur, limits, unsure=unsure)
+        places, unsure = middle[0] + means[None], float(np.hypot(_UNSEEN, apart.sd))
+        classes = cls(scale, layer.prior, middle, places, blur, limits, unsure=unsure)
+        if not isinstance(layer, BandLayer):
+            return classes
+        rank = np.argsort(layer.order).astype(float)
+        rise = correlation(shares @ rank, mean) * len(mean) ** 0.5
+        rise += _NAME_ERRORS * correlation(rank, named)
+        order = layer.order[:: -1 if rise < -_ORDERED else 1]
+        cuts, unsaid = _cuts(Graded.of(side.targets, order), mean, sd)
+        if layer.layer.ranges and rise > -_ORDERED:
+            ranges = np.array(layer.layer.ranges).T
+            stated = scale.score((ranges[0] + _nudges(scale, layer.names))[order[1:]])
+            if abs(offset := float(np.median(stated - cuts))) < _SAME_UNITS:
+                limits = np.where(np.isfinite(ranges), ranges, np.clip(limits, *ranges))
+                bands = replace(classes, places=band_edges(stated, order, np.inf), limits=limits)
+                return replace(bands, blur=1e-12, offset=offset, doubt=unsaid)
+        if abs(rise) <= _ORDERED:
+            return classes
+        # What the scores leave unsaid is the bands' own doing, unless the rows differ.
+        least = sd * np.sqrt(len(order) / len(mean) + 1 / scale.rating.rows)  # by chance
+        blur = float(np.hypot(_UNSEEN if apart.differs else max(unsaid, least), apart.sd))
+        bands = replace(classes, places=band_edges(cuts + apart.offset, order, np.inf), order=order)
+        return replace(bands, blur=blur, offset=apart.offset, doubt=unsaid * apart.differs)
 
     def revised(self, names: Sequence[str], pairs: Sequence[Pairs]) -> Self:
         """With what rows that have both a label and a rating show."""
@@ -106,9 +107,8 @@ class RatedLabels:
             graded = Graded(self.order, rows, ranks, np.r_[before[row, label], np.ones(len(codes))])
             cuts, blur = _cuts(graded, np.r_[grid, scores], 0)
             shift = 0 if drawn else np.mean(cuts - self.places[0, self.order[1:]])
-            return replace(
-                moved, places=_edges(cuts, self.order), blur=blur, offset=moved.offset + shift
-            )
+            places = band_edges(cuts, self.order, np.inf)
+            return replace(moved, places=places, blur=blur, offset=moved.offset + shift)
         return moved
 
     def _moved(self, errors: Floats) -> Self:
@@ -138,7 +138,7 @@ class RatedLabels:
             scores = mean[part, None] + sd * _GRID
             own = np.take_along_axis(self.probabilities(scores), codes[part, None], axis=2)
             mass = normalised((own.mean(axis=2) + 1e-12) * _NORMAL)
-            for at, share in enumerate(_QUANTILES):
+            for at, share in enumerate(QUANTILES):
                 # How many of the grid's cells, and what part of the next, hold that share.
                 cells = (1 + (share - mass.cumsum(axis=1)) / mass).clip(0, 1).sum(axis=1)
                 found[at, part] = mean[part] + sd * (_GRID[0] + _CELL * (cells - 0.5))
@@ -157,25 +157,17 @@ class RatedLabels:
         return found
 
     def _parts(self, rows: int) -> list[slice]:
-        size = max(1, _AT_ONCE // (len(_GRID) * len(self.prior)))
-        return [slice(at, at + size) for at in range(0, rows, size)]
+        return in_parts(rows, max(1, _AT_ONCE // (len(_GRID) * len(self.prior))))
 
 
-def _stated(scale: Scale, layer: Gaussians) -> Floats | None:
-    """(2, labels): each range, moved off the ratings themselves. One on an edge is the upper
-    band's, unless that is written `(10, 20]`."""
-    ranges = [each.range.bounds for each in layer.layer.labels if each.range]
+def _nudges(scale: Scale, names: Sequence[str]) -> list[float]:
+    """What moves each range off the ratings themselves. One on an edge is the upper band's, unless
+    that is written `(10, 20]`."""
     nudge = max(scale.rating.step / 2, 1e-9 * scale.rating.rmse)
-    nudges = [nudge if name.startswith("(") else -nudge for name in layer.names]
-    return np.array(ranges).T + nudges if len(ranges) == len(nudges) else None
+    return [nudge if name.startswith("(") else -nudge for name in names]
 
 
 def _cuts(graded: Graded, mean: Floats, sd: float) -> tuple[Floats, float]:
     """And the sd of what the scores leave unsaid of the bands."""
     found = fit_cuts([graded], mean, np.full_like(mean, sd**2))
     return found.cuts[0], float(np.exp(found.noise[0]))
-
-
-def _edges(cuts: Floats, order: Indices) -> Floats:
-    edges, rank = np.r_[-np.inf, cuts, np.inf], np.argsort(order)
-    return np.stack([edges[rank], edges[rank + 1]])

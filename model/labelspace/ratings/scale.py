@@ -7,7 +7,7 @@ from labelspace.labels.sides import Sampled
 from labelspace.ratings.records import Rating
 from labelspace.regression.kernel import Kernel
 
-NINETY = np.array([[0.0], [-1.645], [1.645]])  # an estimate and its interval's ends, in sds
+_NINETY = np.array([[0.0], [-1.645], [1.645]])  # an estimate and its interval's ends, in sds
 
 
 class Scale:
@@ -17,8 +17,10 @@ class Scale:
         self._knots = np.array(fine.knots if fine else [[0, 1], rating.offset + np.r_[0, spread]])
         self._kernel = Kernel(*np.array(fine.scaling)) if fine and fine.scaling else None
         self._landmarks = np.array(fine.landmarks if fine else [])
-        self.sd = fine.sd if fine else rating.rmse / spread  # of a score's error
         self._weights = np.array(fine.weights if fine else [])
+        # The sds of a score's error: from coordinates alone, and at best.
+        self._coarse_sd = max(rating.rmse * np.ptp(self._knots[0]) / np.ptp(self._knots[1]), 1e-6)
+        self.sd = fine.sd if fine else self._coarse_sd
 
     def score(self, values: Floats) -> Floats:
         return along(values, self._knots[1], self._knots[0])
@@ -28,18 +30,16 @@ class Scale:
 
     def predict(self, samples: Sampled) -> tuple[Floats, float]:
         """Each sample's score, and the sd of its error."""
-        rating, fine = self.rating, self.rating.predictor
-        if fine and not (self._kernel and samples.values is None):
-            groups = features(samples, self._kernel, self._landmarks)
-            return np.hstack(groups) @ self._weights[:-1] + self._weights[-1], fine.sd
-        slope = np.ptp(self._knots[0]) / np.ptp(self._knots[1])
-        mean = self.score(samples.points @ rating.weights + rating.offset)
-        return mean, max(rating.rmse * slope, 1e-6)
+        rating = self.rating
+        if rating.predictor is None or (self._kernel and samples.values is None):
+            return self.score(samples.points @ rating.weights + rating.offset), self._coarse_sd
+        groups = features(samples, self._kernel, self._landmarks)
+        return np.hstack(groups) @ self._weights[:-1] + self._weights[-1], self.sd
 
     def estimate(self, samples: Sampled) -> Floats:
         """(3, rows): the median and a 90% interval, from the samples alone."""
         mean, sd = self.predict(samples)
-        return np.asarray(self.value(mean + sd * NINETY).clip(*self.rating.span.bounds))
+        return np.asarray(self.value(mean + sd * _NINETY).clip(*self.rating.span.bounds))
 
 
 def features(samples: Sampled, kernel: Kernel | None, landmarks: Floats) -> list[Floats]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from labelspace.arrays import Indices, Prints
+from labelspace.arrays import Indices, Mask, Prints
+from labelspace.labels.sides import Side
 
 
 def stratified_folds(
@@ -13,6 +14,12 @@ def stratified_folds(
     folds = np.empty(len(first), dtype=np.intp)
     folds[np.lexsort((rng.random(len(first)), labels[first]))] = np.arange(len(first)) % count
     return folds[which]
+
+
+def example_folds(side: Side) -> list[Mask]:
+    """The rows of each of five folds. There are none if all the rows must stay together."""
+    folds = stratified_folds(side.targets.codes[:, 0], side.documents, 5, np.random.default_rng(0))
+    return [folds == fold for fold in np.unique(folds) if folds.any()]
 
 
 def fold_count(labels: Indices) -> int:

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from labelspace.arrays import Floats
+from labelspace.kinds.bands.alignment import Banded
 from labelspace.kinds.bands.fitting import fit_bands
 from labelspace.kinds.bands.layer import BandLayer
 from labelspace.kinds.bands.off_scale import off_scale
-from labelspace.kinds.bands.placing import Banded, place_bands
+from labelspace.kinds.bands.placing import place_bands
 from labelspace.kinds.bands.registering import as_bands, by_ranges, held_out
 from labelspace.kinds.bands.units import Ruler
 from labelspace.kinds.base import Axes, Beside, Kind, Labelled, Units

@@ -84,12 +84,9 @@ def fit_cuts(
     ends = np.cumsum([len(layer.order) - 1 for layer in layers])
 
     def unpack(numbers: Floats) -> tuple[list[Floats], Floats]:
+        """For each layer, its first cut and the steps to the next ones. Also the noise."""
         *parts, noise = np.split(numbers, ends)
-        return [np.append(1.0, np.exp(part[1:])) for part in parts], noise
-
-    def cuts_of(numbers: Floats) -> list[Floats]:
-        parts = np.split(numbers, ends)[:-1]
-        return [np.cumsum(np.append(part[0], np.exp(part[1:]))) for part in parts]
+        return [np.append(part[0], np.exp(part[1:])) for part in parts], noise
 
     def spreads(noise: Floats) -> tuple[Floats, Floats]:
         unsaid = np.exp(2 * features @ noise) if terms else np.zeros_like(mean)
@@ -100,12 +97,12 @@ def fit_cuts(
         unsaid, sd = spreads(noise)
         value, slopes = (noise / _NOISE_STRAY[:terms]) @ (noise / _NOISE_STRAY[:terms]) / 2, []
         by_noise = noise / _NOISE_STRAY[:terms] ** 2
-        for layer, cuts, step in zip(layers, cuts_of(numbers), steps, strict=True):
-            logs, by_low, by_high, by_log_sd = _entries(layer, cuts, mean, sd)
+        for layer, step in zip(layers, steps, strict=True):
+            logs, by_low, by_high, by_log_sd = _entries(layer, step.cumsum(), mean, sd)
             value -= layer.weight @ logs
-            by_cut = np.bincount(layer.rank, layer.weight * by_low, len(cuts) + 1)[1:]
-            by_cut += np.bincount(layer.rank, layer.weight * by_high, len(cuts) + 1)[:-1]
-            slopes.append(-np.cumsum(by_cut[::-1])[::-1] * step)
+            by_cut = np.bincount(layer.rank, layer.weight * by_low, len(layer.order))[1:]
+            by_cut += np.bincount(layer.rank, layer.weight * by_high, len(layer.order))[:-1]
+            slopes.append(-np.cumsum(by_cut[::-1])[::-1] * np.append(1, step[1:]))
             pull = layer.weight * by_log_sd * (unsaid / sd**2)[layer.row]
             by_noise = by_noise - pull @ features[layer.row]
         return value / len(mean), np.concatenate([*slopes, by_noise]) / len(mean)
@@ -119,8 +116,8 @@ def fit_cuts(
     numbers = scipy.optimize.minimize(
         loss, numbers, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
-    noise, cuts = numbers[ends[-1] :], cuts_of(numbers)
-    sd = spreads(noise)[1]
+    steps, noise = unpack(numbers)
+    cuts, sd = [step.cumsum() for step in steps], spreads(noise)[1]
     entries = [_entries(layer, own, mean, sd) for layer, own in zip(layers, cuts, strict=True)]
     return Cuts(
         cuts,

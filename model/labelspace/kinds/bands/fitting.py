@@ -6,21 +6,21 @@ from itertools import combinations
 import numpy as np
 
 from labelspace.arrays import Floats, Indices, softmax
+from labelspace.kinds.bands.alignment import Banded
 from labelspace.kinds.bands.cuts import Graded, fit_cuts, noise_sd
 from labelspace.kinds.bands.ordering import (
     correlation,
-    directions,
     is_certain,
     named_order,
     normal_scores,
+    row_scores,
     seriate,
 )
 from labelspace.kinds.bands.ordinal import fit_ordinal
-from labelspace.kinds.bands.placing import Banded, place_bands
+from labelspace.kinds.bands.placing import place_bands
 from labelspace.kinds.bands.populations import expected_offset
 from labelspace.kinds.base import Axes, Beside, Labelled
 from labelspace.kinds.gaussians import Alignment
-from labelspace.labels.hints import Hints
 from labelspace.labels.records import Attribute, Doubt
 from labelspace.labels.scoring import nearly_as_good
 from labelspace.labels.sides import Sampled, Side, shared_rows
@@ -42,28 +42,22 @@ def fit_bands(
     rows: Labelled, classes: Classifier, rng: np.random.Generator, *, insist: bool
 ) -> Axes | None:
     """None if bands predict left-out labels worse than `classes` do, unless we `insist`."""
-    hints = rows.hints
     layers, predicted = rows.layers, [softmax(each) for each in classes.split(classes.logits)]
-    orders, named = _orders(layers, predicted, hints.use_names)
+    orders, named = _orders(layers, predicted, rows.hints.use_names)
     certain = [is_certain(t, named=n) for t, n in zip(layers, named, strict=True)]
     bases = [float(-each.prior @ np.log(each.prior)) for each in layers]
     losses = [link.loss for link in classes.links]
-    if not (
-        insist
-        or all(certain)
-        or _promising(layers, orders, predicted, float(np.mean(bases)), float(np.mean(losses)))
-    ):
+    if not (insist or all(certain) or _promising(layers, orders, predicted, bases, losses)):
         return None
-    evidence, weak = _agreement(rows, orders, named, predicted, hints)
+    evidence, weak = _agreement(rows, orders, named, predicted)
     upwards = [
-        _BY_NAME * is_named
-        + _BY_LINK * sure
-        + correlation(t.shares() @ normal_scores(t, order), rows.probe)
+        _BY_NAME * is_named + _BY_LINK * sure + correlation(row_scores(t, order), rows.probe)
         for t, order, is_named, sure in zip(layers, orders, named, certain, strict=True)
     ]
-    signs = directions(evidence, upwards)
+    signs = _directions(evidence, upwards)
     orders = [order[:: int(sign)] for order, sign in zip(orders, signs, strict=True)]
-    if not any(certain) and _runs_against_earlier(rows, orders):
+    along = np.sum(list(map(row_scores, layers, orders)), axis=0)
+    if not any(certain) and rows.earlier.turn(along[:, None], layers).item() < 0:
         orders = [order[::-1] for order in orders]
     graded = [Graded.of(targets, order) for targets, order in zip(layers, orders, strict=True)]
     rounds = _FOLD_ROUNDS if insist else _ROUNDS
@@ -89,7 +83,7 @@ def fit_bands(
         banded.append(
             Banded(side, orders[at], named[at], cuts.cuts[at], cuts.covariances[at], offset)
         )
-    placed_layers, besides = place_bands(banded, hints)
+    placed_layers, besides = place_bands(banded, rows.hints)
     for a, b in besides:
         if weak[a, b]:
             text = (
@@ -119,47 +113,39 @@ def _orders(
     orders, named, every = [], [], np.concatenate(predicted, axis=1)
     for targets, own in zip(layers, predicted, strict=True):
         rows = targets.labelled
-        found = np.argsort(seriate(targets.take(rows).shares(), every[rows]), kind="stable")
+        found = seriate(targets.take(rows).shares(), every[rows])
         stated = named_order(targets.take(rows), found, own[rows], use_names=use_names)
         orders.append(found if stated is None else stated)
         named.append(stated is not None)
     return orders, named
 
 
-def _runs_against_earlier(rows: Labelled, orders: list[Indices]) -> bool:
-    pairs = zip(rows.layers, orders, strict=True)
-    along = np.sum([t.shares() @ normal_scores(t, order) for t, order in pairs], axis=0)
-    return bool(rows.earlier.turn(along[:, None], rows.layers).item() < 0)
-
-
 def _promising(
     layers: Sequence[Targets],
     orders: list[Indices],
     predicted: list[Floats],
-    base_loss: float,
-    class_loss: float,
+    base_losses: list[float],
+    class_losses: list[float],
 ) -> bool:
     """A quick look, with each row at the mean score of its predicted labels."""
     losses, doubts = [], []
     for targets, order, own in zip(layers, orders, predicted, strict=True):
         rows = np.flatnonzero(targets.labelled)[:: -(-targets.labelled.sum() // 2000)]
-        mean, graded = (
-            own[rows] @ normal_scores(targets, order),
-            Graded.of(targets.take(rows), order),
-        )
+        mean = own[rows] @ normal_scores(targets, order)
+        graded = Graded.of(targets.take(rows), order)
         losses += fit_cuts([graded], mean, np.zeros(len(rows)), rounds=15).losses
         doubts.append(1 - own[rows].max(axis=1).mean())
-    enough = base_loss - np.mean(losses) >= _HOPELESS * (base_loss - class_loss)
+    base = np.mean(base_losses)
+    enough = base - np.mean(losses) >= _HOPELESS * (base - np.mean(class_losses))
     return bool(enough and max(doubts) > _SEPARATE)
 
 
 def _agreement(
-    rows: Labelled, orders: list[Indices], named: list[bool], predicted: list[Floats], hints: Hints
+    rows: Labelled, orders: list[Indices], named: list[bool], predicted: list[Floats]
 ) -> tuple[Floats, Floats]:
     """(layers, layers): the evidence that two run the same way, and where nothing settles that."""
-    layers = rows.layers
-    scores = [normal_scores(targets, order) for targets, order in zip(layers, orders, strict=True)]
-    truths = [targets.shares() @ own for targets, own in zip(layers, scores, strict=True)]
+    layers, hints = rows.layers, rows.hints
+    scores, truths = list(map(normal_scores, layers, orders)), list(map(row_scores, layers, orders))
 
     def transfer(of: int, to: int) -> float:
         own = layers[to].labelled
@@ -171,21 +157,33 @@ def _agreement(
         found = across * np.sqrt(min(layers[at].labelled.sum() for at in (a, b)) / 2)
         if abs(across) < _TRANSFERS * within:
             found = np.clip(found, -1, 1)
-        first, second = (layers[at].take(layers[at].labelled) for at in (a, b))
-        here, there = shared_rows(*(rows.prints[layers[at].labelled] for at in (a, b)))
+        first, second = layers[a], layers[b]
+        here, there = shared_rows(rows.prints[first.labelled], rows.prints[second.labelled])
         if len(here):
-            twice = first.take(here).shares() @ scores[a], second.take(there).shares() @ scores[b]
+            twice = truths[a][first.labelled][here], truths[b][second.labelled][there]
             found += correlation(*twice) * np.sqrt(len(here))
-        agree = np.sign(np.outer(scores[a], scores[b])) * (
-            np.abs(np.outer(scores[a], scores[b])) > 0.1
-        )
+        products = np.outer(scores[a], scores[b])
+        agree = np.sign(products) * (np.abs(products) > 0.1)
         found += _BY_LINK * np.sign((agree * hints.linked(first, second)).sum())
         if named[a] and named[b]:
             found += np.inf if all(is_certain(t, named=True) for t in (first, second)) else _BY_NAME
         else:
             found += _BY_NAME * np.sign((agree * hints.namesakes(first, second)).sum())
         evidence[a, b] = evidence[b, a] = min(found, 1e6)
-    settled = np.linalg.matrix_power(
-        np.eye(len(layers)) + (np.abs(evidence) >= _SETTLED), len(layers)
-    )
-    return evidence, settled == 0
+    settled = np.eye(len(layers)) + (np.abs(evidence) >= _SETTLED)
+    return evidence, np.linalg.matrix_power(settled, len(layers)) == 0
+
+
+def _directions(evidence: Floats, first: Sequence[float]) -> Floats:
+    """+1 or -1 for each taxonomy, from `evidence` (taxonomies, taxonomies) that two run alike.
+
+    The pair with the strongest evidence is settled first. `first` is the evidence that each
+    runs upwards, which turns them all together.
+    """
+    signs = np.zeros(len(evidence))
+    signs[0] = 1
+    while not signs.all():
+        pull = signs @ evidence
+        surest = np.where(signs == 0, np.abs(pull), -1).argmax()
+        signs[surest] = -1 if pull[surest] < 0 else 1
+    return -signs if signs @ first < 0 else signs

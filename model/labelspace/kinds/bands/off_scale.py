@@ -83,7 +83,7 @@ def _fits_nowhere(targets: Targets, predicted: Floats, suspects: set[str]) -> st
         return None
     shares = targets.shares()
     rows = shares.sum(axis=0) + 1e-9
-    order = np.argsort(seriate(shares, predicted), kind="stable")
+    order = seriate(shares, predicted)
     along = predicted @ normal_scores(targets, order) / predicted.sum(axis=1)
     scatter = along**2 @ shares / rows - (along @ shares / rows) ** 2
     at = max(tried, key=lambda each: (scatter[each] - scatter @ rows / len(along)) * rows[each])

@@ -1,12 +1,10 @@
-"""The order of each taxonomy's labels, and which way each taxonomy runs beside the others."""
-
-from collections.abc import Sequence
+"""The order of a taxonomy's labels, from what is declared, their names or their rows."""
 
 import numpy as np
 
 from labelspace.arrays import Floats, Indices
 from labelspace.kinds.bands.cuts import Graded
-from labelspace.kinds.bands.truncation import moments
+from labelspace.kinds.bands.truncation import band_edges, moments
 from labelspace.labels.names import scale, stated_order
 from labelspace.labels.targets import Targets
 
@@ -18,8 +16,8 @@ _FAINT = 0.1
 _CHANCE = 12.0  # rows' worth of explained variance that a free order gains by chance, or nearly
 
 
-def seriate(shares: Floats, predicted: Floats) -> Floats:
-    """A score for each label, such that labels whose rows look alike get like scores.
+def seriate(shares: Floats, predicted: Floats) -> Indices:
+    """The labels' positions in an order that puts those whose rows look alike side by side.
 
     It is the first axis of a correspondence analysis of `shares` (rows, labels) against
     `predicted` (rows, any labels), the rows' left-out probabilities.
@@ -29,13 +27,17 @@ def seriate(shares: Floats, predicted: Floats) -> Floats:
     rows = table.sum(axis=1)
     expected = np.outer(rows, table.sum(axis=0))
     left = np.linalg.svd((table - expected) / np.sqrt(expected), full_matrices=False)[0]
-    return np.asarray(left[:, 0] / np.sqrt(rows))
+    return np.argsort(left[:, 0] / np.sqrt(rows), kind="stable")
 
 
 def normal_scores(targets: Targets, order: Indices) -> Floats:
     """Each label's mean, if the labels cut a standard normal in this order."""
-    edges = np.concatenate([[-8], Graded.of(targets, order).quantiles(), [8]])
-    return moments(edges[:-1], edges[1:])[0][np.argsort(order)]
+    return moments(*band_edges(Graded.of(targets, order).quantiles(), order, far=8))[0]
+
+
+def row_scores(targets: Targets, order: Indices) -> Floats:
+    """Each row at the mean of its labels' `normal_scores`, and at 0 if it has none."""
+    return targets.shares() @ normal_scores(targets, order)
 
 
 def correlation(first: Floats, second: Floats) -> float:
@@ -71,18 +73,3 @@ def named_order(
 def is_certain(targets: Targets, *, named: bool) -> bool:
     """Whether the labels are bands whatever the samples say. `named` is that their order holds."""
     return bool(targets.declared.ranking(targets.names) or (named and scale(targets.names)))
-
-
-def directions(evidence: Floats, first: Sequence[float]) -> Floats:
-    """+1 or -1 for each taxonomy, from `evidence` (taxonomies, taxonomies) that two run alike.
-
-    The pair with the strongest evidence is settled first. `first` is the evidence that each
-    runs upwards, which turns them all together.
-    """
-    signs = np.zeros(len(evidence))
-    signs[0] = 1
-    while not signs.all():
-        pull = signs @ evidence
-        surest = np.where(signs == 0, np.abs(pull), -1).argmax()
-        signs[surest] = -1 if pull[surest] < 0 else 1
-    return -signs if signs @ first < 0 else signs

@@ -4,11 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelspace.arrays import Floats
-from labelspace.kinds.bands.cuts import Graded, fit_cuts
+from labelspace.arrays import Floats, Indices
+from labelspace.kinds.bands.alignment import Banded
+from labelspace.kinds.bands.cuts import Cuts, Graded, fit_cuts
 from labelspace.kinds.bands.layer import BandLayer
-from labelspace.kinds.bands.ordering import correlation, is_certain, named_order, normal_scores
-from labelspace.kinds.bands.placing import Banded, band_layer
+from labelspace.kinds.bands.ordering import (
+    correlation,
+    is_certain,
+    named_order,
+    row_scores,
+)
+from labelspace.kinds.bands.placing import band_layer
 from labelspace.kinds.bands.populations import Offset, expected_offset
 from labelspace.kinds.bands.units import Ruler
 from labelspace.labels.hints import Hints
@@ -17,24 +23,23 @@ from labelspace.labels.records import Layer
 from labelspace.labels.scoring import nearly_as_good
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import Targets
-from labelspace.regression.folds import stratified_folds
+from labelspace.regression.folds import example_folds
 
-_DRAWS, _FOLDS = 2000, 5
+_DRAWS = 2000
 
 
 def as_bands(side: Side, layer: Layer, known: list[Side], hints: Hints) -> Banded | None:
     """None if the labels are not bands of this axis. `layer` holds their Gaussians."""
-    targets, mean, sd = side.targets, side.samples.points[:, 0], side.samples.sd[:, 0]
+    targets, mean = side.targets, side.samples.points[:, 0]
     order = np.argsort([label.mean[0] for label in layer.labels], kind="stable")
     named = named_order(targets, order, mean, use_names=hints.use_names)
     if named is not None:
-        along = targets.shares() @ normal_scores(targets, named)
-        falls = correlation(along, mean) * len(mean) ** 0.5 < -2
+        falls = correlation(row_scores(targets, named), mean) * len(mean) ** 0.5 < -2
         # Ranges give the axis its units, so they cannot run against it.
         if falls and (targets.declared.ranges or scale(targets.names)):
             return None
         order = named[::-1] if falls else named
-    cuts, scores = fit_cuts([Graded.of(targets, order)], mean, sd**2, terms=0), layer.scores
+    cuts, scores = _cuts(side, order), layer.scores
     if not is_certain(targets, named=named is not None):
         # The cuts were fitted on these same rows, which flatters them by a nat each.
         loss = cuts.losses[0] + len(order) / len(mean)
@@ -55,17 +60,17 @@ def as_bands(side: Side, layer: Layer, known: list[Side], hints: Hints) -> Bande
 def held_out(banded: Banded) -> Floats:
     """Each example's probabilities, under the cuts that the other folds give."""
     side = banded.side
-    folds = stratified_folds(
-        side.targets.codes[:, 0], side.documents, _FOLDS, np.random.default_rng(0)
-    )
     probabilities = np.tile(side.targets.prior, (len(side), 1))
-    for out in (folds == fold for fold in np.unique(folds) if folds.any()):
+    for out in example_folds(side):
         rest = side.take(~out)
-        mean, sd = rest.samples.points[:, 0], rest.samples.sd[:, 0]
-        cuts = fit_cuts([Graded.of(rest.targets, banded.order)], mean, sd**2, terms=0).cuts[0]
-        layer = band_layer(replace(banded, side=rest), cuts, 0, None)
+        layer = band_layer(replace(banded, side=rest), _cuts(rest, banded.order).cuts[0], 0, None)
         probabilities[out] = BandLayer(layer).probabilities(side.samples.take(out))
     return probabilities
+
+
+def _cuts(side: Side, order: Indices) -> Cuts:
+    mean, sd = side.samples.points[:, 0], side.samples.sd[:, 0]
+    return fit_cuts([Graded.of(side.targets, order)], mean, sd**2, terms=0)
 
 
 def by_ranges(targets: Targets, ruler: Ruler, typical_sd: float) -> Layer:

@@ -3,9 +3,16 @@
 import numpy as np
 import scipy
 
-from labelspace.arrays import Floats
+from labelspace.arrays import Floats, Indices
 
 FAR = 1e4  # stands for an open end
+QUANTILES = np.array([0.5, 0.05, 0.95])  # an estimate, and the ends of its 90% interval
+
+
+def band_edges(cuts: Floats, order: Indices, far: float = FAR) -> Floats:
+    """(2, labels): each label's lower and upper edge. `order` has their positions, lowest first."""
+    edges, rank = np.concatenate([[-far], cuts, [far]]), np.argsort(order)
+    return np.stack([edges[rank], edges[rank + 1]])
 
 
 def log_mass(low: Floats, high: Floats) -> Floats:
@@ -29,3 +36,11 @@ def moments(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     mean = at_low - at_high
     variance = 1 + low * at_low - high * at_high - mean**2
     return np.clip(mean, low, high), np.clip(variance, 1e-12, np.minimum(1, (high - low) ** 2 / 12))
+
+
+def truncated_quantiles(low: Floats, high: Floats) -> Floats:
+    """(rows, 3): the median and the 90% interval of a standard normal between each row's bounds."""
+    mirrored = low + high > 0  # the left tail is the one that floats resolve
+    start, share = np.where(mirrored, -high, low), np.where(mirrored, 1 - QUANTILES, QUANTILES)
+    logs = np.logaddexp(scipy.special.log_ndtr(start), np.log(share) + log_mass(low, high))
+    return np.asarray(np.where(mirrored, -1, 1) * scipy.special.ndtri_exp(np.minimum(logs, -1e-16)))

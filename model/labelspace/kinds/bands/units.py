@@ -6,15 +6,13 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import scipy
 
 from labelspace.arrays import Codes, Floats
 from labelspace.kinds.bands.layer import BandLayer
-from labelspace.kinds.bands.truncation import FAR, log_mass
+from labelspace.kinds.bands.truncation import FAR, truncated_quantiles
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.sides import Sampled
 
-_QUANTILES = np.array([0.5, 0.05, 0.95])  # the estimate, and the interval's ends
 _REACH = 0.7  # past the outer cuts, in sds of the axis: from there values grow ever more slowly
 _END = 3.0  # where a closed outer end lies on the axis, if too few cuts give a scale
 
@@ -34,9 +32,8 @@ class Ruler:
         knots: dict[float, list[float]] = {}
         ends, counted = [], True
         for layer in (each for each in layers if isinstance(each, BandLayer)):
-            if not all(label.range for label in layer.layer.labels):
+            if not (ranges := layer.layer.ranges):
                 continue
-            ranges = [label.range.bounds for label in layer.layer.labels if label.range]
             ends += [min(ranges)[0], max(ranges)[1]]
             counted &= not layer.layer.declared.ranges and "°" not in "".join(layer.names)
             for below, above in pairwise(np.argsort([low for low, _ in ranges])):
@@ -79,17 +76,13 @@ class Ruler:
     def estimate(self, layer: Gaussians | None, samples: Sampled, codes: Codes) -> Floats:
         """(3, rows): each row's estimate and its 90% interval. `codes` are of `layer`, whose
         bands and ranges hold a labelled row."""
-        points, sd = samples.points, samples.sd
-        edges = np.tile([[-FAR], [FAR]], len(points))
-        limits, mean, labelled = (
-            np.tile(np.c_[list(self.bounds)], len(points)),
-            points,
-            codes[:, 0] >= 0,
-        )
+        mean, sd, labelled = samples.points, samples.sd, codes[:, 0] >= 0
+        edges = np.tile([[-FAR], [FAR]], len(mean))
+        limits = np.tile(np.c_[list(self.bounds)], len(mean))
         if isinstance(layer, BandLayer):
             own = np.where(codes >= 0, codes, codes[:, :1])[labelled]
             edges[:, labelled] = layer.low[own].min(axis=1), layer.high[own].max(axis=1)
-            mean = points + layer.layer.offset * labelled[:, None]
+            mean = mean + layer.layer.offset * labelled[:, None]
             labels = layer.layer.labels
             ranges = np.array([each.range.bounds if each.range else self.bounds for each in labels])
             limits[:, labelled] = ranges[own, 0].min(axis=1), ranges[own, 1].max(axis=1)
@@ -99,11 +92,3 @@ class Ruler:
         digits = next((at for at in range(6) if (self.values.round(at) == self.values).all()), 6)
         found[1] = np.minimum(found[1].round(digits), found[0])
         return np.asarray(np.clip(found, *limits))
-
-
-def truncated_quantiles(low: Floats, high: Floats) -> Floats:
-    """(rows, 3): the median and the 90% interval of a standard normal between each row's bounds."""
-    mirrored = low + high > 0  # the left tail is the one that floats resolve
-    start, share = np.where(mirrored, -high, low), np.where(mirrored, 1 - _QUANTILES, _QUANTILES)
-    logs = np.logaddexp(scipy.special.log_ndtr(start), np.log(share) + log_mass(low, high))
-    return np.asarray(np.where(mirrored, -1, 1) * scipy.special.ndtri_exp(np.minimum(logs, -1e-16)))

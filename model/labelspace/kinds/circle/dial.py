@@ -8,7 +8,7 @@ import numpy as np
 
 from labelspace.arrays import Codes, Floats
 from labelspace.config.declarations import arc
-from labelspace.kinds.bands.units import truncated_quantiles
+from labelspace.kinds.bands.truncation import truncated_quantiles
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.sides import Sampled
 
@@ -32,12 +32,9 @@ class Dial:
         if len(labels) < 3 or len(labels[0].mean) < 2:
             return None
         angles = np.array([np.arctan2(label.mean[1], label.mean[0]) for label in labels])
-        middles = np.array(
-            [np.mean(arc(each.range.bounds, period)) for each in labels if each.range]
-        )
-        turns = {
-            sense: np.exp(1j * (middles * _TURN / period - sense * angles)) for sense in (1, -1)
-        }
+        middles = np.array([np.mean(arc(e.range.bounds, period)) for e in labels if e.range])
+        phases = middles * _TURN / period
+        turns = {sense: np.exp(1j * (phases - sense * angles)) for sense in (1, -1)}
         sense = max(turns, key=lambda each: abs(turns[each].mean()))
         usual = turns[sense].mean()
         return cls(angles, np.angle(turns[sense] / usual) + np.angle(usual), sense, period)
@@ -46,9 +43,8 @@ class Dial:
         """(3, rows): as `Units.estimate`. An interval that runs through 0 ends below its start."""
         points, sd = samples.points, samples.sd
         angle, scale = np.arctan2(points[:, 1], points[:, 0]), self.period / _TURN
-        mean = scale * (
-            self.sense * angle + np.interp(angle, self.angles, self.surplus, period=_TURN)
-        )
+        surplus = np.interp(angle, self.angles, self.surplus, period=_TURN)
+        mean = scale * (self.sense * angle + surplus)
         spread = scale * sd[:, :2].mean(axis=1) / (np.hypot(*points[:, :2].T) + 1e-3)
         low, high = mean - self.period / 2, mean + self.period / 2
         for at, label in enumerate(layer.layer.labels if layer else ()):

@@ -10,9 +10,8 @@ from labelspace.kinds.gaussians import MIN_SD, Gaussians
 from labelspace.labels.records import Label, Layer, Readout, changed
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import Targets
-from labelspace.regression.folds import stratified_folds
+from labelspace.regression.folds import example_folds
 
-_FOLDS = 5
 _ENOUGH = 4000  # held-out rows, to calibrate and score with
 _READOUT_CELLS = 600_000  # rows times labels that a readout is fitted on, at most
 _DETAIL_GAIN = 1.0  # nats, over all held-out rows: what detail must add to be kept
@@ -27,10 +26,9 @@ def place(side: Side, precedent: Precedent | None = None, *, embedded: bool = Fa
         fitter = DetailFitter(embeddings, targets.shares())
     # Detail is a linear correction already, and a second one on the axes would only add noise.
     fit = estimate_gaussians if fitter else fit_layer
-    folds = stratified_folds(targets.codes[:, 0], side.documents, _FOLDS, np.random.default_rng(0))
     parts, held = np.zeros((2, len(side), len(targets.names))), np.zeros(len(side), dtype=bool)
-    for out in (folds == fold for fold in np.unique(folds)):
-        if held.sum() < _ENOUGH and not out.all():
+    for out in example_folds(side):
+        if held.sum() < _ENOUGH:
             without = Gaussians(fit(targets.take(~out), points[~out], precedent))
             parts[0, out] = without.by_axes(points[out])
             parts[1, out] = fitter.held_out(out) if fitter else 0
