@@ -6,7 +6,7 @@ from itertools import combinations, compress
 
 import numpy as np
 
-from labelspace.arrays import Floats, Indices, Prints
+from labelspace.arrays import Floats, Indices, Prints, in_parts
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.records import Doubt
 from labelspace.labels.sides import Sampled
@@ -27,25 +27,20 @@ def separation(
 ) -> Separation:
     """By source is the variance between datasets that remains once each is reweighted to the
     label frequencies that all datasets together show under its own taxonomy."""
-    labelled = np.any([targets.labelled for targets, _ in layers], axis=0)
-    points, sample = (
-        samples.points,
-        samples.take(np.flatnonzero(labelled)[:: max(1, labelled.sum() // _AT_ONCE)]),
-    )
+    labelled = np.flatnonzero(np.any([targets.labelled for targets, _ in layers], axis=0))
+    sample = samples.take(labelled[:: max(1, len(labelled) // _AT_ONCE)])
     total = sample.points.var(axis=0).sum() + 1e-12
     by_label, centres, sizes = [], [], []
     for targets, gaussians in layers:
         overall = gaussians.probabilities(sample).mean(axis=0)
         for dataset in np.unique(source[targets.labelled]):
             own = targets.labelled & (source == dataset)
-            shares = targets.take(own).shares()
+            points, shares = samples.points[own], targets.take(own).shares()
             mass = shares.sum(axis=0)
-            means = shares.T @ points[own] / np.maximum(mass, 1e-9)[:, None]
-            by_label.append(
-                mass @ np.square(means - points[own].mean(axis=0)).sum(axis=1) / own.sum()
-            )
+            means = shares.T @ points / np.maximum(mass, 1e-9)[:, None]
+            by_label.append(mass @ np.square(means - points.mean(axis=0)).sum(axis=1) / len(points))
             centres.append(np.average(means, axis=0, weights=overall * (mass > 0) + 1e-12 * mass))
-            sizes.append(np.sqrt(own.sum()))
+            sizes.append(np.sqrt(len(points)))
     spread = np.square(centres - np.average(centres, axis=0, weights=sizes)).sum(axis=1)
     return Separation(
         attribute=layers[0][0].attribute,
@@ -93,8 +88,7 @@ def suspects(samples: Sampled, targets: Targets, gaussians: Gaussians, rows: Row
     """The rows whose label is least likely beside another that the space is confident of."""
     labelled = np.flatnonzero(targets.labelled)
     found: list[tuple[float, int, int, float, int, float]] = []
-    for start in range(0, len(labelled), _AT_ONCE):
-        part = labelled[start : start + _AT_ONCE]
+    for part in (labelled[each] for each in in_parts(len(labelled), _AT_ONCE)):
         probabilities, at = gaussians.probabilities(samples.take(part)), np.arange(len(part))
         own = np.where(targets.take(part).shares() > 0, probabilities, -1).argmax(axis=1)
         best = probabilities.argmax(axis=1)
@@ -127,9 +121,8 @@ def axis_examples(attribute: str, points: Floats, rows: Rows) -> list[AxisExampl
         for quantile in _ALONG:
             at = int(quantile * len(order))
             near = order[max(0, at - reach) : at + reach]
-            chosen.append(
-                near[np.square(np.delete(points[near], axis, axis=1)).sum(axis=1).argmin()]
-            )
+            others = np.delete(points[near], axis, axis=1)
+            chosen.append(near[np.square(others).sum(axis=1).argmin()])
         distinct = sorted(set(chosen), key=lambda row: points[row, axis])
         examples = [rows.example(row, points) for row in distinct]
         found.append(AxisExamples(attribute=attribute, axis=axis, examples=examples))

@@ -6,7 +6,7 @@ from typing import Literal, Protocol, Self
 
 import numpy as np
 
-from labelspace.arrays import Codes, Floats, Indices, Mask, normalised, softmax
+from labelspace.arrays import Codes, Floats, Indices, Mask, in_parts, normalised, softmax
 from labelspace.errors import InputError, suggest
 from labelspace.labels.records import Detail, Label, Layer, Record
 from labelspace.labels.sides import Sampled, Side
@@ -114,21 +114,19 @@ class Gaussians:
         return (halved / (self.sds[:, first] * self.sds[:, second])).T, linear.T, -0.5 * constant
 
     def log_density(self, points: Floats) -> Floats:
-        """Eq. 2. points (rows, axes) -> (rows, labels)"""
+        """The paper's Eq. 2. points (rows, axes) -> (rows, labels)"""
         densities = np.empty((len(points), len(self.names)))
         if len(self.names) > _FEW_LABELS:
             first, second = np.triu_indices(points.shape[1])
             square, linear, constant = self._polynomial
-            for start in range(0, len(points), _AT_ONCE):
-                part = np.ascontiguousarray(points[start : start + _AT_ONCE].T, dtype=float)
-                products = part[first] * part[second]
-                densities[start : start + _AT_ONCE] = products.T @ square + part.T @ linear
+            for rows in in_parts(len(points), _AT_ONCE):
+                part = np.ascontiguousarray(points[rows].T, dtype=float)
+                densities[rows] = (part[first] * part[second]).T @ square + part.T @ linear
             return np.asarray(densities + constant)
         for label, (mean, whitener) in enumerate(zip(self.means, self._whiteners, strict=True)):
             standard = (points - mean) @ whitener.T
-            densities[:, label] = np.log(whitener.diagonal()).sum() - 0.5 * np.einsum(
-                "ij,ij->i", standard, standard
-            )
+            squares = np.einsum("ij,ij->i", standard, standard)
+            densities[:, label] = np.log(whitener.diagonal()).sum() - 0.5 * squares
         return np.asarray(densities - 0.5 * points.shape[1] * np.log(2 * np.pi))
 
     @cached_property
@@ -164,7 +162,7 @@ class Gaussians:
         return logits * detail.absent if detail else logits
 
     def probabilities(self, samples: Sampled, prior: Prior = "observed") -> Floats:
-        """Eq. 1. `observed` takes the label frequencies as the prior. (rows, labels)"""
+        """The paper's Eq. 1, as (rows, labels). `observed` takes the frequencies as the prior."""
         floor = self.layer.readout.floor
         observed = softmax(self.evidence(samples) + np.log(self.prior))
         return self.with_prior((1 - floor) * observed + floor * self.prior, prior)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from labelspace.arrays import Codes, Floats, Indices, Mask
+from labelspace.arrays import Codes, Floats, Indices, Mask, normalised
 from labelspace.config.declarations import Declared
 from labelspace.config.spelling import fold, natural_order
 
@@ -39,12 +41,7 @@ class Targets:
     @classmethod
     def joined(cls, parts: Sequence["Targets"]) -> "Targets":
         """The rows of all the `parts`, which have the same labels."""
-        width = max(part.codes.shape[1] for part in parts)
-        padded = [
-            np.pad(part.codes, ((0, 0), (0, width - part.codes.shape[1])), constant_values=-1)
-            for part in parts
-        ]
-        return replace(parts[0], codes=np.concatenate(padded), weights=None)
+        return replace(parts[0], codes=stacked([part.codes for part in parts], -1), weights=None)
 
     @property
     def labelled(self) -> Mask:
@@ -66,10 +63,8 @@ class Targets:
     def shares(self) -> Floats:
         """(rows, labels): a row with several labels is an even mixture, in which a label that
         stands twice has two votes. A row with none is zeros."""
-        present = self.codes >= 0
-        shares = np.zeros((len(self.codes), len(self.names)))
-        row = np.nonzero(present)[0]
-        np.add.at(shares, (row, self.codes[present]), 1 / present.sum(axis=1)[row])
+        (row, label), shares = self.entries(), np.zeros((len(self.codes), len(self.names)))
+        np.add.at(shares, (row, label), 1 / np.bincount(row)[row])
         return shares
 
     def entries(self) -> tuple[Indices, Indices]:
@@ -80,19 +75,16 @@ class Targets:
     def entry_weights(self) -> Floats:
         """Of each of the `entries`: its part of its row's weight."""
         row = self.entries()[0]
-        return np.asarray(
-            (1 if self.weights is None else self.weights[row]) / np.bincount(row)[row]
-        )
+        weights = 1 if self.weights is None else self.weights[row]
+        return np.asarray(weights / np.bincount(row)[row])
 
     @property
     def prior(self) -> Floats:
-        weighted = self.weights is not None
-        mass = 1 + (
-            np.bincount(self.entries()[1], self.entry_weights(), len(self.names))
-            if weighted
-            else self.counts()
+        if self.weights is None:
+            return normalised(self.counts() + 1.0)
+        return normalised(
+            np.bincount(self.entries()[1], self.entry_weights(), len(self.names)) + 1.0
         )
-        return np.asarray(mass / mass.sum())
 
     def counts(self) -> Indices:
         """The rows that have each label."""
@@ -121,6 +113,13 @@ def pack(rows: Sequence[Sequence[int]]) -> Codes:
     codes = np.full(present.shape, -1, dtype=np.int64)
     codes[present] = [code for row in rows for code in row]
     return codes
+
+
+def stacked(parts: Sequence[NDArray[Any]], filler: float) -> NDArray[Any]:
+    """The rows of all the `parts`, each filled up to the widest."""
+    width = max(each.shape[1] for each in parts)
+    padded = [np.pad(e, ((0, 0), (0, width - e.shape[1])), constant_values=filler) for e in parts]
+    return np.concatenate(padded)
 
 
 class LabelFinder:

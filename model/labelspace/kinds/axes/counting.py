@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import scipy
 
-from labelspace.arrays import Floats, Indices, softmax
+from labelspace.arrays import Floats, Indices, normalised, softmax
 from labelspace.labels.records import UnusedAxis
 from labelspace.labels.targets import Targets
 
@@ -26,8 +26,36 @@ _FLOORS = (0.002, 0.1)
 _MOST_CELLS = 60_000  # held-out rows times labels, for each layer
 
 
+class _Discriminant:
+    """One layer's labels as Gaussians that share a covariance, and some rows to score them on."""
+
+    def __init__(self, points: Floats, targets: Targets, fitted: Indices, held: Indices) -> None:
+        shares = targets.take(fitted).shares()
+        mass = shares.sum(axis=0)
+        self.means = shares.T @ points[fitted] / np.maximum(mass, 1e-9)[:, None]
+        residual = points[fitted] - shares @ self.means
+        self._within = residual.T @ residual / len(fitted) + 1e-4 * np.eye(points.shape[1])
+        # Rare labels count for more than their frequency, as they do in a macro score.
+        root = np.sqrt(normalised(mass + 1))
+        weights = targets.take(held).shares() / root
+        self._held, self._prior = points[held], normalised(root)
+        self._weights = weights / (weights.sum() + 1e-12)
+
+    def loss(self, columns: list[int]) -> float:
+        means, (row, label) = self.means[:, columns], np.nonzero(self._weights)
+        slopes = np.linalg.solve(self._within[np.ix_(columns, columns)], means.T)
+        evidence = self._held[:, columns] @ slopes - 0.5 * (means * slopes.T).sum(axis=1)
+        losses, weights, prior = [], self._weights[row, label], self._prior
+        for sharpness in _SHARPNESSES:
+            own = softmax(sharpness * evidence + np.log(prior))[row, label]
+            losses += [
+                -weights @ np.log((1 - each) * own + each * prior[label]) for each in _FLOORS
+            ]
+        return float(min(losses))
+
+
 class AxisJudge:
-    """Scores any subset of the columns of `points` by Gaussians that share one covariance."""
+    """Scores any subset of the columns of `points`, by a linear discriminant for each layer."""
 
     def __init__(
         self,
@@ -38,55 +66,21 @@ class AxisJudge:
         fewest: int = 30,
     ) -> None:
         """A layer with under `fewest` of the `dev` rows is judged on its `train` rows too."""
-        self.offered, self.layers = points.shape[1], len(targets)
+        self.offered, self.layers = points.shape[1], list[_Discriminant]()
         some = train[:: -(-len(train) // _MOST_ROWS)]
         self._points, self._targets = points[some], [each.take(some) for each in targets]
-        self._layers = []
         self._losses: dict[tuple[int, ...], float] = {}
         for each in targets:
             fitted, held = train[each.labelled[train]], dev[each.labelled[dev]]
             held = held if len(held) >= fewest else np.concatenate([held, fitted])
             held = held[:: 1 + len(held) * len(each.names) // _MOST_CELLS]
-            shares = each.take(fitted).shares()
-            mass = shares.sum(axis=0)
-            means = shares.T @ points[fitted] / np.maximum(mass, 1e-9)[:, None]
-            residual = points[fitted] - shares @ means
-            within = residual.T @ residual / len(fitted) + 1e-4 * np.eye(self.offered)
-            prior = (mass + 1) / (mass + 1).sum()
-            # Rare labels count for more than their frequency, as they do in a macro score.
-            weights = each.take(held).shares() / np.sqrt(prior)
-            weights /= weights.sum() + 1e-12
-            self._layers.append((means, within, prior, points[held], weights))
+            self.layers.append(_Discriminant(points, each, fitted, held))
 
     def loss(self, columns: Sequence[int]) -> float:
         """Nats a held-out row, averaged over the layers."""
         if (key := tuple(columns)) not in self._losses:
-            losses = [self._layer_loss(list(key), *layer) for layer in self._layers]
-            self._losses[key] = float(np.mean(losses))
+            self._losses[key] = float(np.mean([layer.loss(list(key)) for layer in self.layers]))
         return self._losses[key]
-
-    @staticmethod
-    def _layer_loss(
-        columns: list[int],
-        means: Floats,
-        within: Floats,
-        prior: Floats,
-        held: Floats,
-        weights: Floats,
-    ) -> float:
-        means = means[:, columns]
-        slopes = np.linalg.solve(within[np.ix_(columns, columns)], means.T)
-        evidence = held[:, columns] @ slopes - 0.5 * (means * slopes.T).sum(axis=1)
-        tilted = np.sqrt(prior) / np.sqrt(prior).sum()
-        row, label = np.nonzero(weights)
-        losses = []
-        for sharpness in _SHARPNESSES:
-            own = softmax(sharpness * evidence + np.log(tilted))[row, label]
-            for floor in _FLOORS:
-                losses.append(
-                    -weights[row, label] @ np.log((1 - floor) * own + floor * tilted[label])
-                )
-        return float(min(losses))
 
     def explained(self) -> float:
         """The share of the labels' entropy that all the axes together remove."""
@@ -96,7 +90,7 @@ class AxisJudge:
         return list(range(fewest_axes([self], most)))
 
     def loss_of(self, layer: int, count: int) -> float:
-        return self._layer_loss(list(range(min(count, self.offered))), *self._layers[layer])
+        return self.layers[layer].loss(list(range(min(count, self.offered))))
 
     def essential(self, most: int, borders: Sequence[Indices]) -> list[int]:
         """For sharp labels: the columns needed for labels that touch to be neighbours.
@@ -119,9 +113,10 @@ class AxisJudge:
     def _parted(self, columns: list[int], borders: Sequence[Indices]) -> float:
         """The share of border rows whose two labels have a third between them."""
         shares = []
-        for (means, *_), pairs, targets in zip(self._layers, borders, self._targets, strict=True):
-            first, second = (means[pairs[:, side]][:, None, columns] for side in (0, 1))
-            others = means[targets.counts() > _RARE * targets.counts().mean()][:, columns]
+        for layer, pairs, targets in zip(self.layers, borders, self._targets, strict=True):
+            means, counts = layer.means[:, columns], targets.counts()
+            first, second = means[pairs[:, :1]], means[pairs[:, 1:]]
+            others = means[counts > _RARE * counts.mean()]
             # A point lies within the sphere on a segment if it sees the ends at an obtuse angle.
             between = ((first - others) * (second - others)).sum(axis=2) < -1e-12
             shares.append(between.any(axis=1).mean())
@@ -145,10 +140,8 @@ class AxisJudge:
         for column in [column for column in range(self.offered) if column not in kept][:most]:
             gain = self.loss(kept) - self.loss([*kept, column])
             left = self._remainder(kept, column)
-            divergences = np.concatenate([pairwise_kl(left, each) for each in self._targets])
-            found.append(
-                UnusedAxis(gain=gain, mean_kl=divergences.mean(), max_kl=divergences.max())
-            )
+            kl = np.concatenate([_pairwise_kl(left, each) for each in self._targets])
+            found.append(UnusedAxis(gain=gain, mean_kl=kl.mean(), max_kl=kl.max()))
         return found
 
 
@@ -170,7 +163,7 @@ def fewest_axes(judges: Sequence[AxisJudge], most: int) -> int:
         high = min(most, next(count for count in tried if loss(count) <= enough))
         return bisect_left(range(high), True, 1, key=lambda count: loss(count) <= enough)
 
-    return max(map(needed, range(judges[0].layers)))
+    return max(map(needed, range(len(judges[0].layers))))
 
 
 def border_pairs(evidence: Floats) -> Indices:
@@ -180,12 +173,11 @@ def border_pairs(evidence: Floats) -> Indices:
     return top[margins <= np.quantile(margins, _BORDER)]
 
 
-def pairwise_kl(values: Floats, targets: Targets) -> Floats:
+def _pairwise_kl(values: Floats, targets: Targets) -> Floats:
     """KL between each pair of labels along one axis, as Gaussians of one variance."""
     shares, values = targets.take(targets.labelled).shares(), values[targets.labelled]
     shares = shares[:, shares.any(axis=0)][:, :500]
     means = values @ shares / shares.sum(axis=0)
     gaps = (means[:, None] - means)[np.triu_indices(len(means), 1)]
-    return np.asarray(
-        0.5 * gaps**2 / (np.var(values - shares @ means) + 1e-9) if len(gaps) else [0.0]
-    )
+    variance = np.var(values - shares @ means) + 1e-9
+    return np.asarray(0.5 * gaps**2 / variance if len(gaps) else [0.0])

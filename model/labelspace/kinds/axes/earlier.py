@@ -27,13 +27,12 @@ class EarlierAxes:
     @classmethod
     def of(cls, taxonomies: Mapping[str, Sequence[Layer]]) -> Self:
         """The keys are the taxonomies' names in the new fit."""
-        return cls(
-            {
-                (name, layer.attribute): {label.name: label.mean for label in layer.labels}
-                for name, layers in taxonomies.items()
-                for layer in layers
-            }
-        )
+        means = {
+            (name, layer.attribute): {label.name: label.mean for label in layer.labels}
+            for name, layers in taxonomies.items()
+            for layer in layers
+        }
+        return cls(means)
 
     def turn(self, points: Floats, layers: Sequence[Targets], *, rotate: bool = True) -> Floats:
         """The orthogonal matrix (axes, axes) that takes `points` nearest to the earlier axes.
@@ -47,9 +46,8 @@ class EarlierAxes:
         # With fewer axes than before, those that still have a counterpart keep their order.
         kept = np.sort(scipy.optimize.linear_sum_assignment(np.abs(agreement), maximize=True)[1])
         agreement = np.pad(agreement[:, kept], [(0, 0), (0, axes - len(kept))])
-        rotation: Floats = scipy.linalg.polar(agreement + _STAY * np.eye(axes))[
-            0
-        ]  # orthogonal Procrustes
+        # Orthogonal Procrustes.
+        rotation: Floats = scipy.linalg.polar(agreement + _STAY * np.eye(axes))[0]
         matched = scipy.optimize.linear_sum_assignment(np.abs(rotation), maximize=True)
         if rotate and np.abs(rotation[matched]).min() < _ALIGNED:
             return rotation

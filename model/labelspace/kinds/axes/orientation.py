@@ -68,10 +68,8 @@ def _principal_axes(points: Floats, targets: Sequence[Targets], *, sharp: bool) 
     """
     if sharp:
         return np.linalg.eigh(between_labels(label_means(points, targets)))[1][:, ::-1]
-    present = [each for each in targets if each.labelled.any()]
-    scatter = np.mean(
-        [np.atleast_2d(np.cov(points[each.labelled].T, ddof=0)) for each in present], axis=0
-    )
+    present = [points[each.labelled] for each in targets if each.labelled.any()]
+    scatter = np.mean([np.atleast_2d(np.cov(each.T, ddof=0)) for each in present], axis=0)
     scatter += (_UNWHITENED * np.linalg.eigvalsh(scatter)[-1] + 1e-12) * np.eye(len(scatter))
     between = between_labels(label_means(points, targets, _COMMON))
     return np.asarray(scipy.linalg.eigh(between, scatter)[1][:, ::-1])

@@ -62,9 +62,8 @@ class Classes(Kind):
         if not axes.straight:
             judges = [_held_out_judge(fold) for fold in folds]
             count = self.count(judges, axes.record.axes)
-            axes = self._bent(
-                rows, classifier, count, judges[0].unused(list(range(count)), _UNUSED)
-            )
+            unused = judges[0].unused(list(range(count)), _UNUSED)
+            axes = self._bent(rows, classifier, count, unused)
             folds = [_leading(fold, count) for fold in folds]
         layers, predicted, misses = [], [], []
         for at, layer in enumerate(axes.layers):
@@ -74,12 +73,9 @@ class Classes(Kind):
                 found = opened.by_axes(samples.points), opened.by_detail(samples)
                 parts.append([each for each in found if each is not None])
                 shares.append(fold.layers[at].take(fold.layers[at].labelled).shares())
-                misses.append(
-                    (np.abs(shares[-1] @ opened.means - samples.points) / samples.sd).flat
-                )
-            layer, probabilities = calibrated(
-                layer, np.concatenate(parts, axis=1), np.concatenate(shares)
-            )
+                miss = np.abs(shares[-1] @ opened.means - samples.points) / samples.sd
+                misses.append(miss.flat)
+            layer, probabilities = calibrated(layer, np.hstack(parts), np.vstack(shares))
             layers.append(layer)
             predicted.append(predictions(folds, at, probabilities))
         # A sample's 90% interval then holds its label's mean for 90% of the held-out rows.
@@ -98,15 +94,13 @@ class Classes(Kind):
         self, inputs: Floats, rows: Labelled, odds: Floats, most: int
     ) -> tuple[Linear, list[UnusedAxis]]:
         """The same from raw vectors. Where labels form a grid, the axes follow its lines."""
-        centre = inputs.mean(axis=0)
-        white = principal_axes(inputs - centre, rows)
-        matrix = white @ principal_axes((inputs - centre) @ white, rows)[:, :most]
-        judge = _judge((inputs - centre) @ matrix, rows.layers)
+        centred = inputs - (centre := inputs.mean(axis=0))
+        white = principal_axes(centred, rows)
+        matrix = white @ principal_axes(centred @ white, rows)[:, :most]
+        judge = _judge(centred @ matrix, rows.layers)
         matrix = matrix[:, (kept := judge.leading(most))]
         if len(kept) <= MOST_ROTATED:
-            matrix = matrix @ orient(
-                (inputs - centre) @ matrix, rows.layers, rows.probe, sharp=True
-            )
+            matrix = matrix @ orient(centred @ matrix, rows.layers, rows.probe, sharp=True)
         return Linear(centre, matrix), judge.unused(kept, _UNUSED)
 
     def _bent(
@@ -157,11 +151,9 @@ def _leading(fold: Fold, count: int) -> Fold:
         correlation = [row[:count] for row in (layer.correlation or [])[:count]]
         return changed(layer.with_labels(mean=means, sd=sds), correlation=correlation)
 
-    samples = replace(
-        fold.samples, points=fold.samples.points[:, :count], sd=fold.samples.sd[:, :count]
-    )
+    points, sd = fold.samples.points[:, :count], fold.samples.sd[:, :count]
     axes = replace(fold.axes, layers=list(map(cut, fold.axes.layers)))
-    return replace(fold, axes=axes, samples=samples)
+    return replace(fold, axes=axes, samples=replace(fold.samples, points=points, sd=sd))
 
 
 def _widened(axes: Axes, scale: float) -> Axes:

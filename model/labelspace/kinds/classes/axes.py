@@ -62,8 +62,7 @@ def assembled(
         own = each.take(each.labelled), points[each.labelled]
         layer = fit_layer(*own) if straight else estimate_gaussians(*own)
         detail = Detail(column=int(owner[:, at].argmax()))
-        readout = changed(layer.readout, detail=detail)
-        layers.append(changed(layer, readout=readout))
+        layers.append(changed(layer, readout=changed(layer.readout, detail=detail)))
     means = np.concatenate([Gaussians(layer).means for layer in layers])
 
     def sampled(points: Floats, logits: Floats) -> Sampled:
@@ -91,6 +90,5 @@ def assembled(
         shares=(between / (between.sum() + 1e-12)).tolist(),
         period=rows.period,
     )
-    return Axes(
-        record, layers, samples, classifier.kernel, classifier.landmarks, formula, {}, straight
-    )
+    kernel, landmarks = classifier.kernel, classifier.landmarks
+    return Axes(record, layers, samples, kernel, landmarks, formula, straight=straight)

@@ -26,9 +26,7 @@ class Precedent:
         How far means stray is chosen by marginal likelihood.
         """
         between = np.atleast_2d(np.cov(self.known.T, ddof=0))
-        variances, basis = scipy.linalg.eigh(
-            between, self.spread
-        )  # both are diagonal in this basis
+        variances, basis = scipy.linalg.eigh(between, self.spread)  # in which both are diagonal
         known, seen = self.known @ basis, means @ basis
         noise = 1 / np.maximum(rows, 1e-6)[:, None]  # (new labels, 1)
         strays = (a * np.maximum(variances, 0) + b for a, b in product(_STRAYS, _SCATTERS))
@@ -48,6 +46,5 @@ class Precedent:
             expected = softmax(logits) @ known
             offset = (precision * (seen - expected)).sum(axis=0) / precision.sum(axis=0)
         expected += offset
-        return scipy.special.logsumexp(logits, axis=1).sum(), expected + stray * precision * (
-            seen - expected
-        )
+        posterior = expected + stray * precision * (seen - expected)
+        return scipy.special.logsumexp(logits, axis=1).sum(), posterior
