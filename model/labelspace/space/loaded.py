@@ -48,7 +48,7 @@ from labelspace.space.runtime.graphs import Graph
 from labelspace.space.runtime.preparation import Preparer, Samples
 from labelspace.space.verdict import judge
 from labelspace.translation.records import Translation
-from labelspace.translation.union_layer import Cells
+from labelspace.translation.union import UnionLayer
 
 if TYPE_CHECKING:
     from labelspace.data.dataset import Dataset
@@ -239,7 +239,8 @@ class FrozenSpace:
             layer = self.kind(attribute).open(owner.layer(attribute), self.attribute(attribute))
             if owner.origin == "union" and type(layer) is Gaussians:
                 members = owner.members(attribute).items()
-                layer = Cells(layer.layer, [(self.gaussians(t, attribute), n) for t, n in members])
+                parts = [(self.gaussians(name, attribute), labels) for name, labels in members]
+                layer = UnionLayer(layer.layer, parts)
             self._gaussians[taxonomy, attribute] = layer
         return self._gaussians[taxonomy, attribute]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 
 from labelspace.arrays import Mask
 from labelspace.labels.hints import contradiction
@@ -33,9 +34,8 @@ def of_match(table: Table, gap: float, shared: int) -> list[Doubt]:
             f"would read a sample alike. Review {_ENOUGH_SHARED} rows to measure that."
         )
         found.append(Doubt(grade="weak" if gap > _OTHER_STYLE else "good", text=text))
-    doubt = np.concatenate(
-        [np.minimum(each, 1 - each) for each in (table.missing, table.unmatched)]
-    )
+    none = np.append(table.missing, table.unmatched)
+    doubt = np.minimum(none, 1 - none)
     if len(unsure := np.argsort(-doubt)[: (doubt > _UNSURE).sum()]):
         names = [*table.source.names, *table.target.names]
         listed = ", ".join(repr(names[at]) for at in unsure[:_NAMED])
@@ -65,9 +65,7 @@ def of_outcome(
         return [Doubt(grade="weak", text=text)]
     joint = (table.source.prior * (1 - table.missing))[:, None] * table.shares + 1e-300
     joint /= joint.sum()
-    first, second, both = (
-        -(each * np.log(each)).sum() for each in (joint.sum(1), joint.sum(0), joint)
-    )
+    first, second, both = (scipy.special.entr(e).sum() for e in (joint.sum(1), joint.sum(0), joint))
     # Where a single pair corresponds, neither label has anything left to say.
     if min(first, second) > 0.2 and first + second - both < _INDEPENDENT * min(first, second):
         text = (

@@ -16,9 +16,9 @@ from labelspace.translation.likeness import compare_means
 from labelspace.translation.matching import Evidence, match_labels
 from labelspace.translation.recording import recorded
 from labelspace.translation.records import Translation
-from labelspace.translation.table import MATTERS, Table, tempered
+from labelspace.translation.table import MATTERS, Table, affordable, tempered
 
-_MOST_CELLS = 1_000_000  # rows times labels of one direction, or else 4 rows a label
+_OVERLAP_CELLS = 100_000  # rows times labels of one direction
 _ROUNDS = 20
 _LEAN = 3.0  # however many rows a label has, they are worth 1 / (this * (1 - level)²) at most
 _ONE_POPULATION = 0.1  # the gap between two datasets, below which they look the same
@@ -34,7 +34,7 @@ class _Rows:
 
     @classmethod
     def of(cls, side: Side, other: Gaussians) -> "_Rows":
-        side = side.some(max(_MOST_CELLS // len(other.names), 4 * len(side.targets.names)), 100)
+        side = affordable(side, other)
         row, label = side.targets.entries()
         entries, shape = np.arange(len(row)), (len(side.targets.names), len(row))
         members = scipy.sparse.csr_array((side.targets.entry_weights(), (label, entries)), shape)
@@ -87,7 +87,7 @@ def through_overlap(
     table = replace(Table.within(*layers, allowed), overlap=overlap, confidence=None)
     found = []
     for side, way in zip(sides, (table, table.reversed()), strict=True):
-        side = side.some(_MOST_CELLS // 10 // len(way.target.names), 100)
+        side = side.some(_OVERLAP_CELLS // len(way.target.names), 100)
         row, label = side.targets.entries()
         totals = 1e-6 * way.shares
         weights = side.targets.entry_weights()[:, None]
@@ -112,20 +112,14 @@ def _matched(
     certain = linked | under(source.layer, target.layer) | under(target.layer, source.layer).T
     certain |= both_ranged(source.layer, target.layer) & allowed
     certain |= observed >= np.maximum(2, MATTERS * least)
-    placed = (
-        is_placed(own.layer, other.layer) & pairs.any(axis=1) & ~pairs.all(axis=1) | (seen > 1)
-        for own, other, pairs, seen in (
-            (source, target, allowed, observed.sum(axis=1)),
-            (target, source, allowed.T, observed.sum(axis=0)),
-        )
-    )
     skills = source.skill, target.skill
-    names = hints.likeness(first, second), hints.namesakes(first, second)
-    known = next(placed), next(placed)
-    both_ways = (hints.sighted(*pair) for pair in ((first, second), (second, first)))
-    sighted = (next(both_ways), next(both_ways)) if hints.sightings else None
+    names, namesakes = hints.likeness(first, second), hints.namesakes(first, second)
+    placed = _placed(*layers, allowed, observed), _placed(target, source, allowed.T, observed.T)
+    sighted = None
+    if hints.sightings:
+        sighted = hints.sighted(first, second), hints.sighted(second, first)
     match = match_labels(
-        Evidence(likeness, forth, back, skills, *names, certain, allowed, known, sighted)
+        Evidence(likeness, forth, back, skills, names, namesakes, certain, allowed, placed, sighted)
     )
     if likeness.gap < _ONE_POPULATION and match.missing.min() > 0.5:
         # The same sort of samples, labelled for different things. A row goes by its sample alone.
@@ -149,3 +143,9 @@ def _matched(
         pairs = prior + match.confidence * (forth + back)
     table = Table(*layers, pairs, match.missing, match.unmatched, allowed, match.confidence, trust)
     return table, likeness.gap
+
+
+def _placed(own: Gaussians, other: Gaussians, allowed: Mask, observed: Floats) -> Mask:
+    """The labels that are known to have a counterpart: by a parent, or by rows that have both."""
+    by_parent = is_placed(own.layer, other.layer) & allowed.any(axis=1) & ~allowed.all(axis=1)
+    return np.asarray(by_parent | (observed.sum(axis=1) > 1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelspace.arrays import Floats, Numbers, some_of_each
+from labelspace.arrays import Floats, Mask, Numbers, some_of_each
 from labelspace.labels.sides import Side
 from labelspace.regression.kernel import cauchy_kernel
 from labelspace.regression.linear import inverse_cholesky
@@ -27,6 +27,21 @@ class Likeness:
     within: Floats  # of every two labels of one dataset, which are known to differ
     chance: float  # the variance of a cosine between two directions that share nothing
     gap: float  # the squared distance between the datasets' means, over a typical label's length
+
+
+class _Directions:
+    """Two sides' centred `means` at unit length, once the `errors` in their squares are off."""
+
+    def __init__(self, means: list[Floats], errors: list[Floats]) -> None:
+        self.units, self.signals, self.noises = [], [], []
+        for mean, noise in zip(means, errors, strict=True):
+            length = np.square(mean).sum(axis=1)
+            signal = np.maximum(length - noise, _LEAST_SIGNAL * np.maximum(length, noise)) + 1e-30
+            self.units.append(mean / np.sqrt(signal)[:, None])
+            self.signals.append(signal)
+            self.noises.append(np.minimum(noise / signal, 1 / _LEAST_SIGNAL))
+        self.cosines = self.units[0] @ self.units[1].T
+        self.agreement = float(self.cosines[mutual_best(self.cosines)].clip(max=1).mean())
 
 
 def compare_means(first: Side, second: Side) -> Likeness:
@@ -52,50 +67,32 @@ def compare_means(first: Side, second: Side) -> Likeness:
     whitener = inverse_cholesky(scatter).T
     white, means = [each @ whitener for each in residuals], [each @ whitener for each in means]
     errors = [_scatter(w, m, n) / n for w, m, n in zip(white, members, rows, strict=True)]
-    units, noises = _directions([each @ whitener for each in centred], errors)
+    found = _Directions([each @ whitener for each in centred], errors)
     # Where one lacks a common label, their middles differ for that reason, and not by style.
     middle = np.average(np.concatenate(means), 0, np.sqrt(np.concatenate(rows)))
-    as_one = _directions(
-        [(m - middle) * (n > 1e-6)[:, None] for m, n in zip(means, rows, strict=True)], errors
-    )
-    level = _agreement(as_one[0])
-    if one_style := level > max(_ONE_STYLE, _agreement(units) + _CLEARLY):
-        units, noises = as_one
+    together = [(m - middle) * (n > 1e-6)[:, None] for m, n in zip(means, rows, strict=True)]
+    as_one = _Directions(together, errors)
+    if one_style := as_one.agreement > max(_ONE_STYLE, found.agreement + _CLEARLY):
+        found = as_one
     spreads = [each.T @ each for each in white if each.any()]
     chance = np.exp(np.mean([np.log(np.square(e).sum() / e.trace() ** 2) for e in spreads] or -5))
     shift = (features[0].mean(axis=0) - features[1].mean(axis=0)) @ whitener
-    by_rows = np.square(np.concatenate(white)).sum(axis=1).mean() * (
-        1 / len(first) + 1 / len(second)
-    )
-    gap = (shift @ shift - by_rows) / np.median(np.concatenate([s for _, s in units]))
+    scattered = np.square(np.concatenate(white)).sum(axis=1).mean()
+    by_rows = scattered * (1 / len(first) + 1 / len(second))
+    gap = (shift @ shift - by_rows) / np.median(np.concatenate(found.signals))
     return Likeness(
-        across=units[0][0] @ units[1][0].T,
-        variance=(np.outer(1 + noises[0], 1 + noises[1]) - 1) * chance,
-        within=np.concatenate([(u @ u.T)[np.triu_indices(len(u), 1)] for u, _ in units]),
+        across=found.cosines,
+        variance=(np.outer(1 + found.noises[0], 1 + found.noises[1]) - 1) * chance,
+        within=np.concatenate([(u @ u.T)[np.triu_indices(len(u), 1)] for u in found.units]),
         chance=float(chance),
-        gap=float(min(gap, 2 * (1 - level)) if one_style else gap),
+        gap=float(min(gap, 2 * (1 - found.agreement)) if one_style else gap),
     )
 
 
-def _directions(
-    means: list[Floats], errors: list[Floats]
-) -> tuple[list[tuple[Floats, Floats]], list[Floats]]:
-    """For each side: its means at unit length with their squared lengths, less the `errors` in
-    those; and each error as a share."""
-    units, noises = [], []
-    for mean, noise in zip(means, errors, strict=True):
-        length = np.square(mean).sum(axis=1)
-        signal = np.maximum(length - noise, _LEAST_SIGNAL * np.maximum(length, noise)) + 1e-30
-        units.append((mean / np.sqrt(signal)[:, None], signal))
-        noises.append(np.minimum(noise / signal, 1 / _LEAST_SIGNAL))
-    return units, noises
-
-
-def _agreement(units: list[tuple[Floats, Floats]]) -> float:
-    """The mean cosine of the pairs that are each other's best."""
-    cosines = units[0][0] @ units[1][0].T
-    mutual = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
-    return float(cosines[mutual].clip(max=1).mean())
+def mutual_best(cosines: Floats) -> Mask:
+    """The pairs that are each other's best."""
+    best = cosines.max(axis=0), cosines.max(axis=1, keepdims=True)
+    return np.asarray((cosines == best[0]) & (cosines == best[1]))
 
 
 def _features(sides: tuple[Side, Side]) -> list[Numbers]:

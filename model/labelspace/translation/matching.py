@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from labelspace.arrays import Floats, Mask, normalised, softmax
-from labelspace.translation.likeness import Likeness
+from labelspace.translation.likeness import Likeness, mutual_best
 from labelspace.translation.table import MATTERS
 
 _GRADES = np.linspace(0, 1, 21)  # a pair's true likeness, as a share of the level
@@ -114,9 +114,8 @@ def match_labels(seen: Evidence) -> Match:
 def _level(likeness: Likeness) -> float:
     """From the pairs that are each other's best, most of all the higher ones. Datasets that share
     nothing have such pairs too, so it is never within reach of chance."""
-    cosines = likeness.across
-    mutual = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
-    best = cosines[mutual].clip(1e-3, 1)
+    mutual = mutual_best(likeness.across)
+    best = likeness.across[mutual].clip(1e-3, 1)
     level = np.average(best, weights=best**3 / (likeness.variance[mutual] + 0.01))
     chance = _LEAST_LEVEL * np.sqrt(likeness.chance + np.median(likeness.variance))
     return float(min(1, max(level, chance)))
@@ -127,9 +126,8 @@ def _densities(cosines: Floats, variance: Floats, chance: float, level: float) -
     expected = level * _GRADES[:, None]
     style = (_STYLE * _GRADES[:, None]) ** 2 * level * (1.05 - level)
     variance = variance + style + chance * (1.005 - level**2)
-    return np.asarray(
-        np.exp(-((cosines.clip(0, level) - expected) ** 2) / variance / 2) / variance**0.5
-    )
+    squares = (cosines.clip(0, level) - expected) ** 2
+    return np.asarray(np.exp(-squares / variance / 2) / variance**0.5)
 
 
 def _by_rows(seen: Evidence, flows: _Flows, alike: float) -> Floats:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from labelspace.arrays import Floats
+from labelspace.kinds.gaussians import Alignment
 from labelspace.labels.hints import Hints
 from labelspace.labels.records import Doubt
 from labelspace.labels.sides import Side
 from labelspace.translation import doubts
 from labelspace.translation.records import Counterparts, Translation, TranslationScore
-from labelspace.translation.table import Table
+from labelspace.translation.table import Table, affordable
 
-_MOST_CELLS = 1_000_000  # rows times labels that a translation is scored on
 _PLAIN = 0.85  # the expected accuracy, both ways, from which samples need no help from labels
 _ALWAYS_KEPT, _LEAST_SHARE = 8, 1e-5  # of one label's counterparts: the likeliest, and the rest
 
@@ -38,10 +38,8 @@ def recorded(
             abstaining=round(abstaining, 4),
             doubts=list(found),
         )
-        aligned = way.overlap.alignment if way.overlap else None
-        stated = (
-            aligned.model_dump(include={"blur", "stray", "stretch", "shifts"}) if aligned else {}
-        )
+        aligned = way.overlap.alignment if way.overlap else Alignment()
+        stated = aligned.model_dump(include={*Alignment.model_fields})
         translations.append(
             Translation(score=score, labels=_labels(way), trust=way.trust, **stated)
         )
@@ -63,8 +61,7 @@ def closest(table: Table) -> list[tuple[str | None, float]]:
 
 def _outcome(side: Side, table: Table) -> tuple[float, float]:
     """The shares of rows that are expected to be right, and to abstain."""
-    source = table.source
-    side = side.some(max(_MOST_CELLS // len(table.target.names), 4 * len(source.names)), 100)
+    source, side = table.source, affordable(side, table.target)
     row, code = side.targets.entries()
     outcomes = table.outcomes(code, side.samples.take(row))
     top, none = outcomes[:, :-1].max(axis=1), outcomes[:, -1]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from labelspace.arrays import Floats, Indices
-from labelspace.labels.constraints import both_ranged, contained, under
+from labelspace.labels.constraints import contained, under
 from labelspace.translation.table import Table
 
 Relation = Literal["same", "broader", "narrower", "overlaps"]
@@ -24,14 +24,11 @@ class Related:
 def relate(table: Table) -> Related:
     """A label with one counterpart lies within it. Ranges and parents say so exactly."""
     source, target, period = table.source.layer, table.target.layer, table.source.period
-    if both_ranged(source, target).all():
+    if source.ranges and target.ranges:
         kind = ~contained(source, target, period) + 2 * ~contained(target, source, period).T
         return Related(np.where(table.possible, kind, -1), np.ones(kind.shape))
-    related, confidence, kind = (
-        table.related,
-        table.linked.copy(),
-        np.zeros_like(table.possible, int),
-    )
+    related, confidence = table.related, table.linked.copy()
+    kind = np.zeros(related.shape, int)
     absent = np.log1p(-table.linked.clip(0, 1 - 1e-9))
     for axis, step in ((1, 1), (0, 2)):
         several = related.sum(axis=axis, keepdims=True) > 1
@@ -39,9 +36,7 @@ def relate(table: Table) -> Related:
         kind += step * several
         confidence *= np.where(several, 1 - no_other, no_other)
     kind[~related] = -1
-    for relation, pairs in (
-        ("narrower", under(source, target)),
-        ("broader", under(target, source).T),
-    ):
+    declared = {"narrower": under(source, target), "broader": under(target, source).T}
+    for relation, pairs in declared.items():
         kind[pairs & related], confidence[pairs & related] = RELATIONS.index(relation), 1
     return Related(kind, confidence)

@@ -57,9 +57,8 @@ def _taught(
     missing = np.where(lacking, missing, np.minimum(np.where(having, missing, 1), table.missing))
     code, samples, answers = code[found], samples.take(found), answers[found]
     if table.overlap:
-        return replace(
-            table, missing=missing, overlap=table.overlap.with_answers(code, samples, answers)
-        )
+        overlap = table.overlap.with_answers(code, samples, answers)
+        return replace(table, missing=missing, overlap=overlap)
     # Answers are observed cells. The shares move until the rows would get their answers.
     observed, shares = np.zeros_like(table.pairs), table.shares + _LEAST_SHARE * table.open
     np.add.at(observed, (code, answers), table.open[code, answers])

@@ -1,6 +1,6 @@
 """How two taxonomies' labels go together. Every translation is read from this one table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,13 +9,14 @@ import numpy as np
 from labelspace.arrays import Floats, Indices, Mask, Numbers, normalised
 from labelspace.kinds.gaussians import Gaussians, Overlap
 from labelspace.labels.constraints import possible
-from labelspace.labels.sides import Sampled
+from labelspace.labels.sides import Sampled, Side
 from labelspace.translation.records import Translation
 
 ABSTAIN_BELOW = 0.4
 MATTERS = 0.15  # of either label's rows: what a pair must hold, where only its share speaks for it
 _LEAST_RATIO = 1e-3  # no sample rules a label out
 _TRACE = 1e-9
+_MOST_CELLS = 1_000_000  # rows times labels of one direction, or else 4 rows a label
 _A_FEW = 3  # labels that a rule may name, and be taken to mean each
 
 
@@ -44,22 +45,13 @@ class Table:
     def of(
         cls, source: Gaussians, target: Gaussians, forth: Translation, back: Translation
     ) -> Self:
-        (pairs, missing, sure), (theirs, unmatched, their_sure) = (
-            _read(forth, source, target),
-            _read(back, target, source),
-        )
-        confidence = np.maximum(sure, their_sure.T)
-        return cls(
-            source,
-            target,
-            np.maximum(pairs, theirs.T),
-            missing,
-            unmatched,
-            possible(source.layer, target.layer, source.period),
-            confidence if confidence.any() else None,
-            forth.trust,
-            source.overlap(target, forth),
-        )
+        ours, missing, sure = _read(forth, source, target)
+        theirs, unmatched, their_sure = _read(back, target, source)
+        pairs, confidence = np.maximum(ours, theirs.T), np.maximum(sure, their_sure.T)
+        allowed = possible(source.layer, target.layer, source.period)
+        table = cls(source, target, pairs, missing, unmatched, allowed, trust=forth.trust)
+        known = confidence if confidence.any() else None
+        return replace(table, confidence=known, overlap=source.overlap(target, forth))
 
     def reversed(self) -> "Table":
         return Table(
@@ -138,15 +130,17 @@ class Table:
         linked = np.where(vouched, allowed, self.linked * ~barred)
         open_to = self.possible & ~barred
         open_to |= allowed & (vouched | (labels & ~open_to.any(axis=1))[:, None])
-        missing = np.where(
-            labels & ~kept, np.maximum(self.missing, 1 - linked.max(1)), self.missing
-        )
+        lost = np.maximum(self.missing, 1 - linked.max(axis=1))
+        missing = np.where(labels & ~kept, lost, self.missing) * ~vouched[:, 0]
         changed = (linked > 0.5).any(axis=0) != (self.linked > 0.5).any(axis=0)
         unmatched = np.where(changed, 1 - linked.max(axis=0), self.unmatched)
-        none = missing * ~vouched[:, 0], unmatched
-        return Table(
-            self.source, self.target, pairs, *none, open_to, linked, self.trust, self.overlap
-        )
+        table = replace(self, pairs=pairs, possible=open_to, confidence=linked)
+        return replace(table, missing=missing, unmatched=unmatched)
+
+
+def affordable(side: Side, target: Gaussians) -> Side:
+    """As many of its rows as are translated to estimate or score a table."""
+    return side.some(max(_MOST_CELLS // len(target.names), 4 * len(side.targets.names)), 100)
 
 
 def tempered(ratios: Floats, trust: float) -> Floats:

@@ -7,16 +7,45 @@ from itertools import count
 
 import numpy as np
 
-from labelspace.arrays import Floats, Mask
+from labelspace.arrays import Floats, Mask, normalised
 from labelspace.config.spelling import fold
-from labelspace.kinds.gaussians import Gaussians
+from labelspace.kinds.gaussians import Gaussians, Prior
 from labelspace.labels.records import Band, Label, Layer
+from labelspace.labels.sides import Sampled
 from labelspace.translation.table import Table
 
 Cell = dict[str, int]  # a label's position, for each taxonomy that has one there
 Pair = tuple[str, str]
 
 _ONE_DOMAIN = 0.75  # the trust in samples, from which a label's parts are taken to be all of it
+
+
+class UnionLayer(Gaussians):
+    """Each label is a cell: it stands for one label, at most, of each taxonomy that is joined."""
+
+    def __init__(self, layer: Layer, parts: Sequence[tuple[Gaussians, list[str | None]]]) -> None:
+        """Each part is a taxonomy's layer, and its label for each of these, if it has one."""
+        super().__init__(layer)
+        self._parts = [
+            (part, np.array([-1 if name is None else part.find(name) for name in names]))
+            for part, names in parts
+        ]
+
+    def ratios(self, samples: Sampled) -> Floats:
+        """Among the cells of a row's own label, each other taxonomy has its full say."""
+        ratios = np.ones((len(samples), len(self.names)))
+        for layer, codes in self._parts:
+            ratios *= np.where(codes >= 0, layer.ratios(samples)[:, codes] + 1e-12, 1)
+        return ratios
+
+    def probabilities(self, samples: Sampled, prior: Prior = "observed") -> Floats:
+        """The taxonomies all see the one sample, so their ratios are averaged, not multiplied."""
+        odds = self.ratios(samples) ** (1 / len(self._parts)) * self.prior
+        return self.with_prior(normalised(odds), prior)
+
+    def fits_no_label(self, samples: Sampled) -> Mask:
+        unfitting = [layer.fits_no_label(samples) for layer, _ in self._parts]
+        return np.asarray(np.all(unfitting, axis=0))
 
 
 def union_layer(
@@ -60,9 +89,8 @@ def _split(
         return [{name: at} for at in range(labels)]
     votes = [[joined[t, name][at] for t, at in cell.items()] for cell in cells]
     every, some = (np.array([how(each, axis=0) for each in votes]) for how in (np.all, np.any))
-    weight = some * np.array(
-        [np.prod([shares[t, name][at] for t, at in cell.items()], axis=0) for cell in cells]
-    )
+    likely = [np.prod([shares[t, name][at] for t, at in cell.items()], axis=0) for cell in cells]
+    weight = some * np.array(likely)
     # Three taxonomies may disagree. A label that has any counterpart then takes its likeliest.
     for view, weights in ((every, weight), (every.T, weight.T)):
         left = np.flatnonzero(~view.any(axis=1) & weights.any(axis=1))
@@ -86,9 +114,7 @@ def _remainders(
         for at, label in enumerate(layer.names if trust < _ONE_DOMAIN else ()):
             parts = [cell for cell in cells if cell.get(name) == at]
             rest = {t: own for t, own in parts[0].items() if all(p.get(t) == own for p in parts)}
-            others = {
-                fold(layers[t].names[own]) for p in parts for t, own in p.items() if t not in rest
-            }
+            others = {fold(layers[t].names[part[t]]) for part in parts for t in part.keys() - rest}
             if fold(label) not in others and rest not in [*parts, *(cell for cell, _ in found)]:
                 found.append((rest, layer.prior[at] * (1 - trust)))
     return found
@@ -128,9 +154,8 @@ def _names(layers: Mapping[str, Gaussians], cells: list[Cell], labels: list[Labe
     times, names = Counter(fold(name) for name, _ in found), dict[str, str]()
     for name, taxonomy in found:
         name = name if times[fold(name)] == 1 else f"{name} ({taxonomy})"
-        free = next(
-            n for n in (f"{name} {at or ''}".strip() for at in count()) if fold(n) not in names
-        )
+        numbered = (f"{name} {at or ''}".strip() for at in count())
+        free = next(each for each in numbered if fold(each) not in names)
         names[fold(free)] = free
     return list(names.values())
 
@@ -138,6 +163,6 @@ def _names(layers: Mapping[str, Gaussians], cells: list[Cell], labels: list[Labe
 def _in_words(band: Band) -> str:
     if band.low is None:
         return f"under {band.high:.10g}"
-    return (
-        f"{band.low:.10g} or more" if band.high is None else f"{band.low:.10g} to {band.high:.10g}"
-    )
+    if band.high is None:
+        return f"{band.low:.10g} or more"
+    return f"{band.low:.10g} to {band.high:.10g}"
