@@ -1,6 +1,6 @@
 """A layer at work. Every label has a Gaussian, and a kind of label may know more of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, Protocol, Self
 
@@ -232,10 +232,7 @@ def lead(evidence: Floats) -> Floats:
     return np.asarray(evidence.max(axis=1) - np.median(evidence, axis=1))
 
 
-def within_covariance(layers: list[Layer]) -> Floats:
+def within_covariance(layers: Iterable[Gaussians]) -> Floats:
     """The usual covariance of a label, over some layers of one attribute."""
-    total = [
-        np.einsum("l,li,lj->ij", each.prior, each.sds, each.sds) * each.correlation
-        for each in map(Gaussians, layers)
-    ]
+    total = [np.einsum("l,li,lj->ij", e.prior, e.sds, e.sds) * e.correlation for e in layers]
     return np.asarray(np.mean(total, axis=0))

@@ -79,11 +79,7 @@ def _coordinates(space: FrozenSpace, attribute: str, place: Place, taxonomy: str
 
 def _label_mean(space: FrozenSpace, attribute: str, label: str, taxonomy: str | None) -> Floats:
     if taxonomy is None:
-        layers = {
-            name: space.gaussians(name, attribute)
-            for name, each in space.taxonomies.items()
-            if attribute in each.attributes
-        }
+        layers = space.layers(attribute)
         owners = [name for name, layer in layers.items() if layer.find(label) is not None]
         if not owners:
             known = [name for layer in layers.values() for name in layer.names]

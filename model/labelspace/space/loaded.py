@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from labelspace.arrays import Floats, Mask
+from labelspace.arrays import Floats, Mask, in_parts
 from labelspace.errors import InputError, NotFoundError, SampleError, suggest
 from labelspace.folders import new_folder, write_whole
 from labelspace.kinds import KINDS
@@ -102,11 +102,7 @@ class FrozenSpace:
         # What datasets that have only ratings would call their taxonomies.
         self.unlabelled = {each.taxonomy for each in manifest.datasets} - self.taxonomies.keys()
         owners: list[Taxonomy | Review] = [*self.taxonomies.values(), *self.reviews]
-        self.translations: dict[tuple[str, str, str], Translation] = {
-            (each.score.source, each.score.target, each.score.attribute): each
-            for owner in owners
-            for each in owner.translations
-        }
+        self.translations = {each.key: each for owner in owners for each in owner.translations}
 
     @classmethod
     def load(cls, folder: str | Path, *, threads: int | None = None) -> Self:
@@ -160,15 +156,18 @@ class FrozenSpace:
         return view
 
     def _judged(self) -> Verdict:
-        fitted = {taxonomy.name for taxonomy in self.manifest.taxonomies}
+        manifest, regions = self.manifest, modality_named(self.modality).has_regions
+        fitted = {taxonomy.name for taxonomy in manifest.taxonomies}
         scores = [each.score for key, each in self.translations.items() if {*key[:2]} <= fitted]
-        manifest = self.manifest
         fit = manifest.datasets, manifest.findings, manifest.taxonomies, scores
-        return judge(*fit, self.reviews, regions=modality_named(self.modality).has_regions)
+        return judge(*fit, self.reviews, regions=regions)
+
+    def with_additions(self, additions: Sequence[Addition]) -> Self:
+        """A view that has these in place of its own."""
+        return self.pinned(name=self.name, version=self.version, additions=additions)
 
     def with_addition(self, addition: Addition) -> Self:
-        additions = [*self.manifest.additions, addition]
-        return self.pinned(name=self.name, version=self.version, additions=additions)
+        return self.with_additions([*self.manifest.additions, addition])
 
     @property
     def name(self) -> str:
@@ -221,13 +220,17 @@ class FrozenSpace:
     def kind(self, attribute: str) -> Kind:
         return KINDS[self.attribute(attribute).kind]
 
-    def with_rows(self, attribute: str) -> dict[str, Gaussians]:
-        """The layers that labelled rows have placed, by taxonomy."""
+    def layers(self, attribute: str, *origins: str) -> dict[str, Gaussians]:
+        """By taxonomy: those that have one of the `origins`, or all."""
         return {
             name: self.gaussians(name, attribute)
             for name, each in self.taxonomies.items()
-            if attribute in each.attributes and each.origin in ("fit", "examples")
+            if attribute in each.attributes and (each.origin in origins or not origins)
         }
+
+    def with_rows(self, attribute: str) -> dict[str, Gaussians]:
+        """The layers that labelled rows have placed."""
+        return self.layers(attribute, "fit", "examples")
 
     def units(self, attribute: str) -> Units | None:
         layers = list(self.with_rows(attribute).values())
@@ -256,21 +259,19 @@ class FrozenSpace:
     def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
         """Run the encoder; a sample that cannot be read is reported, not raised."""
         prepared = self._prepare(samples, cache)
-        problems = prepared.problems
-        if len(prepared.values):
-            starts = range(0, len(prepared.values), _AT_ONCE)
-            parts = [self._encoder(inputs=prepared.values[at : at + _AT_ONCE]) for at in starts]
+        inputs, problems = prepared.values, prepared.problems
+        if len(inputs):
+            parts = [self._encoder(inputs=inputs[part]) for part in in_parts(len(inputs), _AT_ONCE)]
             style, content, novelty, *more = map(np.concatenate, zip(*parts, strict=True))
         else:
             style = content = np.empty((0, sum(self.axes.values())), dtype=np.float32)
             novelty, more = np.empty(0), []
-        if not np.isfinite(style).all():
-            for index in np.flatnonzero(~np.isfinite(style).all(axis=1)).tolist():
-                problems[index] = "its numbers are far too large for this space"
-                style[index] = 0
+        for index in np.flatnonzero(~np.isfinite(style).all(axis=1)).tolist():
+            problems[index] = "its numbers are far too large for this space"
+            style[index] = 0
         typical = [sd for attribute in self.manifest.attributes for sd in attribute.sd]
         spread = more[0] if more else np.repeat([typical], len(style), axis=0)
-        values = prepared.values if prepared.values.ndim == 2 else None
+        values = inputs if inputs.ndim == 2 else None
         ends, odds = np.cumsum(list(self.axes.values()))[:-1], more[1] if more[1:] else None
         placed = (np.split(each.astype(float), ends, axis=1) for each in (style, spread))
         found = {
@@ -278,7 +279,7 @@ class FrozenSpace:
             for attribute, points, sd in zip(self.axes, *placed, strict=True)
         }
         outlier = ~(novelty.ravel() <= self.manifest.novelty_limit)
-        return Encoded(found, content, outlier, problems, prepared.truncated, prepared.values)
+        return Encoded(found, content, outlier, problems, prepared.truncated, inputs)
 
     def project(
         self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"

@@ -5,16 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, NonNegativeInt
 
 from labelspace.errors import InputError, suggest
-from labelspace.labels.records import (
-    Attribute,
-    Doubt,
-    Example,
-    Grade,
-    Layer,
-    Link,
-    Record,
-    Scores,
-)
+from labelspace.labels.records import Attribute, Doubt, Example, Grade, Layer, Link, Record, Scores
 from labelspace.modalities.inputs import (
     BACKBONE_FILE,
     BACKBONE_WEIGHTS_FILE,
@@ -64,8 +55,8 @@ class Taxonomy(Record):
         linked: dict[str, dict[str, str]] = {}
         for link in (each for each in self.links if each.attribute == attribute):
             linked.setdefault(link.taxonomy, {})[link.label] = link.same_as
-        labels = self.layer(attribute).labels
-        return {name: [own.get(label.name) for label in labels] for name, own in linked.items()}
+        labels = self.layer(attribute).names
+        return {name: list(map(own.get, labels)) for name, own in linked.items()}
 
     def layer(self, attribute: str) -> Layer:
         for layer in self.layers:

@@ -15,6 +15,8 @@ from labelspace.space.manifest import (
 )
 from labelspace.translation.records import TranslationScore
 
+_Finding = tuple[Grade, str]
+
 _GRADES: tuple[Grade, ...] = ("good", "weak", "do-not-use")
 SETTLES = 50  # answers, from which the doubts that the data left are taken to be settled
 _FEW_ROWS = 30
@@ -44,12 +46,11 @@ def judge(
         found += _translated(forth, back)
     found += _gaps(taxonomies) if regions else []
     ranged = {(t.name, e.attribute) for t in taxonomies for e in t.layers if e.labels[0].range}
-    unlabelled = {each.taxonomy for each in datasets if taxonomies} - {t.name for t in taxonomies}
     for dataset in datasets:
         for scores in dataset.scores:
             stated = len(taxonomies) > 1 and (dataset.taxonomy, scores.attribute) in ranged
             found.append(_scored(dataset.name, scores, stated))
-        if not dataset.scores and dataset.taxonomy not in unlabelled:
+        if not dataset.scores and dataset.taxonomy in (each.name for each in taxonomies):
             found.append(("weak", f"{dataset.name}: no row could be held out. Add rows."))
     for each in findings.separation if len(datasets) > 1 else ():
         figures = (
@@ -66,9 +67,9 @@ def judge(
     return Verdict(grade=grades[0], reasons=reasons, grades=grades)
 
 
-def _gaps(taxonomies: Sequence[Taxonomy]) -> list[tuple[Grade, str]]:
+def _gaps(taxonomies: Sequence[Taxonomy]) -> list[_Finding]:
     """Where regions are labelled, what a dataset did not mark looks like background."""
-    found: list[tuple[Grade, str]] = []
+    found: list[_Finding] = []
     for each in (own for taxonomy in taxonomies for own in taxonomy.translations):
         if lone := [name for name, label in each.labels.items() if label.missing > 0.5]:
             source, target = each.score.source, each.score.target
@@ -83,7 +84,7 @@ def gap_warning(dataset: str, classes: Sequence[str]) -> str:
     )
 
 
-def _measured(to: str, found: Measured) -> tuple[Grade, str]:
+def _measured(to: str, found: Measured) -> _Finding:
     figures = (
         f"{to}, {found.attribute}: a review found {found.accuracy:.0%} of {found.rows} random rows "
         f"right ({found.low:.0%} to {found.high:.0%})"
@@ -105,20 +106,20 @@ def _measured(to: str, found: Measured) -> tuple[Grade, str]:
     return "good", f"{figures}."
 
 
-def _translated(forth: TranslationScore, back: TranslationScore) -> list[tuple[Grade, str]]:
+def _translated(forth: TranslationScore, back: TranslationScore) -> list[_Finding]:
     where = f"{forth.source} and {forth.target}, {forth.attribute}"
     figures = (
         f"{where}: expect {forth.expected_accuracy:.0%} of rows right from {forth.source} to "
         f"{forth.target}, and {back.expected_accuracy:.0%} the other way"
     )
     if min(forth.expected_accuracy, back.expected_accuracy) < _MOSTLY_WRONG:
-        first: tuple[Grade, str] = "weak", f"{figures}. Merge into the coarser one, or write rules."
+        first: _Finding = "weak", f"{figures}. Merge into the coarser one, or write rules."
     else:
         first = "good", f"{figures}."
     return [first, *((doubt.grade, f"{where}: {doubt.text}") for doubt in forth.doubts)]
 
 
-def _scored(dataset: str, scores: DatasetScores, ranged: bool) -> tuple[Grade, str]:
+def _scored(dataset: str, scores: DatasetScores, ranged: bool) -> _Finding:
     """Labels that state their ranges can be translated whatever the samples say."""
     ours, where = scores.space, f"{dataset}, {scores.attribute}"
     skill = 1 - ours.log_loss / max(ours.base_log_loss, 1e-9)

@@ -35,3 +35,7 @@ class Translation(Alignment):
     score: TranslationScore
     labels: dict[str, Counterparts]
     trust: float = 1.0  # the power on what a sample says of the other's labels
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.score.source, self.score.target, self.score.attribute

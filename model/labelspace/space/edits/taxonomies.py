@@ -80,8 +80,7 @@ def renaming(old: str, new: str) -> Edit:
 def edited(space: _Space, edit: Edit) -> _Space:
     """A view, to work things out in before the edit is stored."""
     kept = map(edit, space.manifest.additions)
-    additions = [each for each in kept if each and not isinstance(each, StoredRule)]
-    return space.pinned(name=space.name, version=space.version, additions=additions)
+    return space.with_additions([e for e in kept if e and not isinstance(e, StoredRule)])
 
 
 def require_registered(space: FrozenSpace, name: str, how: str) -> None:

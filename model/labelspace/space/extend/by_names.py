@@ -68,21 +68,12 @@ def _by_meaning(space: FrozenSpace, targets: Targets) -> tuple[Layer, Side]:
         scale=_SCALE,
         absent=1 / _WHISPER,
     )
-    fitted = [t.layer(attribute) for t in space.manifest.taxonomies if attribute in t.attributes]
-    sd = np.sqrt(within_covariance(fitted).diagonal()).tolist()
-    points = encoded.coordinates[attribute]
-    layer = Layer(
-        attribute=attribute,
-        labels=[
-            Label(name=n, mean=mean, sd=sd)
-            for n, mean in zip(targets.names, points.tolist(), strict=True)
-        ],
-        readout=Readout(
-            sharpness=_WHISPER,
-            detail=detail,
-            least_lead=_SCALE * _LEAST_LEAD if texts[2:] else None,
-        ),
-    )
+    least_lead = _SCALE * _LEAST_LEAD if texts[2:] else None
+    readout = Readout(sharpness=_WHISPER, detail=detail, least_lead=least_lead)
+    sd = np.sqrt(within_covariance(space.layers(attribute, "fit").values()).diagonal()).tolist()
+    means = zip(targets.names, encoded.coordinates[attribute].tolist(), strict=True)
+    labels = [Label(name=name, mean=mean, sd=sd) for name, mean in means]
+    layer = Layer(attribute=attribute, labels=labels, readout=readout)
     kernel = space.reference.kernel(attribute)
     scaled = kernel.scaled(encoded.values) if kernel else None
     return layer, Side(targets, encoded.samples[attribute], fingerprints(texts), scaled)

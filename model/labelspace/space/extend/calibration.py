@@ -96,8 +96,7 @@ def _calibration(
     by_name: dict[str, list[_Rated]] = {}
     warnings = []
     for member, rows in datasets:
-        samples, every = rows.samples[attribute], np.arange(len(rows.prints))
-        space.reference.leave_out(attribute, samples, rows.prints, every)
+        samples = rows.samples[attribute]
         check_rating_names(attribute, list(rows.ratings.get(attribute, {})))
         for name, raters in rows.ratings.get(attribute, {}).items():
             rated = np.flatnonzero(rows.usable & np.isfinite(raters).any(axis=1))
@@ -172,12 +171,11 @@ def _rating(
         rating = fit_rating(name, samples, values, shares, kernel)
     span = Band.between(*first.declared) if first.declared else rating.span
     top = ceiling([each.raters for each in datasets])
-    sides = {each: side_of(space, attribute, each) for each in space.with_rows(attribute)}
-    populations = {
-        each: population(rating, samples, side.samples, kernel)
-        for each, side in sides.items()
-        if kernel and side.samples.values is not None
-    }
+    populations = {}
+    for each in space.with_rows(attribute):
+        others = side_of(space, attribute, each).samples
+        if kernel and others.values is not None:
+            populations[each] = population(rating, samples, others, kernel)
     rating = changed(rating, span=span, declared=bool(first.declared), ceiling=top)
     return changed(rating, conversions=conversions, populations=populations)
 

@@ -9,9 +9,10 @@ from labelspace.kinds.gaussians import Gaussians, within_covariance
 from labelspace.labels.records import Layer
 from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import Targets
+from labelspace.regression.linear import inverse_cholesky
 from labelspace.space.extend.examples import Rows
 
-FEW_EXAMPLES = 5
+_FEW_EXAMPLES = 5
 _EXAMPLES = 3
 _APART = 0.7  # standard deviations; two Gaussians this close are told apart 64% of the time
 _MOST_NAMED = 8
@@ -33,7 +34,7 @@ def with_examples(
 
 def scarce_labels(layer: Layer) -> list[str]:
     """A warning that names each label with too few examples, and its count."""
-    few = [f"{each.name!r} ({each.count})" for each in layer.labels if each.count < FEW_EXAMPLES]
+    few = [f"{each.name!r} ({each.count})" for each in layer.labels if each.count < _FEW_EXAMPLES]
     if not few:
         return []
     return [
@@ -50,7 +51,7 @@ def confused_labels(layer: Layer, *, estimated: bool) -> list[str]:
             "no better than their frequencies. Add this dataset to the project and fit again."
         ]
     gaussians = Gaussians(layer)
-    standard = gaussians.means @ np.linalg.inv(np.linalg.cholesky(within_covariance([layer]))).T
+    standard = gaussians.means @ inverse_cholesky(within_covariance([gaussians])).T
     # Means from few rows lie apart by chance alone; that much is taken off.
     chance = estimated * standard.shape[1] / np.maximum(gaussians.counts, 1)
     gaps = {

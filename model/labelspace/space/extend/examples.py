@@ -11,7 +11,7 @@ from labelspace.data.rating_columns import Ratings
 from labelspace.errors import InputError
 from labelspace.labels.records import Example
 from labelspace.labels.sides import Sampled
-from labelspace.labels.targets import relative
+from labelspace.labels.targets import relative, stacked
 from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
@@ -65,12 +65,10 @@ class Projected:
 
 
 def project_examples(
-    space: FrozenSpace,
-    name: str,
-    dataset: Dataset,
-    progress: Progress | None = None,
+    space: FrozenSpace, name: str, dataset: Dataset, progress: Progress | None = None
 ) -> Projected:
-    """Every readable row's coordinates, labels and ratings."""
+    """Every readable row's labels, ratings and coordinates. One that was fitted on lies where the
+    other rows placed it."""
     rows = Rows([], [], [], [])
     labels: dict[str, list[tuple[str, ...]]] = {attribute: [] for attribute in dataset.attributes}
     samples: dict[str, list[Sampled]] = {attribute: [] for attribute in space.axes}
@@ -114,23 +112,14 @@ def project_examples(
     if not usable.any():
         usable = ~usable
         warnings.append("Every row is in a test split, and was used. Do not score on these rows.")
-    return Projected(
-        rows,
-        {attribute: Sampled.joined(parts) for attribute, parts in samples.items()},
-        np.concatenate(prints),
-        labels,
-        {
-            attribute: {name: _joined([each[attribute][name] for each in rated]) for name in names}
-            for attribute, names in dataset.ratings.items()
-        },
-        usable,
-        warnings,
-        relative(weights) if weights else None,
-    )
-
-
-def _joined(parts: list[Floats]) -> Floats:
-    """One dataset's files may have different numbers of raters."""
-    width = max(each.shape[1] for each in parts)
-    padded = [np.pad(e, ((0, 0), (0, width - e.shape[1])), constant_values=np.nan) for e in parts]
-    return np.concatenate(padded)
+    # One dataset's files may have different numbers of raters.
+    ratings = {
+        attribute: {n: stacked([each[attribute][n] for each in rated], np.nan) for n in names}
+        for attribute, names in dataset.ratings.items()
+    }
+    joined = {attribute: Sampled.joined(parts) for attribute, parts in samples.items()}
+    every = np.concatenate(prints)
+    for attribute, found in joined.items():
+        space.reference.leave_out(attribute, found, every, np.arange(len(every)))
+    weighted = relative(weights) if weights else None
+    return Projected(rows, joined, every, labels, ratings, usable, warnings, weighted)

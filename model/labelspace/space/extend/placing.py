@@ -6,6 +6,8 @@ from typing import Any
 from labelspace.config.declarations import Declared
 from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError
+from labelspace.labels.declaring import with_declared
+from labelspace.labels.records import changed
 from labelspace.progress import Progress
 from labelspace.space.extend import registration
 from labelspace.space.extend.by_names import from_names
@@ -37,7 +39,12 @@ def place_taxonomy(
         return from_names(space, name, declared)
     else:
         raise InputError("Give labelled `data`, `links`, `gaussians`, `definitions` or `ranges`.")
-    return registration.translated(space, registration.with_declarations(space, placed, declared))
+    layers = {layer.attribute: layer for layer in placed.layers}
+    for attribute, known in declared.items():
+        layer, period = placed.layer(attribute), space.attribute(attribute).period
+        known = known.checked(layer.names, f"{placed.name!r}, {attribute}", period)
+        layers[attribute] = with_declared(layer, known)
+    return registration.translated(space, changed(placed, layers=list(layers.values())))
 
 
 def is_unverified(space: FrozenSpace, name: str) -> bool:

@@ -18,7 +18,7 @@ from labelspace.kinds.classes.placement import place
 from labelspace.kinds.classes.priors import Precedent
 from labelspace.kinds.classes.readout import fit_readout
 from labelspace.kinds.gaussians import MIN_SD, Gaussians, within_covariance
-from labelspace.labels.declaring import scale_warnings, with_declared, with_stated
+from labelspace.labels.declaring import scale_warnings, with_stated
 from labelspace.labels.records import Label, Layer, Link, changed
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import LabelFinder, Targets
@@ -76,9 +76,8 @@ def from_examples(
     for attribute, found in dataset.label_counts().items():
         require_labels(name, space.attribute(attribute).name, found)
     stated = _checked_links(space, links) if links else []
-    for attribute in {*(link.attribute for link in stated), *(declared or ())} - {
-        *dataset.attributes
-    }:
+    declared = declared or {}
+    for attribute in {*(link.attribute for link in stated), *declared} - {*dataset.attributes}:
         raise InputError(
             f"The links or declarations name {attribute!r}, which the examples do not label."
         )
@@ -89,8 +88,7 @@ def from_examples(
         own = [_spelt_as(link, names) for link in stated if link.attribute == attribute]
         # A linked label that no example has is placed by its links alone.
         targets = Targets.of(name, attribute, rows, [*names, *(link.label for link in own)])
-        known = (declared or {}).get(attribute, Declared())
-        period = space.attribute(attribute).period
+        known, period = declared.get(attribute, Declared()), space.attribute(attribute).period
         known = known.checked(targets.names, f"{name!r}, {attribute}", period)
         targets = replace(targets, declared=known, weights=projected.weights)
         hints = replace(hints_of(space), links={**hints_of(space).links, name: own})
@@ -101,19 +99,15 @@ def from_examples(
             side, used, layer = _placed(space, projected, targets, own)
         sides[attribute] = examples = side.take(used)
         warnings += scarce_labels(layer) + confused_labels(layer, estimated=True)
-        others = {
-            n: (each, side_of(space, attribute, n))
-            for n, each in space.with_rows(attribute).items()
-        }
+        with_rows = space.with_rows(attribute).items()
+        others = {other: (each, side_of(space, attribute, other)) for other, each in with_rows}
         layer, besides[attribute] = space.kind(attribute).place(layer, examples, others, hints)
         layer = with_stated(changed(layer, off_scale=off_scale), examples.targets)
         warnings += scale_warnings(layer, use_names=hints.use_names)
         layers.append(with_examples(layer, targets, side.samples, used, projected.rows))
         linked += own
-    taxonomy = Taxonomy(
-        name=name, origin="examples", layers=layers, links=linked, warnings=warnings
-    )
-    return translated(space, taxonomy, sides, besides)
+    found = Taxonomy(name=name, origin="examples", layers=layers, links=linked, warnings=warnings)
+    return translated(space, found, sides, besides)
 
 
 def translated(
@@ -130,12 +124,8 @@ def translated(
     grown, found = space.with_addition(taxonomy), list[Translation]()
     for attribute in taxonomy.attributes:
         side, beside = (sides or {}).get(attribute), (besides or {}).get(attribute, {})
-        every = list(space.with_rows(attribute))
-        wanted = {
-            *_fitted(space, attribute),
-            *every[-_LATEST:],
-            *(e.taxonomy for e in taxonomy.links),
-        }
+        every, linked = list(space.with_rows(attribute)), [e.taxonomy for e in taxonomy.links]
+        wanted = {*space.layers(attribute, "fit"), *every[-_LATEST:], *linked}
         for name in (each for each in every if each in wanted):
             found += estimated(grown, attribute, name, taxonomy.name, side, beside.get(name))
     return changed(taxonomy, translations=found)
@@ -145,13 +135,11 @@ def _placed(
     space: FrozenSpace, projected: Projected, targets: Targets, links: list[Link]
 ) -> tuple[Side, Indices, Layer]:
     """Every row, those that are examples, and the Gaussians of those."""
-    attribute, prints = targets.attribute, projected.prints
+    attribute = targets.attribute
     samples, kernel = projected.samples[attribute], space.reference.kernel(attribute)
-    space.reference.leave_out(attribute, samples, prints, np.arange(len(prints)))
-    scaled = (
-        kernel.scaled(samples.values) if kernel and samples.values is not None else samples.points
-    )
-    side = Side(targets, samples, prints, scaled)
+    side = Side(targets, samples, projected.prints, samples.points)
+    if kernel and samples.values is not None:
+        side = replace(side, scaled=kernel.scaled(samples.values))
     used = np.flatnonzero(targets.labelled & projected.usable)
     counts = targets.take(used).counts().tolist()
     require_labels(targets.taxonomy, attribute, dict(zip(targets.names, counts, strict=True)))
@@ -189,18 +177,6 @@ def from_gaussians(space: FrozenSpace, name: str, gaussians: Mapping[str, Any]) 
             labels.append(Label(name=label, mean=entry.mean, sd=entry.sd * (axes // len(entry.sd))))
         layers.append(Layer(attribute=attribute, labels=labels))
     return _stated(name, "gaussians", layers, [])
-
-
-def with_declarations(
-    space: FrozenSpace, taxonomy: Taxonomy, declared: Mapping[str, Declared]
-) -> Taxonomy:
-    """For one that links or Gaussians have placed."""
-    layers = {layer.attribute: layer for layer in taxonomy.layers}
-    for attribute, known in declared.items():
-        layer, period = taxonomy.layer(attribute), space.attribute(attribute).period
-        names, where = [label.name for label in layer.labels], f"{taxonomy.name!r}, {attribute}"
-        layers[attribute] = with_declared(layer, known.checked(names, where, period))
-    return changed(taxonomy, layers=list(layers.values()))
 
 
 def require_labels(taxonomy: str, attribute: str, counts: Mapping[str, int]) -> None:
@@ -243,14 +219,9 @@ def _stated(name: str, origin: Any, layers: list[Layer], links: list[Link]) -> T
     return Taxonomy(name=name, origin=origin, layers=layers, links=links, warnings=warnings)
 
 
-def _fitted(space: FrozenSpace, attribute: str) -> dict[str, Layer]:
-    taxonomies = space.manifest.taxonomies
-    return {each.name: each.layer(attribute) for each in taxonomies if attribute in each.attributes}
-
-
 def _precedent(space: FrozenSpace, targets: Targets, links: list[Link]) -> Precedent:
-    attribute, fitted = targets.attribute, _fitted(space, targets.attribute)
-    labels = [(name, label) for name, layer in fitted.items() for label in layer.labels]
+    attribute, fitted = targets.attribute, space.layers(targets.attribute, "fit")
+    labels = [(name, label) for name, each in fitted.items() for label in each.layer.labels]
     common = sorted(labels, key=lambda each: -each[1].count)[:_MOST_KNOWN]
     known = {(name, label.name): label.mean for name, label in common if label.count}
     for link in links:
@@ -260,8 +231,7 @@ def _precedent(space: FrozenSpace, targets: Targets, links: list[Link]) -> Prece
     for link in links:
         column = list(known).index((link.taxonomy, link.same_as))
         affinity[targets.names.index(link.label), column] = _LINK_AFFINITY * len(known)
-    spread = within_covariance(list(fitted.values()))
-    return Precedent(spread, np.array(list(known.values())), affinity)
+    return Precedent(within_covariance(fitted.values()), np.array(list(known.values())), affinity)
 
 
 def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:
@@ -273,12 +243,11 @@ def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:
                 raise InputError(f"{label!r} is linked to nothing. Give it {{TAXONOMY: LABEL}}.")
             for taxonomy, names in sources.items():
                 known = space.gaussians(taxonomy, attribute)
-                for same_as in dict.fromkeys(
-                    known.names[known.position(n, taxonomy)] for n in names
-                ):
-                    found.append(
-                        Link(attribute=attribute, label=label, taxonomy=taxonomy, same_as=same_as)
-                    )
+                spelt = dict.fromkeys(known.names[known.position(n, taxonomy)] for n in names)
+                found += [
+                    Link(attribute=attribute, label=label, taxonomy=taxonomy, same_as=each)
+                    for each in spelt
+                ]
     return found
 
 
@@ -293,9 +262,8 @@ def _linked_layer(space: FrozenSpace, attribute: str, links: list[Link]) -> Laye
     sources = {link.taxonomy: space.gaussians(link.taxonomy, attribute) for link in links}
     members = {name: np.zeros((len(names), len(each.names))) for name, each in sources.items()}
     for link in links:
-        members[link.taxonomy][
-            names.index(link.label), sources[link.taxonomy].find(link.same_as)
-        ] = 1
+        old = sources[link.taxonomy].find(link.same_as)
+        members[link.taxonomy][names.index(link.label), old] = 1
     member = np.concatenate(list(members.values()), axis=1)  # (new labels, old labels)
     means, sds, priors, counts = (
         np.concatenate([getattr(each, field) for each in sources.values()])

@@ -16,14 +16,12 @@ from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer, Measured, Review
 from labelspace.space.members import Member
 from labelspace.space.review.finding import as_answers, find_rows
-from labelspace.space.review.rated import label_chances, label_pairs, rating_estimates, rating_pairs
-from labelspace.space.review.rows import Labelled, gather
+from labelspace.space.review.rows import ReviewRows, gather
 from labelspace.space.review.sheet import KEY_PREFIX, Reply
 from labelspace.space.review.target import Target, find_target
 from labelspace.space.translate.answers import in_force, overruled_warning
-from labelspace.space.translate.ruled import ruled_table
 from labelspace.space.translate.stored_rules import with_stored
-from labelspace.space.translate.tables import joint_table, side_of
+from labelspace.space.translate.tables import joint_table, ruled_table, side_of
 from labelspace.space.verdict import SETTLES
 from labelspace.translation.recording import recorded
 from labelspace.translation.records import Translation
@@ -81,7 +79,7 @@ class _Lesson:
     outcomes: dict[str, list[tuple[float, ...]]] = field(default_factory=dict)
     against: int = 0  # rows whose answer goes against a rule
 
-    def translate(self, rows: Labelled, answers: list[Answer], sides: tuple[Side, Side]) -> None:
+    def translate(self, rows: ReviewRows, answers: list[Answer], sides: tuple[Side, Side]) -> None:
         """Rows that have a label were given another taxonomy's."""
         base, to, asked = self.base, self.review.to, rows.side
         taxonomy, attribute = asked.targets.taxonomy, asked.targets.attribute
@@ -99,38 +97,64 @@ class _Lesson:
         doubts = stored.score.doubts if stored and len(answers) < SETTLES else []
         self.translations += recorded(sides, revised, doubts)
 
-    def label(self, rows: Labelled, answers: list[Answer]) -> None:
+    def label(self, rows: ReviewRows, answers: list[Answer]) -> None:
         """Rows that have only ratings were given a label."""
-        to = self.review.to
-        before, after = self._taught(rows, answers, to, label_pairs, label_chances)
-        names = np.array(self.base.gaussians(to, answers[0].attribute).names, object)
-        hits = (names[e.argmax(axis=1)] == [a.label for a in answers] for e in (before, after))
+        to, attribute = self.review.to, answers[0].attribute
+        labels = np.array([each.label for each in answers], object)
+
+        def pairs(kept: Mask) -> list[Pairs]:
+            return [
+                Pairs(
+                    attribute=attribute,
+                    rating=name,
+                    taxonomy=to,
+                    labels=labels[known].tolist(),
+                    values=values[known].tolist(),
+                )
+                for name, values in rows.given.items()
+                if (known := kept & np.isfinite(values) & [e is not None for e in labels]).any()
+            ]
+
+        before, after = self._taught(rows, pairs, lambda space, some: some.label_chances(space, to))
+        names = np.array(self.base.gaussians(to, attribute).names, object)
+        hits = (names[each.argmax(axis=1)] == labels for each in (before, after))
         self._note(answers, before.max(axis=1), *hits)
 
-    def rate(self, rows: Labelled, answers: list[Answer], name: str) -> None:
+    def rate(self, rows: ReviewRows, answers: list[Answer], name: str) -> None:
         """Rows were given a rating."""
-        found = self._taught(rows, answers, name, rating_pairs, rating_estimates)
-        values = np.array([each.value for each in answers])
+        targets, values = rows.side.targets, np.array([each.value for each in answers])
+        expected = self.base.scales(targets.attribute)[name].predict(rows.side.samples)[0]
+
+        def pairs(kept: Mask) -> list[Pairs]:
+            row, codes = targets.take(kept).entries()
+            found = Pairs(
+                attribute=targets.attribute,
+                rating=name,
+                taxonomy=targets.taxonomy,
+                labels=[targets.names[code] for code in codes],
+                values=values[kept][row].tolist(),
+                expected=expected[kept][row].tolist(),
+            )
+            return [found] if len(row) else []
+
+        found = self._taught(rows, pairs, lambda space, some: some.rating_estimates(space, name))
         inside = ((each[:, 1] <= values) & (values <= each[:, 2]) for each in found)
         errors = (np.abs(each[:, 0] - values) for each in found)
         self._note(answers, np.full(len(values), 0.9), *inside, *errors)
 
     def _taught(
         self,
-        rows: Labelled,
-        answers: list[Answer],
-        name: str,
-        pair: Callable[[FrozenSpace, Labelled, str, list[Answer]], list[Pairs]],
-        predict: Callable[[FrozenSpace, Labelled, str], Floats],
+        rows: ReviewRows,
+        pairs: Callable[[Mask], list[Pairs]],
+        predict: Callable[[FrozenSpace, ReviewRows], Floats],
     ) -> tuple[Floats, Floats]:
         """Keeps the rows' pairs. Gives what is predicted with none, and with other rows' pairs."""
-        self.pairs += pair(self.base, rows, name, answers)
-        before, folds = predict(self.base, rows, name), np.arange(len(answers)) % _FOLDS
+        before, folds = predict(self.base, rows), np.arange(len(rows.rows)) % _FOLDS
+        self.pairs += pairs(np.ones(len(folds), bool))
         after = before.copy()
-        for own in (folds == each for each in np.unique(folds) if answers[1:]):
-            pairs = pair(self.base, rows.take(~own), name, [*compress(answers, ~own)])
-            taught = self.base.with_addition(changed(self.review, pairs=pairs))
-            after[own] = predict(taught, rows.take(own), name)
+        for own in (folds == each for each in np.unique(folds) if folds.any()):
+            taught = self.base.with_addition(changed(self.review, pairs=pairs(~own)))
+            after[own] = predict(taught, rows.take(own))
         return before, after
 
     def _note(self, answers: list[Answer], *columns: Floats | Mask) -> None:
@@ -148,7 +172,7 @@ def _learnt(
     review = Review(to=(to := target.name), answers=answers, translations=[], measured=[])
     every = in_force(space.with_addition(review), to)
     earlier = [e for e in space.manifest.additions if not (isinstance(e, Review) and e.to == to)]
-    base = space.pinned(name=space.name, version=space.version, additions=earlier)
+    base = space.with_additions(earlier)
     wanted = {m.name: {each.row for each in every if each.dataset == m.name} for m in members}
     found = gather(base, members, target.attributes, wanted, np.random.default_rng(0), progress)
     by_row = {(each.dataset, each.row, each.attribute): each for each in every}
@@ -182,11 +206,7 @@ def _measured(attribute: str, rows: list[tuple[float, ...]]) -> Measured:
         scipy.special.betaincinv(hits, count - hits + 1, _TAIL) if hits else 0.0
         for hits in (round(accuracy * count), round((1 - accuracy) * count))
     )
-    figures = {
-        "expected": expected,
-        "before": before,
-        "accuracy": accuracy,
-        "low": low,
-        "high": 1 - wrong,
-    } | dict(zip(("error_before", "error"), errors, strict=False))
+    figures = {"expected": expected, "before": before, "accuracy": accuracy}
+    figures |= {"low": low, "high": 1 - wrong}
+    figures |= zip(("error_before", "error"), errors, strict=False)
     return Measured(attribute=attribute, rows=count, **{k: round(v, 4) for k, v in figures.items()})

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import scipy
 
 from labelspace.arrays import Floats
 from labelspace.errors import InputError
@@ -12,8 +13,7 @@ from labelspace.limits import current_limits
 from labelspace.progress import Progress, silent
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.members import Member
-from labelspace.space.review.rated import label_chances, rating_estimates
-from labelspace.space.review.rows import Labelled, Row, gather
+from labelspace.space.review.rows import ReviewRows, Row, gather
 from labelspace.space.review.sheet import KEY_PREFIX, SCHEMA, no_label
 from labelspace.space.review.target import Target, find_target
 from labelspace.space.translate.answers import in_force
@@ -82,13 +82,13 @@ def choose(
 
 
 def _questions(
-    space: FrozenSpace, rows: Labelled, target: Target, rng: np.random.Generator
+    space: FrozenSpace, rows: ReviewRows, target: Target, rng: np.random.Generator
 ) -> Iterator[_Question]:
     attribute, to = rows.side.targets.attribute, target.name
     if target.rating:
         if not (rows := rows.take(np.isnan(rows.given[target.rating.name]))).rows:
             return
-        found = rating_estimates(space, rows, target.rating.name)
+        found = rows.rating_estimates(space, target.rating.name)
         for row, own, (middle, low, high) in zip(rows.rows, rows.originals(), found, strict=True):
             yield _Question(row, attribute, own, f"{middle:g}", 0.9, f"{low:g} to {high:g}", 0)
         return
@@ -99,7 +99,7 @@ def _questions(
     if rated.rows:
         # All are worth the same: those in doubt lie where the cuts were put, which may be wrong.
         worths = np.full(len(rated.rows), _RATED_WORTH)
-        parts.append((rated, label_chances(space, rated, to), worths))
+        parts.append((rated, rated.label_chances(space, to), worths))
     for part, outcomes, worths in parts:
         ranked = np.argsort(-outcomes, axis=1)[:, :_CANDIDATES].tolist()
         for row, own, shares, (top, *rest), worth in zip(
@@ -110,7 +110,7 @@ def _questions(
 
 
 def _worths(
-    space: FrozenSpace, labelled: Labelled, to: str, rng: np.random.Generator
+    space: FrozenSpace, labelled: ReviewRows, to: str, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Each row's probabilities of its answers, and how much it would teach."""
     targets = labelled.side.targets
@@ -122,15 +122,11 @@ def _worths(
     for other in alternatives(table, _DRAWS, rng):
         drawn = other.outcomes(code, samples, ratios)
         mean += drawn / _DRAWS
-        own += _entropy(drawn) / _DRAWS
-    worths = _entropy(mean) - own
+        own += scipy.special.entr(drawn).sum(axis=1) / _DRAWS
+    worths = scipy.special.entr(mean).sum(axis=1) - own
     # A label with more rows has more that an answer can put right.
     worths *= np.sqrt(np.bincount(code)[code]) * ((targets.codes >= 0).sum(axis=1) == 1)
     return table.outcomes(code, samples, ratios), worths
-
-
-def _entropy(probabilities: Floats) -> Floats:
-    return np.asarray(-(probabilities * np.log(probabilities + 1e-300)).sum(axis=1))
 
 
 def _by_worth(questions: list[_Question], rng: np.random.Generator) -> list[int]:
@@ -140,19 +136,8 @@ def _by_worth(questions: list[_Question], rng: np.random.Generator) -> list[int]
 
 
 def _cells(question: _Question, random: bool) -> dict[str, object]:
-    row = question.row
-    return {
-        "dataset": row.dataset,
-        "id": row.id,
-        "split": row.split,
-        "sample": row.sample,
-        "row": row.row,
-        "picked": "random" if random else "chosen",
-        "attribute": question.attribute,
-        "original": question.original,
-        "suggested": question.suggested,
-        "probability": round(question.probability, 3),
-        "alternatives": question.alternatives,
-        "key": KEY_PREFIX + row.fingerprint,
-        "answer": None,
-    }
+    """The sheet takes those that it has a column for."""
+    cells = vars(question) | vars(question.row)
+    cells["probability"] = round(question.probability, 3)
+    cells["key"] = KEY_PREFIX + question.row.fingerprint
+    return cells | {"picked": "random" if random else "chosen"}

@@ -10,11 +10,10 @@ import pyarrow as pa
 
 from labelspace.arrays import Codes, Floats, Mask
 from labelspace.data.batch import Batch
-from labelspace.data.dataset import Dataset
 from labelspace.errors import InputError, Remedy, suggest
 from labelspace.formats.table import Rejected
 from labelspace.formats.writing import RowWriter
-from labelspace.kinds.gaussians import Prior, check_prior
+from labelspace.kinds.gaussians import Gaussians, Prior, check_prior
 from labelspace.labels.records import Record
 from labelspace.labels.sides import Sampled
 from labelspace.labels.targets import pack
@@ -24,8 +23,8 @@ from labelspace.space.loaded import FrozenSpace
 from labelspace.space.reference import fingerprints
 from labelspace.space.translate.answers import Answers
 from labelspace.space.translate.ratings import converted, estimates, label_ratios
-from labelspace.space.translate.ruled import rules_by_label
 from labelspace.space.translate.rules import Rules
+from labelspace.space.translate.tables import rules_by_label
 from labelspace.space.translate.translator import DECIDERS, Translated, Translator
 
 BATCH_ROWS = 2048
@@ -107,19 +106,19 @@ class Relabeller:
         taxonomy = None if taxonomy in space.unlabelled else taxonomy
         if to and rules.to and to != rules.to:
             raise InputError(f"The rules translate to {rules.to!r}, not {to!r}. Change one.")
-        self.space, self.taxonomy, self.to, self.prefix = space, taxonomy, to or rules.to, prefix
-        if self.to is None and not all(rule.drop for rule in rules.rules):
+        to = to or rules.to
+        self.space, self.taxonomy, self.to, self.prefix = space, taxonomy, to, prefix
+        if to is None and not all(rule.drop for rule in rules.rules):
             raise InputError("The rules need a taxonomy to translate to. Give `to`.")
         self._dropped: dict[str, set[int]] = {}
         for attribute in space.taxonomy(taxonomy).attributes if taxonomy is not None else ():
             ruled = rules_by_label(space, rules, taxonomy or "", attribute)
             self._dropped[attribute] = {position for position, rule in ruled.items() if rule.drop}
         self._translators = {
-            attribute: Translator(space, attribute, taxonomy, self.to, rules, prior, abstain_below)
-            for attribute in (space.taxonomy(self.to).attributes if self.to is not None else ())
-            if self.to is not None
+            attribute: Translator(space, attribute, taxonomy, to or "", rules, prior, abstain_below)
+            for attribute in (() if to is None else space.taxonomy(to).attributes)
         }
-        self._answers = Answers(space, self._rater, self.to)
+        self._answers = Answers(space, self._rater, to)
         self._units = {attribute: space.units(attribute) for attribute in space.axes}
 
     def classes(self) -> dict[str, list[str]]:
@@ -135,9 +134,7 @@ class Relabeller:
         self._check(batch)
         problems: dict[int, str] = {}
         drops: dict[int, str] = {}
-        codes = {
-            name: self._codes(name, rows, problems, drops) for name, rows in batch.labels.items()
-        }
+        codes = {a: self._codes(a, rows, problems, drops) for a, rows in batch.labels.items()}
         encoded = None if batch.samples is None else self.space.encode(batch.samples, "read")
         problems |= encoded.problems if encoded else {}
         reasons = drops | problems
@@ -150,51 +147,58 @@ class Relabeller:
         for attribute in self.space.axes:
             if encoded or attribute in codes:
                 own = codes[attribute][kept] if attribute in codes else np.full((rows, 1), -1)
-                samples, strange = (
-                    encoded.samples[attribute].take(kept) if encoded else None,
-                    outlier.copy(),
-                )
+                samples = encoded.samples[attribute].take(kept) if encoded else None
+                strange = outlier.copy()
                 if samples is not None and prints is not None:
                     # A row with a label may have been fitted on, and that label would count twice.
                     labelled = np.flatnonzero(own[:, 0] >= 0)
-                    strange[
-                        self.space.reference.leave_out(attribute, samples, prints, labelled)
-                    ] = False
+                    fitted = self.space.reference.leave_out(attribute, samples, prints, labelled)
+                    strange[fitted] = False
                 attributes[attribute] = samples, strange, own
         truncated, dropped = encoded.truncated if encoded else 0, len(reasons) - len(problems)
         return Placement(batch.without(reasons), attributes, outlier, truncated, dropped)
 
     def __call__(self, batch: Batch) -> Relabelled:
-        placed, columns, overruled = self.place(batch), Columns(), 0
+        space, placed, columns, overruled = self.space, self.place(batch), Columns(), 0
+        batch = placed.batch
         for attribute, (samples, outlier, codes) in placed.attributes.items():
-            space, translated, by_ratings = self.space, None, None
-            given = converted(
-                space, attribute, placed.batch.ratings.get(attribute, {}), self._rater
-            )
-            given = self._answers.with_ratings(attribute, placed.batch, given)
+            given = converted(space, attribute, batch.ratings.get(attribute, {}), self._rater)
+            given = self._answers.with_ratings(attribute, batch, given)
+            layer = self._layer(attribute) if (codes >= 0).any() else None
+            located = _located(layer, samples, codes, space.axes[attribute])
+            unknown = codes[:, 0] < 0 if samples is None else None
+            own = _coordinate_columns(located, unknown)
+            sources = 2 * (codes[:, 0] >= 0) + (samples is not None)
+            own.append(("source", pa.array(_SOURCES).take(sources)))
             if translator := self._translators.get(attribute):
+                by_ratings = None
                 if given and samples:
                     by_ratings = label_ratios(space, attribute, self.to or "", samples, given)
-                answers = self._answers.of(attribute, placed.batch)
+                answers = self._answers.of(attribute, batch)
                 translated = translator(samples, outlier, codes, answers, by_ratings)
                 overruled += translated.overruled
-            located = self._located(attribute, samples, codes)
-            columns += self._attribute_columns(attribute, samples, located, codes, translated)
+                own += _label_columns(translator.names, translated)
+                if translator.is_union:
+                    own.append(("allowed", _lists(translator.names, translator.permitted(codes))))
+            if units := self._units[attribute]:
+                # With no sample, a row is one of all that the axis was fitted on.
+                seen = samples or Sampled(np.zeros_like(located.sd), np.ones_like(located.sd))
+                found = zip(_IN_UNITS, units.estimate(layer, seen, codes), strict=True)
+                own += [(name, _numbers(values, unknown)) for name, values in found]
             rated = estimates(space, attribute, self.taxonomy, samples, codes, given, located)
-            columns += [
-                (f"{attribute}_{name}{ending}", _numbers(values, np.isnan(values)))
-                for name, own in rated.items()
-                for ending, values in zip(("", "_low", "_high"), own, strict=True)
-            ]
+            own += _rating_columns(rated)
+            columns += [(f"{attribute}_{name}", column) for name, column in own]
         columns += [
             ("outlier", pa.array(placed.outlier)),
-            ("space_version", pa.array(np.full(len(placed.batch), self.space.version))),
-            ("space_revision", pa.array(np.full(len(placed.batch), self.space.revision))),
+            ("space_version", pa.array(np.full(len(batch), space.version))),
+            ("space_revision", pa.array(np.full(len(batch), space.revision))),
         ]
-        added = pa.Table.from_arrays(
-            [column for _, column in columns], [self.prefix + name for name, _ in columns]
-        )
-        return Relabelled(placed.batch, added, placed.truncated, placed.dropped, overruled)
+        names = [self.prefix + name for name, _ in columns]
+        added = pa.Table.from_arrays([column for _, column in columns], names)
+        return Relabelled(batch, added, placed.truncated, placed.dropped, overruled)
+
+    def _layer(self, attribute: str) -> Gaussians:
+        return self.space.gaussians(self.taxonomy or "", attribute)
 
     def _check(self, batch: Batch) -> None:
         if batch.labels and self.taxonomy is None:
@@ -219,7 +223,7 @@ class Relabeller:
         drops: dict[int, str],
     ) -> Codes:
         """Label positions, less those that a rule drops. Notes the rows that cannot be kept."""
-        gaussians = self.space.gaussians(self.taxonomy or "", attribute)
+        gaussians = self._layer(attribute)
         distinct = {row: index for index, row in enumerate(dict.fromkeys(rows))}
         which = np.fromiter(map(distinct.__getitem__, rows), np.intp, len(rows))
         positions = []
@@ -237,50 +241,17 @@ class Relabeller:
                 drops.update(dict.fromkeys(np.flatnonzero(which == index).tolist(), reason))
         return pack(positions)[which]
 
-    def _located(self, attribute: str, samples: Sampled | None, codes: Codes) -> Sampled:
-        """What each row's sample and labels say together. NaN for a row that has neither."""
-        labelled, shape = codes[:, 0] >= 0, (2, len(codes), self.space.axes[attribute])
-        found = (
-            np.full(shape, np.nan) if samples is None else np.stack([samples.points, samples.sd])
-        )
-        if labelled.any():
-            layer, own = self.space.gaussians(self.taxonomy or "", attribute), codes[labelled]
-            found[:, labelled] = (
-                layer.mixture(own) if samples is None else layer.locate(samples.take(labelled), own)
-            )
-        return Sampled(*found)
 
-    def _attribute_columns(
-        self,
-        attribute: str,
-        samples: Sampled | None,
-        located: Sampled,
-        codes: Codes,
-        translated: Translated | None,
-    ) -> Columns:
-        labelled, mean, sd, shape = codes[:, 0] >= 0, located.points, located.sd, located.sd.shape
-        layer = self.space.gaussians(self.taxonomy or "", attribute) if labelled.any() else None
-        unknown = ~labelled if samples is None else None
-        columns: Columns = []
-        for axis in range(shape[1]):
-            columns += [
-                (f"{attribute}_{axis}", _numbers(mean[:, axis], unknown)),
-                (f"{attribute}_{axis}_sd", _numbers(sd[:, axis], unknown)),
-            ]
-        sources = pa.array(_SOURCES).take(2 * labelled + (samples is not None))
-        columns.append((f"{attribute}_source", sources))
-        if translated:
-            translator = self._translators[attribute]
-            columns += _label_columns(attribute, translator.names, translated)
-            if self.space.taxonomy(self.to or "").origin == "union":
-                allowed = _lists(translator.names, translator.permitted(codes))
-                columns.append((f"{attribute}_allowed", allowed))
-        if units := self._units[attribute]:
-            # With no sample, a row is one of all that the axis was fitted on.
-            seen = samples or Sampled(np.zeros(shape), np.ones(shape))
-            for name, values in zip(_IN_UNITS, units.estimate(layer, seen, codes), strict=True):
-                columns.append((f"{attribute}_{name}", _numbers(values, unknown)))
-        return columns
+def _located(layer: Gaussians | None, samples: Sampled | None, codes: Codes, axes: int) -> Sampled:
+    """What each row's sample and labels say together. NaN for a row that has neither."""
+    found, labelled = np.full((2, len(codes), axes), np.nan), codes[:, 0] >= 0
+    if samples is not None:
+        found[:] = samples.points, samples.sd
+        if layer:
+            found[:, labelled] = layer.locate(samples.take(labelled), codes[labelled])
+    elif layer:
+        found[:, labelled] = layer.mixture(codes[labelled])
+    return Sampled(*found)
 
 
 def _numbers(values: Floats, unknown: Mask | None = None) -> pa.Array:
@@ -293,31 +264,30 @@ def _lists(names: list[str], members: Mask) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, pa.array(names).take(np.nonzero(members)[1]))
 
 
-def _label_columns(attribute: str, names: list[str], translated: Translated) -> Columns:
-    probabilities = translated.probabilities.round(9)
-    top = pa.array(translated.top, mask=translated.abstained)
+def _coordinate_columns(located: Sampled, unknown: Mask | None) -> Columns:
     return [
-        (f"{attribute}_label", pa.array(names).take(top)),
-        (f"{attribute}_probability", pa.array(probabilities.max(axis=1))),
-        (f"{attribute}_probabilities", pa.StructArray.from_arrays(list(probabilities.T), names)),
-        (f"{attribute}_decided_by", pa.array(DECIDERS).take(translated.decided_by)),
+        (f"{axis}{ending}", _numbers(values[:, axis], unknown))
+        for axis in range(located.points.shape[1])
+        for ending, values in (("", located.points), ("_sd", located.sd))
     ]
 
 
-def relabel(
-    relabeller: Relabeller,
-    dataset: Dataset,
-    output: str | Path,
-    *,
-    exact: bool = False,
-    progress: Progress | None = None,
-    on_chunk: Callable[[Relabelled], None] | None = None,
-) -> RelabelSummary:
-    chunks = map(relabeller, relabeller.space.aligned(dataset).batches(BATCH_ROWS))
-    total = dataset.count() if progress else None
-    return write_relabelled(
-        chunks, output, total=total, exact=exact, progress=progress, on_chunk=on_chunk
-    )
+def _label_columns(names: list[str], translated: Translated) -> Columns:
+    probabilities = translated.probabilities.round(9)
+    return [
+        ("label", pa.array(names).take(pa.array(translated.top, mask=translated.abstained))),
+        ("probability", pa.array(probabilities.max(axis=1))),
+        ("probabilities", pa.StructArray.from_arrays(list(probabilities.T), names)),
+        ("decided_by", pa.array(DECIDERS).take(translated.decided_by)),
+    ]
+
+
+def _rating_columns(rated: dict[str, Floats]) -> Columns:
+    return [
+        (name + ending, _numbers(values, np.isnan(values)))
+        for name, own in rated.items()
+        for ending, values in zip(("", "_low", "_high"), own, strict=True)
+    ]
 
 
 def write_relabelled(

@@ -12,14 +12,12 @@ from labelspace.modalities.inputs import BACKBONE_FILE, Backbone, Inputs
 from labelspace.space.runtime.embedding_cache import EmbeddingCache
 from labelspace.space.runtime.graphs import Graph, has_gpu, usable_cores
 
-__all__ = ["CacheUse", "Prepared", "Preparer", "Samples"]
-
 Samples = Given
 
 
 class Preparer:
     def __init__(self, inputs: Inputs, folder: Path, threads: int | None = None) -> None:
-        self._arguments, self._inputs = (inputs, folder, threads), inputs
+        self._arguments = inputs, folder, threads
         self._modality = modality_named(inputs.modality)
         self._front = self._modality.front(inputs, _Embedder(inputs.backbone, folder, threads))
 

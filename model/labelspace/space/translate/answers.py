@@ -43,15 +43,14 @@ class Answers:
         for attribute in space.taxonomy(to).attributes if to else ():
             target = space.taxonomy(to or "")
             members = target.members(attribute) if target.origin == "union" else {}
-            members[target.name] = [label.name for label in target.layer(attribute).labels]
-            compatible = [
-                each is not None for each in members.get(taxonomy or "", members[target.name])
-            ]
+            members[target.name] = list(target.layer(attribute).names)
+            cells = members.get(taxonomy or "", members[target.name])
+            compatible = np.array([each is not None for each in cells])
             for name, labels in members.items():
                 for each in in_force(space, name):
                     if (each.taxonomy, each.attribute) == (taxonomy, attribute):
                         own = np.array([label == each.label for label in labels])
-                        own &= np.array(compatible) | (each.label is not None)
+                        own &= compatible | (each.label is not None)
                         known = self._agreeing.setdefault((attribute, each.id), {})
                         both = own & known.get(each.fingerprint, own)
                         known[each.fingerprint] = both if both.any() else own

@@ -7,8 +7,8 @@ from labelspace.errors import InputError
 from labelspace.labels.records import Example, Record
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.translate.ratings import Distribution, distributions
-from labelspace.space.translate.ruled import ruled_table
 from labelspace.space.translate.stored_rules import with_stored
+from labelspace.space.translate.tables import ruled_table
 from labelspace.translation.recording import closest
 from labelspace.translation.relations import RELATIONS, Relation, relate
 
@@ -57,9 +57,7 @@ def crosswalk(space: FrozenSpace, source: str, target: str) -> Crosswalk:
         revision=space.revision,
         source=source,
         target=target,
-        attributes={
-            attribute: _entries(space, attribute, source, second.name) for attribute in shared
-        },
+        attributes={each: _entries(space, each, source, second.name) for each in shared},
     )
 
 

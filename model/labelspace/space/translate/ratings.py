@@ -111,9 +111,7 @@ def distributions(
     space: FrozenSpace, attribute: str, taxonomy: str
 ) -> dict[str, dict[str, Distribution]]:
     """By label and rating, from the rows that the space has kept."""
-    found: dict[str, dict[str, Distribution]] = {
-        name: {} for name in space.gaussians(taxonomy, attribute).names
-    }
+    found = {name: dict[str, Distribution]() for name in space.gaussians(taxonomy, attribute).names}
     if not space.scales(attribute):
         return found
     side = side_of(space, attribute, taxonomy).some(_SHOWN_ROWS)

@@ -9,8 +9,8 @@ from labelspace.arrays import Codes, Floats, Indices, Mask, normalised
 from labelspace.kinds.gaussians import Prior
 from labelspace.labels.sides import Sampled
 from labelspace.space.loaded import FrozenSpace
-from labelspace.space.translate.ruled import regrouped, ruled_table
 from labelspace.space.translate.rules import Rules
+from labelspace.space.translate.tables import regrouped, ruled_table
 from labelspace.translation.table import ABSTAIN_BELOW
 
 DECIDERS = ("original", "rule", "model", "abstained", "review")
@@ -44,12 +44,13 @@ class Translator:
         # Rows with no label have only the code -1, so any table will do for them.
         known = source if source and attribute in space.taxonomy(source).attributes else target
         self._is_original = source == target
+        self.is_union = space.taxonomy(target).origin == "union"
         self._ruled = ruled_table(space, attribute, known, target, rules)
         table = self._ruled.table
         # A union's label that is all of a row's own label is no guess.
         members = space.taxonomy(target).members(attribute).get(known, [])
         whole = np.array([members.count(name) == 1 for name in table.source.names])
-        self._given = self._is_original | (whole & (space.taxonomy(target).origin == "union"))
+        self._given = self._is_original | (whole & self.is_union)
         self._least = (  # probable, for a row with a label or a rating, and for one with neither
             (table.abstain_below, ABSTAIN_BELOW) if abstain_below is None else (abstain_below,) * 2
         )
@@ -116,16 +117,9 @@ class Translator:
         # As far as a row has no counterpart, no label is likelier for it than another.
         probabilities = found[:, None] * probabilities + (1 - found[:, None]) / len(self.names)
         silent = labelled & (self._ruled.silent[codes] | ~present).all(axis=1)
-        decided_by = np.select(
-            [
-                ruled & (found >= 0.5),
-                silent,
-                labelled & (self._given[codes] | ~present).all(axis=1) & (found >= 0.5),
-                doubtful,
-            ],
-            [_RULE, _ABSTAINED, _ORIGINAL, _ABSTAINED],
-            _MODEL,
-        )
+        given = labelled & (self._given[codes] | ~present).all(axis=1)
+        cases = [ruled & (found >= 0.5), silent, given & (found >= 0.5), doubtful]
+        decided_by = np.select(cases, [_RULE, _ABSTAINED, _ORIGINAL, _ABSTAINED], _MODEL)
         abstained, overruled = decided_by == _ABSTAINED, 0
         for row, agreeing in answers.items():
             allowed = table.possible[codes[row, present[row]]][:, agreeing].any()

@@ -10,15 +10,14 @@ from labelspace.kinds.gaussians import Alignment
 from labelspace.labels.records import Layer, Link, changed
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Taxonomy
-from labelspace.space.translate.ruled import ruled_table
 from labelspace.space.translate.rules import Rules
-from labelspace.space.translate.tables import side_of
+from labelspace.space.translate.tables import ruled_table, side_of
 from labelspace.translation.estimation import through_overlap
 from labelspace.translation.recording import recorded
 from labelspace.translation.records import Translation
 from labelspace.translation.relations import relate
 from labelspace.translation.table import Table
-from labelspace.translation.union import Cell, Pair, union_layer
+from labelspace.translation.union import Pair, union_layer
 
 
 def union_of(
@@ -31,21 +30,12 @@ def union_of(
 
     `rules` are by the taxonomy that they translate into. With a `name` it is always new.
     """
-    taxonomies, layers, links = list(dict.fromkeys(taxonomies)), [], []
+    every, layers, links = list(map(space.taxonomy, dict.fromkeys(taxonomies))), [], []
     for attribute in space.axes:
-        own = {
-            each: space.gaussians(each, attribute)
-            for each in taxonomies
-            if attribute in space.taxonomy(each).attributes
-        }
-        if own:
-            layer, cells = _layer(space, attribute, list(own), rules)
+        if joined := [each.name for each in every if attribute in each.attributes]:
+            layer, own = _layer(space, attribute, joined, rules)
             layers.append(layer)
-            links += [
-                Link(attribute=attribute, label=label.name, taxonomy=t, same_as=own[t].names[at])
-                for label, cell in zip(layer.labels, cells, strict=True)
-                for t, at in cell.items()
-            ]
+            links += own
     for known in reversed(space.taxonomies.values()):
         if not name and known.origin == "union" and _members(known.links) == _members(links):
             return known
@@ -68,7 +58,7 @@ def _members(links: Sequence[Link]) -> set[frozenset[tuple[str, str, str]]]:
 
 def _layer(
     space: FrozenSpace, attribute: str, names: list[str], rules: Mapping[str, Rules]
-) -> tuple[Layer, list[Cell]]:
+) -> tuple[Layer, list[Link]]:
     """Where a rule speaks of one of two labels, it says whether they go together."""
     ruled = {
         (a, b): ruled_table(space, attribute, a, b, rules.get(b, Rules()))
@@ -81,7 +71,12 @@ def _layer(
         joined[a, b] = (relate(forth.table).kind >= 0) | (theirs & ~ours)
         joined[a, b] &= (relate(back.table).kind.T >= 0) | (ours & ~theirs)
     layers = {name: space.gaussians(name, attribute) for name in names}
-    return union_layer(layers, {pair: each.table for pair, each in ruled.items()}, joined)
+    layer, cells = union_layer(layers, {pair: each.table for pair, each in ruled.items()}, joined)
+    return layer, [
+        Link(attribute=attribute, label=label, taxonomy=name, same_as=layers[name].names[at])
+        for label, cell in zip(layer.names, cells, strict=True)
+        for name, at in cell.items()
+    ]
 
 
 def _translations(space: FrozenSpace, union: Taxonomy, attribute: str) -> list[Translation]:
@@ -102,6 +97,5 @@ def _translations(space: FrozenSpace, union: Taxonomy, attribute: str) -> list[T
         doubts = {doubt.text: doubt for each in others for doubt in each.score.doubts}
         forth, back = recorded(sides, table, list(doubts.values()))
         least = min(each.score.expected_accuracy for each in (forth, *others))
-        score = changed(forth.score, expected_accuracy=least)
-        found += [changed(forth, score=score), back]
+        found += [changed(forth, score=changed(forth.score, expected_accuracy=least)), back]
     return found
