@@ -9,7 +9,7 @@ from scipy.stats import truncnorm
 from labelspace.kinds.bands.cuts import Graded, fit_cuts
 from labelspace.kinds.bands.ordinal import fit_ordinal
 from labelspace.kinds.bands.truncation import moments, truncated_quantiles
-from labelspace.kinds.bands.units import Ruler
+from labelspace.kinds.bands.units import BandUnits
 from labelspace.labels.targets import Targets
 from labelspace.regression.kernel import Kernel
 from tests.seeded import seeded, seeds
@@ -41,7 +41,7 @@ def test_cuts_and_noise_are_found_again(seed):
 @given(seeds, st.booleans())
 def test_units_rise_through_their_cuts_and_can_be_undone(seed, logarithmic):
     cuts, values = np.random.default_rng(seed).uniform(0.2, 1, (2, 4)).cumsum(axis=1)
-    units, points = Ruler(cuts, values, logarithmic, (-np.inf, np.inf)), np.linspace(-2, 6, 50)
+    units, points = BandUnits(cuts, values, logarithmic, (-np.inf, np.inf)), np.linspace(-2, 6, 50)
     np.testing.assert_allclose(units(cuts), values)
     assert (np.diff(units(points)) > 0).all()
     np.testing.assert_allclose(units.place(units(points)), points, atol=1e-9)

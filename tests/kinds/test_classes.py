@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from labelspace.kinds.classes.placement import place
-from labelspace.kinds.classes.priors import Precedent
+from labelspace.kinds.classes.priors import MeanPrior
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.records import Label, Layer
 from labelspace.labels.sides import Sampled
@@ -83,7 +83,7 @@ def test_precedent_improves_means_from_few_rows_and_leaves_those_from_many():
     known = rng.normal(size=(12, 16)) * np.geomspace(1, 0.02, 16)
     true = known[:8] + 0.03 * rng.normal(size=(8, 16))
     seen = true + rng.normal(size=true.shape) / np.sqrt(10)
-    precedent = Precedent(np.eye(16), known, np.ones((8, 12)))
-    shrunk = precedent.shrink(seen, np.full(8, 10.0))
+    mean_prior = MeanPrior(np.eye(16), known, np.ones((8, 12)))
+    shrunk = mean_prior.shrink(seen, np.full(8, 10.0))
     assert np.square(shrunk - true).sum() < 0.6 * np.square(seen - true).sum()
-    np.testing.assert_allclose(precedent.shrink(seen, np.full(8, 1e6)), seen, atol=1e-2)
+    np.testing.assert_allclose(mean_prior.shrink(seen, np.full(8, 1e6)), seen, atol=1e-2)

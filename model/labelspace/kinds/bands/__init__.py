@@ -11,7 +11,7 @@ from labelspace.kinds.bands.layer import BandLayer
 from labelspace.kinds.bands.off_scale import off_scale
 from labelspace.kinds.bands.placing import place_bands
 from labelspace.kinds.bands.registering import as_bands, by_ranges, held_out
-from labelspace.kinds.bands.units import Ruler
+from labelspace.kinds.bands.units import BandUnits
 from labelspace.kinds.base import Axes, Beside, Kind, Labelled, Units
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.hints import Hints
@@ -55,13 +55,13 @@ class Bands(Kind):
     def stated(
         self, targets: Targets, layers: Sequence[Gaussians], attribute: Attribute
     ) -> Layer | None:
-        ruler = Ruler.of(layers)
-        if ruler is None or len(targets.declared.ranges) < len(targets.names):
+        units = BandUnits.of(layers)
+        if units is None or len(targets.declared.ranges) < len(targets.names):
             return None
-        return by_ranges(targets, ruler, attribute.sd[0])
+        return by_ranges(targets, units, attribute.sd[0])
 
     def open(self, layer: Layer, attribute: Attribute) -> Gaussians:
         return BandLayer(layer) if layer.labels[0].band else Gaussians(layer)
 
     def units(self, layers: Sequence[Gaussians], attribute: Attribute) -> Units | None:
-        return Ruler.of(layers)
+        return BandUnits.of(layers)

@@ -46,7 +46,7 @@ class Basis:
 class Ordinal:
     basis: Basis
     weights: Floats  # (features, 1)
-    doubt: Floats  # (features, features): times its transpose, the weights' covariance
+    root: Floats  # (features, features): times its transpose, the weights' covariance
     mean: Floats  # (rows,), left out
     variance: Floats  # (rows,), left out
 
@@ -59,8 +59,8 @@ class Ordinal:
             straight, curved = basis.straight @ matrix[:split], basis.curved @ matrix[split:]
             return points @ straight + kernel @ curved - basis.centre @ matrix
 
-        doubt = times(self.doubt)
-        return times(self.weights), (doubt * doubt).sum(axis=1, keepdims=True)
+        error = times(self.root)
+        return times(self.weights), (error * error).sum(axis=1, keepdims=True)
 
 
 def fit_ordinal(
@@ -124,8 +124,8 @@ def _propagate(
         precisions[:2] = ((settled + 0.1) / (np.bincount(kind, weights**2) + 0.01))[:2]
     mean -= whose @ weights[width:]
     scale = np.sqrt(mean.var() + variance.mean() + np.exp(2 * cuts.noise[0]))
-    weights, doubt = weights[:width, None] / scale, root[:width, :width] / scale
-    return Ordinal(basis, weights, doubt, mean / scale, variance / scale**2)
+    weights, root = weights[:width, None] / scale, root[:width, :width] / scale
+    return Ordinal(basis, weights, root, mean / scale, variance / scale**2)
 
 
 def _sites(layers: Sequence[Graded], cuts: Cuts, mean: Floats, variance: Floats) -> Floats:

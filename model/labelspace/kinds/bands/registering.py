@@ -16,7 +16,7 @@ from labelspace.kinds.bands.ordering import (
 )
 from labelspace.kinds.bands.placing import band_layer
 from labelspace.kinds.bands.populations import Offset, expected_offset
-from labelspace.kinds.bands.units import Ruler
+from labelspace.kinds.bands.units import BandUnits
 from labelspace.labels.hints import Hints
 from labelspace.labels.names import scale
 from labelspace.labels.records import Layer
@@ -73,11 +73,11 @@ def _cuts(side: Side, order: Indices) -> Cuts:
     return fit_cuts([Graded.of(side.targets, order)], mean, sd**2, terms=0)
 
 
-def by_ranges(targets: Targets, ruler: Ruler, typical_sd: float) -> Layer:
+def by_ranges(targets: Targets, units: BandUnits, typical_sd: float) -> Layer:
     """On an axis that has units, ranges say where the bands lie."""
     order = np.array(targets.declared.ranking(targets.names))
     ranges = [targets.declared.bounds(targets.names[at]) for at in order]
-    cuts, rng = ruler.place(np.array([low for low, _ in ranges[1:]])), np.random.default_rng(0)
+    cuts, rng = units.place(np.array([low for low, _ in ranges[1:]])), np.random.default_rng(0)
     sd = np.full((_DRAWS, 1), min(typical_sd, 0.99))
     points, noise = rng.standard_normal((2, _DRAWS, 1)) * [np.sqrt(1 - sd**2), sd]
     drawn = replace(targets, codes=order[np.searchsorted(cuts, points + noise)])

@@ -18,7 +18,7 @@ _END = 3.0  # where a closed outer end lies on the axis, if too few cuts give a 
 
 
 @dataclass(frozen=True)
-class Ruler:
+class BandUnits:
     """Straight between the cuts, in the values or else in their logarithms."""
 
     cuts: Floats

@@ -8,8 +8,8 @@ import scipy
 from labelspace.arrays import Floats, softmax
 from labelspace.kinds.axes.counting import AxisJudge
 from labelspace.kinds.base import Axes, Labelled, Units
-from labelspace.kinds.circle.dial import Dial
 from labelspace.kinds.circle.ring import ring_places
+from labelspace.kinds.circle.units import CircleUnits
 from labelspace.kinds.classes import Classes
 from labelspace.kinds.classes.axes import Linear
 from labelspace.kinds.gaussians import Gaussians
@@ -46,7 +46,7 @@ class Circle(Classes):
         return _round(inputs, _on_the_ring(rows, odds), matrix), []
 
     def units(self, layers: Sequence[Gaussians], attribute: Attribute) -> Units | None:
-        return Dial.of(layers, attribute.period or 0)
+        return CircleUnits.of(layers, attribute.period or 0)
 
 
 def _on_the_ring(rows: Labelled, odds: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from labelspace.arrays import Floats
 from labelspace.kinds.classes.detail import MOST_LABELS, DetailFitter
-from labelspace.kinds.classes.priors import Precedent
+from labelspace.kinds.classes.priors import MeanPrior
 from labelspace.kinds.classes.readout import calibrated, fit_readout
 from labelspace.kinds.gaussians import MIN_SD, Gaussians
 from labelspace.labels.records import Label, Layer, Readout, changed
@@ -17,7 +17,7 @@ _READOUT_CELLS = 600_000  # rows times labels that a readout is fitted on, at mo
 _DETAIL_GAIN = 1.0  # nats, over all held-out rows: what detail must add to be kept
 
 
-def place(side: Side, precedent: Precedent | None = None, *, embedded: bool = False) -> Layer:
+def place(side: Side, mean_prior: MeanPrior | None = None, *, embedded: bool = False) -> Layer:
     """A layer from examples. Folds calibrate and score it. If the examples are `embedded` by a
     backbone, they also say whether it needs detail from the embeddings."""
     targets, points, embeddings = side.targets, side.samples.points, side.samples.values
@@ -29,11 +29,11 @@ def place(side: Side, precedent: Precedent | None = None, *, embedded: bool = Fa
     parts, held = np.zeros((2, len(side), len(targets.names))), np.zeros(len(side), dtype=bool)
     for out in example_folds(side):
         if held.sum() < _ENOUGH:
-            without = Gaussians(fit(targets.take(~out), points[~out], precedent))
+            without = Gaussians(fit(targets.take(~out), points[~out], mean_prior))
             parts[0, out] = without.by_axes(points[out])
             parts[1, out] = fitter.held_out(out) if fitter else 0
             held |= out
-    layer, shares = fit(targets, points, precedent), targets.take(held).shares()
+    layer, shares = fit(targets, points, mean_prior), targets.take(held).shares()
     alone = calibrated(layer, parts[:1, held], shares)[0]
     if fitter is None or alone.scores is None:
         return alone
@@ -47,7 +47,7 @@ def place(side: Side, precedent: Precedent | None = None, *, embedded: bool = Fa
 def estimate_gaussians(
     targets: Targets,
     points: Floats,
-    precedent: Precedent | None = None,
+    mean_prior: MeanPrior | None = None,
     weights: Floats | None = None,
 ) -> Layer:
     """Weighted moments, (rows, labels) `weights`; few rows lean on what all labels share."""
@@ -56,7 +56,7 @@ def estimate_gaussians(
     # A label without rows sits at the origin, the mean of the space.
     means = weights.T @ points / np.maximum(mass, 1e-9)
     scatter = (points * weights.sum(axis=1)[:, None]).T @ points - (means * mass).T @ means
-    expected, trust = (precedent.spread, 10.0 * axes) if precedent else (np.eye(axes), 0.1)
+    expected, trust = (mean_prior.spread, 10.0 * axes) if mean_prior else (np.eye(axes), 0.1)
     pooled = (scatter + trust * expected) / (max(mass.sum() - len(means), 0) + trust)
     pooled += MIN_SD**2 * np.eye(axes)
     own = np.maximum(weights.T @ points**2 - mass * means**2, 0)
@@ -64,8 +64,8 @@ def estimate_gaussians(
     borrowed = 10.0 * axes
     sds = np.sqrt((own + borrowed * pooled.diagonal()) / (np.maximum(mass - 1, 0) + borrowed))
     scale = np.sqrt(pooled.diagonal())
-    if precedent:
-        means = precedent.shrink(means, mass[:, 0])
+    if mean_prior:
+        means = mean_prior.shrink(means, mass[:, 0])
     return Layer(
         attribute=targets.attribute,
         labels=[
@@ -78,13 +78,13 @@ def estimate_gaussians(
     )
 
 
-def fit_layer(targets: Targets, points: Floats, precedent: Precedent | None = None) -> Layer:
+def fit_layer(targets: Targets, points: Floats, mean_prior: MeanPrior | None = None) -> Layer:
     """Gaussians and readout. Rows that look mislabelled are discounted, and both fitted again."""
     shares = targets.shares()
     stride = -(-shares.size // _READOUT_CELLS)
     weights = shares
     for _ in range(3):
-        layer = estimate_gaussians(targets, points, precedent, weights)
+        layer = estimate_gaussians(targets, points, mean_prior, weights)
         gaussians, some = Gaussians(layer), points[::stride]
         readout = fit_readout(gaussians.log_density(some), some, shares[::stride], gaussians.prior)
         layer = changed(layer, readout=readout)

@@ -14,7 +14,7 @@ _ROUNDS = 4
 
 
 @dataclass(frozen=True)
-class Precedent:
+class MeanPrior:
     spread: Floats  # (axes, axes): the usual covariance within a label
     known: Floats  # (known labels, axes): their means
     affinity: Floats  # (new labels, known labels): the prior odds that one resembles the other

@@ -15,7 +15,7 @@ from labelspace.data.dataset import Dataset
 from labelspace.errors import ConflictError, InputError, Remedy
 from labelspace.kinds.base import Beside
 from labelspace.kinds.classes.placement import place
-from labelspace.kinds.classes.priors import Precedent
+from labelspace.kinds.classes.priors import MeanPrior
 from labelspace.kinds.classes.readout import fit_readout
 from labelspace.kinds.gaussians import MIN_SD, Gaussians, within_covariance
 from labelspace.labels.declaring import scale_warnings, with_stated
@@ -143,8 +143,8 @@ def _placed(
     used = np.flatnonzero(targets.labelled & projected.usable)
     counts = targets.take(used).counts().tolist()
     require_labels(targets.taxonomy, attribute, dict(zip(targets.names, counts, strict=True)))
-    precedent, embedded = _precedent(space, targets, links), bool(space.manifest.inputs.backbone)
-    return side, used, place(side.take(used), precedent, embedded=embedded)
+    embedded = bool(space.manifest.inputs.backbone)
+    return side, used, place(side.take(used), _mean_prior(space, targets, links), embedded=embedded)
 
 
 def from_links(space: FrozenSpace, name: str, links: Mapping[str, Any]) -> Taxonomy:
@@ -219,7 +219,7 @@ def _stated(name: str, origin: Any, layers: list[Layer], links: list[Link]) -> T
     return Taxonomy(name=name, origin=origin, layers=layers, links=links, warnings=warnings)
 
 
-def _precedent(space: FrozenSpace, targets: Targets, links: list[Link]) -> Precedent:
+def _mean_prior(space: FrozenSpace, targets: Targets, links: list[Link]) -> MeanPrior:
     attribute, fitted = targets.attribute, space.layers(targets.attribute, "fit")
     labels = [(name, label) for name, each in fitted.items() for label in each.layer.labels]
     common = sorted(labels, key=lambda each: -each[1].count)[:_MOST_KNOWN]
@@ -231,7 +231,7 @@ def _precedent(space: FrozenSpace, targets: Targets, links: list[Link]) -> Prece
     for link in links:
         column = list(known).index((link.taxonomy, link.same_as))
         affinity[targets.names.index(link.label), column] = _LINK_AFFINITY * len(known)
-    return Precedent(within_covariance(fitted.values()), np.array(list(known.values())), affinity)
+    return MeanPrior(within_covariance(fitted.values()), np.array(list(known.values())), affinity)
 
 
 def _checked_links(space: FrozenSpace, links: Mapping[str, Any]) -> list[Link]:

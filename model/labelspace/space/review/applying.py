@@ -15,7 +15,7 @@ from labelspace.ratings.records import Pairs
 from labelspace.space.loaded import FrozenSpace
 from labelspace.space.manifest import Answer, Measured, Review
 from labelspace.space.members import Member
-from labelspace.space.review.finding import as_answers, find_rows
+from labelspace.space.review.replies import as_answers, find_rows
 from labelspace.space.review.rows import ReviewRows, gather
 from labelspace.space.review.sheet import KEY_PREFIX, Reply
 from labelspace.space.review.target import Target, find_target

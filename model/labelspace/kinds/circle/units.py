@@ -16,7 +16,7 @@ _TURN = 2 * np.pi
 
 
 @dataclass(frozen=True)
-class Dial:
+class CircleUnits:
     """Each label with a range ties the angle of its mean to the middle of that range."""
 
     angles: Floats  # of those labels
