@@ -159,43 +159,48 @@ class Relabeller:
         return Placement(batch.without(reasons), attributes, outlier, truncated, dropped)
 
     def __call__(self, batch: Batch) -> Relabelled:
-        space, placed, columns, overruled = self.space, self.place(batch), Columns(), 0
-        batch = placed.batch
-        for attribute, (samples, outlier, codes) in placed.attributes.items():
-            given = converted(space, attribute, batch.ratings.get(attribute, {}), self._rater)
-            given = self._answers.with_ratings(attribute, batch, given)
-            layer = self._layer(attribute) if (codes >= 0).any() else None
-            located = _located(layer, samples, codes, space.axes[attribute])
-            unknown = codes[:, 0] < 0 if samples is None else None
-            own = _coordinate_columns(located, unknown)
-            sources = 2 * (codes[:, 0] >= 0) + (samples is not None)
-            own.append(("source", pa.array(_SOURCES).take(sources)))
-            if translator := self._translators.get(attribute):
-                by_ratings = None
-                if given and samples:
-                    by_ratings = label_ratios(space, attribute, self.to or "", samples, given)
-                answers = self._answers.of(attribute, batch)
-                translated = translator(samples, outlier, codes, answers, by_ratings)
-                overruled += translated.overruled
-                own += _label_columns(translator.names, translated)
-                if translator.is_union:
-                    own.append(("allowed", _lists(translator.names, translator.permitted(codes))))
-            if units := self._units[attribute]:
-                # With no sample, a row is one of all that the axis was fitted on.
-                seen = samples or Sampled(np.zeros_like(located.sd), np.ones_like(located.sd))
-                found = zip(_IN_UNITS, units.estimate(layer, seen, codes), strict=True)
-                own += [(name, _numbers(values, unknown)) for name, values in found]
-            rated = estimates(space, attribute, self.taxonomy, samples, codes, given, located)
-            own += _rating_columns(rated)
+        placed, columns, overruled = self.place(batch), Columns(), 0
+        for attribute in placed.attributes:
+            own, against = self._attribute_columns(attribute, placed)
             columns += [(f"{attribute}_{name}", column) for name, column in own]
+            overruled += against
         columns += [
             ("outlier", pa.array(placed.outlier)),
-            ("space_version", pa.array(np.full(len(batch), space.version))),
-            ("space_revision", pa.array(np.full(len(batch), space.revision))),
+            ("space_version", pa.array(np.full(len(placed.batch), self.space.version))),
+            ("space_revision", pa.array(np.full(len(placed.batch), self.space.revision))),
         ]
         names = [self.prefix + name for name, _ in columns]
         added = pa.Table.from_arrays([column for _, column in columns], names)
-        return Relabelled(batch, added, placed.truncated, placed.dropped, overruled)
+        return Relabelled(placed.batch, added, placed.truncated, placed.dropped, overruled)
+
+    def _attribute_columns(self, attribute: str, placed: Placement) -> tuple[Columns, int]:
+        """Named by what follows the attribute. Also the rows whose answer overrules a rule."""
+        space, batch, overruled = self.space, placed.batch, 0
+        samples, outlier, codes = placed.attributes[attribute]
+        labelled = codes[:, 0] >= 0
+        layer = self._layer(attribute) if labelled.any() else None
+        located = _located(layer, samples, codes, space.axes[attribute])
+        unknown = ~labelled if samples is None else None
+        columns = _coordinate_columns(located, unknown)
+        columns.append(("source", pa.array(_SOURCES).take(2 * labelled + (samples is not None))))
+        given = converted(space, attribute, batch.ratings.get(attribute, {}), self._rater)
+        given = self._answers.with_ratings(attribute, batch, given)
+        if translator := self._translators.get(attribute):
+            answers, by_ratings = self._answers.of(attribute, batch), None
+            if given and samples:
+                by_ratings = label_ratios(space, attribute, self.to or "", samples, given)
+            translated = translator(samples, outlier, codes, answers, by_ratings)
+            overruled = translated.overruled
+            columns += _label_columns(translator.names, translated)
+            if translator.is_union:
+                columns.append(("allowed", _lists(translator.names, translator.permitted(codes))))
+        if units := self._units[attribute]:
+            # With no sample, a row is one of all that the axis was fitted on.
+            seen = samples or Sampled(np.zeros_like(located.sd), np.ones_like(located.sd))
+            for name, values in zip(_IN_UNITS, units.estimate(layer, seen, codes), strict=True):
+                columns.append((name, _numbers(values, unknown)))
+        rated = estimates(space, attribute, self.taxonomy, samples, codes, given, located)
+        return columns + _rating_columns(rated), overruled
 
     def _layer(self, attribute: str) -> Gaussians:
         return self.space.gaussians(self.taxonomy or "", attribute)
