@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelspace.arrays import Codes, Floats, Indices, Mask, normalised
+from labelspace.arrays import Codes, Floats, Indices, Mask
 from labelspace.config.declarations import Declared
 from labelspace.config.spelling import fold, natural_order
 
@@ -80,11 +80,10 @@ class Targets:
 
     @property
     def prior(self) -> Floats:
-        if self.weights is None:
-            return normalised(self.counts() + 1.0)
-        return normalised(
-            np.bincount(self.entries()[1], self.entry_weights(), len(self.names)) + 1.0
-        )
+        mass = self.counts()
+        if self.weights is not None:
+            mass = np.bincount(self.entries()[1], self.entry_weights(), len(self.names))
+        return np.asarray((mass + 1) / (mass + 1).sum())
 
     def counts(self) -> Indices:
         """The rows that have each label."""

@@ -127,7 +127,7 @@ class BandOverlap:
         if not (len(answers) and len(root)):
             return self
 
-        def tried(numbers: Floats, stray: float = 0.0) -> Self:
+        def tried(numbers: Floats, stray: float = 0.0) -> "BandOverlap":
             shifts, stretch = root @ numbers[1:], float(np.exp(_STRETCHED * numbers[0]))
             return self._with(shifts=shifts.tolist(), stretch=stretch, blur=0.0, stray=stray)
 
@@ -147,7 +147,7 @@ class BandOverlap:
         usual = self.alignment.stray
         stray = max(_STRAYS, key=lambda each: logs(mean, each).sum() - 3 * (each != usual))
         blur = np.sqrt(max((root @ covariance[1:, 1:] @ root.T).mean(), 0))
-        return tried(mean, stray)._with(blur=float(blur))
+        return replace(self, alignment=changed(tried(mean, stray).alignment, blur=float(blur)))
 
 
 def _averaged(best: Floats, information: Floats) -> tuple[Floats, Floats]:

@@ -57,7 +57,7 @@ def _label_loss(
     slope = sharp * np.bincount(row, credit, len(shares))[:, None]
     slope[row, label] -= credit
     by_floor = -(share * floor * (prior[label] - sharp[row, label]) / likelihood).sum()
-    return -share @ np.log(likelihood), slope, by_floor
+    return -float(share @ np.log(likelihood)), slope, by_floor
 
 
 def _weigh(parts: Floats, shares: Floats, prior: Floats) -> tuple[Floats, float]:
