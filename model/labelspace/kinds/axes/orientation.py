@@ -8,7 +8,6 @@ import scipy
 
 from labelspace.arrays import Floats
 from labelspace.labels.targets import Targets
-from labelspace.regression.linear import inverse_cholesky
 
 MOST_ROTATED = 4  # with more axes than this, labels form no grid
 _ANGLES = np.radians(np.arange(-45, 45, 0.5))
@@ -46,7 +45,7 @@ def orient(points: Floats, targets: Sequence[Targets], probe: Floats, *, sharp: 
     matrix = _principal_axes(points, targets, sharp=sharp)
     covariance = np.atleast_2d(np.cov((points @ matrix).T, ddof=0))
     covariance += (1e-8 * covariance.max() + 1e-12) * np.eye(len(covariance))
-    matrix = matrix @ inverse_cholesky(covariance).T  # leaves the first as it is
+    matrix = matrix @ np.linalg.inv(np.linalg.cholesky(covariance)).T  # leaves the first as it is
     if sharp and points.shape[1] <= MOST_ROTATED:
         matrix = matrix @ grid_rotation(label_means(points @ matrix, targets))
     telling = between_labels(label_means(points @ matrix, targets)).diagonal()
