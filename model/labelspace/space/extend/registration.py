@@ -106,8 +106,8 @@ def from_examples(
         warnings += scale_warnings(layer, use_names=hints.use_names)
         layers.append(with_examples(layer, targets, side.samples, used, projected.rows))
         linked += own
-    found = Taxonomy(name=name, origin="examples", layers=layers, links=linked, warnings=warnings)
-    return translated(space, found, sides, besides)
+    placed = Taxonomy(name=name, origin="examples", layers=layers, links=linked, warnings=warnings)
+    return translated(space, placed, sides, besides)
 
 
 def translated(
