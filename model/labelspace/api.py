@@ -18,6 +18,7 @@ from labelspace.errors import InputError, NotFoundError
 from labelspace.kinds.gaussians import Prior
 from labelspace.labels.records import Attribute
 from labelspace.limits import current_limits
+from labelspace.modalities.base import Given
 from labelspace.outputs.export import export_space
 from labelspace.outputs.merging import Merge, Merged, MergeOptions
 from labelspace.outputs.options import checked
@@ -47,7 +48,6 @@ from labelspace.space.review.applying import apply_answers
 from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import read_sheet
 from labelspace.space.rows.relabelling import BATCH_ROWS, Relabelled
-from labelspace.space.runtime.preparation import Samples
 from labelspace.space.translate.crosswalk import crosswalk
 
 __all__ = ["Projection", "Rows", "Space", "fit", "load"]
@@ -141,7 +141,7 @@ class Space:
         return repr(self._space)
 
     def project(
-        self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
+        self, samples: Given, *, taxonomy: str | None = None, prior: Prior = "observed"
     ) -> Projection:
         """Coordinates of texts, vectors, rows, sounds or images (paths, bytes, Pillow or arrays).
 

@@ -22,7 +22,7 @@ from labelspace.kinds.gaussians import Gaussians, Prior, check_prior
 from labelspace.labels.records import Attribute, changed
 from labelspace.labels.sides import Sampled
 from labelspace.modalities import modality_named
-from labelspace.modalities.base import CacheUse
+from labelspace.modalities.base import CacheUse, Given
 from labelspace.ratings.labels import RatedLabels
 from labelspace.ratings.scale import Scale
 from labelspace.space.manifest import (
@@ -45,7 +45,7 @@ from labelspace.space.migrations import upgraded
 from labelspace.space.projection import Projection
 from labelspace.space.reference import Reference
 from labelspace.space.runtime.graphs import Graph
-from labelspace.space.runtime.preparation import Preparer, Samples
+from labelspace.space.runtime.preparation import Preparer
 from labelspace.space.verdict import judge
 from labelspace.translation.records import Translation
 from labelspace.translation.union import UnionLayer
@@ -256,7 +256,7 @@ class FrozenSpace:
         inputs = self.manifest.inputs
         return dataset.aligned(inputs.vector_columns, inputs.column_aliases)
 
-    def encode(self, samples: Samples, cache: CacheUse = "none") -> Encoded:
+    def encode(self, samples: Given, cache: CacheUse = "none") -> Encoded:
         """Run the encoder; a sample that cannot be read is reported, not raised."""
         prepared = self._prepare(samples, cache)
         inputs, problems = prepared.values, prepared.problems
@@ -282,7 +282,7 @@ class FrozenSpace:
         return Encoded(found, content, outlier, problems, prepared.truncated, inputs)
 
     def project(
-        self, samples: Samples, *, taxonomy: str | None = None, prior: Prior = "observed"
+        self, samples: Given, *, taxonomy: str | None = None, prior: Prior = "observed"
     ) -> Projection:
         """Coordinates of texts, vectors, or images (paths, bytes, Pillow images or arrays).
 

@@ -6,6 +6,7 @@ from labelspace.arrays import Floats, Indices
 from labelspace.evaluation import findings, rival
 from labelspace.kinds import KINDS
 from labelspace.kinds.gaussians import Gaussians
+from labelspace.labels.records import changed
 from labelspace.labels.scoring import Predicted, score
 from labelspace.labels.targets import Targets
 from labelspace.space.manifest import DatasetRecord, DatasetScores, Findings
@@ -41,7 +42,7 @@ class Assessment:
                             )
                         )
         pairs = zip(material.records, scores, strict=True)
-        return [record.model_copy(update={"scores": own}) for record, own in pairs]
+        return [changed(record, scores=own) for record, own in pairs]
 
     def _features(self, axes: TrainedAxes, rows: Indices) -> Floats:
         if axes.kernel:

@@ -16,18 +16,16 @@ from labelspace.errors import InputError, suggest
 from labelspace.folders import new_folder
 from labelspace.kinds.axes.earlier import EarlierAxes
 from labelspace.labels.hints import Hints
+from labelspace.labels.records import changed
 from labelspace.limits import current_limits
 from labelspace.modalities import modality_named
-from labelspace.modalities.inputs import Backbone
 from labelspace.progress import Progress, kept_moving, silent
 from labelspace.space.loaded import FrozenSpace, write_manifest
 from labelspace.space.manifest import Manifest, Method, Taxonomy
 from labelspace.space.runtime.preparation import Preparer
 from labelspace.space.verdict import judge
 from labelspace.training.assessment import Assessment
-from labelspace.training.backbones import install_backbone
-from labelspace.training.backbones.rounding_trial import round_if_alike
-from labelspace.training.backbones.trial import Outcome, try_backbone
+from labelspace.training.backbones.choosing import choose_backbone
 from labelspace.training.extremes import extreme_cells
 from labelspace.training.gallery import write_gallery
 from labelspace.training.kernel.pipeline import fit_kernels
@@ -42,7 +40,6 @@ from labelspace.training.training_set import (
     layer_names,
 )
 
-NO_BACKBONE = "none"
 _SMALL = 2_500_000  # numbers
 
 
@@ -90,11 +87,7 @@ def fit_space(
         modality = modality_named(project.modality)
         every = {name: held.to_learn_from(each) for name, each in datasets.items()}
         usable = {spec.name: every[spec.name] for spec in project.datasets}
-        chosen = Outcome(_backbone(project, usable, scratch, seed, progress))
-        if method == "default" and not (project.backbone or chosen.backbone):
-            chosen = try_backbone(modality, usable, scratch, progress)
-        if chosen.backbone and modality.has_tokens and project.quantise_backbone:
-            chosen = Outcome(round_if_alike(chosen.backbone, modality.name, usable, scratch))
+        chosen = choose_backbone(project, usable, method, scratch, seed, progress)
         inputs = modality.survey(datasets, chosen.backbone)
         prepare = Preparer(inputs, scratch)
         # Pixels need a network to learn their features. A tuned backbone has seen the train rows'
@@ -113,9 +106,7 @@ def fit_space(
             material.links, project.use_names, prepare.embed_names, modality.has_regions, sightings
         )
         if network:
-            from labelspace.training.network.pipeline import (
-                fit_network,
-            )  # torch takes seconds to import
+            from labelspace.training.network.pipeline import fit_network  # and so torch, slowly
 
             trained = fit_network(
                 project, material, hints, inputs, method, start, seed, scratch, progress
@@ -150,9 +141,9 @@ def fit_space(
         if any(each.ratings for each in datasets.values()):
             manifest = with_ratings(space, whole, every, progress)
             verdict = judge(manifest.datasets, manifest.findings, taxonomies, scores)
-            manifest = manifest.model_copy(update={"verdict": verdict})
+            manifest = changed(manifest, verdict=verdict)
         gallery = write_gallery(space, usable)
-        write_manifest(manifest.model_copy(update={"gallery": gallery}), scratch)
+        write_manifest(changed(manifest, gallery=gallery), scratch)
     return FrozenSpace.load(folder)
 
 
@@ -161,30 +152,3 @@ def _one_thread() -> AbstractContextManager[object]:
     import_module("scipy.linalg")  # which loads its pool
     limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
     return limit
-
-
-def _backbone(
-    project: Project, datasets: Mapping[str, Dataset], folder: Path, seed: int, progress: Progress
-) -> Backbone | None:
-    modality = modality_named(project.modality)
-    if project.tune_backbone and not modality.reads_words:
-        raise InputError("Only a text backbone can be tuned. Remove `tune_backbone`.")
-    name = project.backbone or modality.default_backbone
-    if name is None or name.lower() == NO_BACKBONE:
-        if modality.default_backbone:
-            raise InputError(
-                f"{modality.plural.title()} need a `backbone`. Remove `backbone: none`."
-            )
-        return None
-    progress("Preparing the backbone", 0, None)
-    if not project.tune_backbone:
-        options = modality.default_options if name == modality.default_backbone else {}
-        options = options | {"prefix": project.backbone_prefix}
-        return install_backbone(name, project.modality, folder, **options)
-    from labelspace.training.backbones.tuning import tune_backbone
-    from labelspace.training.network.pipeline import seeded
-
-    with seeded(seed):
-        return tune_backbone(
-            name, project, datasets, folder, seed, progress, prefix=project.backbone_prefix
-        )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import save
 
 from labelspace.data.dataset import Dataset
+from labelspace.labels.records import changed
 from labelspace.modalities.base import Given
 from labelspace.modalities.decoding.images import prepare_images
 from labelspace.space.loaded import FrozenSpace
@@ -22,7 +23,7 @@ def write_gallery(space: FrozenSpace, datasets: Mapping[str, Dataset]) -> int:
     inputs = space.manifest.inputs
     if inputs.image is None or inputs.backbone is None:
         return 0
-    small = inputs.image.model_copy(update={"height": _SIDE, "width": _SIDE})
+    small = changed(inputs.image, height=_SIDE, width=_SIDE)
     record = np.dtype(
         [("pixels", "u1", (_SIDE, _SIDE, 3)), ("at", "f4", (sum(space.axes.values()),))]
     )

@@ -10,7 +10,7 @@ from labelspace.config.project import Project
 from labelspace.data.dataset import Dataset
 from labelspace.data.held_out import HeldOut
 from labelspace.data.rating_columns import raters_mean
-from labelspace.labels.records import Doubt
+from labelspace.labels.records import Doubt, changed
 from labelspace.progress import Progress
 from labelspace.ratings.fitting import TELLING
 from labelspace.space.extend.calibration import check_rating_names, fit_ratings, require_varied
@@ -42,7 +42,7 @@ def labelled_part(
                 own_declared = {attribute: Declared(order=list(bands))}
                 declared[spec.taxonomy] = declared.get(spec.taxonomy, {}) | own_declared
     specs = [spec for spec in project.datasets if datasets[spec.name].attributes]
-    return project.model_copy(update={"datasets": specs, "taxonomies": declared}), datasets
+    return changed(project, datasets=specs, taxonomies=declared), datasets
 
 
 def _train_values(dataset: Dataset, attribute: str, name: str) -> np.ndarray:
@@ -107,10 +107,6 @@ def with_ratings(
         for taxonomy, own in each.populations.items()
         if own.differs and not space.taxonomy(taxonomy).layer(found.attribute).labels[0].range
     ]
-    findings = findings.model_copy(
-        update={"warnings": warnings, "doubts": findings.doubts + doubts}
-    )
+    findings = changed(findings, warnings=warnings, doubts=findings.doubts + doubts)
     datasets = [records[member.name] for member in members]
-    return manifest.model_copy(
-        update={"ratings": ratings, "datasets": datasets, "findings": findings}
-    )
+    return changed(manifest, ratings=ratings, datasets=datasets, findings=findings)

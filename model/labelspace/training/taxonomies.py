@@ -10,7 +10,7 @@ from labelspace.arrays import Indices, some_of_each
 from labelspace.kinds import KINDS
 from labelspace.labels.declaring import scale_warnings, with_stated
 from labelspace.labels.hints import Hints
-from labelspace.labels.records import Layer
+from labelspace.labels.records import Layer, changed
 from labelspace.labels.sides import Side
 from labelspace.labels.targets import Targets
 from labelspace.space.extend.description import scarce_labels, with_examples
@@ -82,7 +82,7 @@ def relate_taxonomies(
             reference.keep_kernel(name, axes.kernel)
             reference.keep_left_out(name, material.prints[axes.rows[rows]], axes.samples.take(rows))
     reference.write(folder / REFERENCE_FILE)
-    return [each.model_copy(update={"translations": found[each.name]}) for each in taxonomies]
+    return [changed(each, translations=found[each.name]) for each in taxonomies]
 
 
 def _side(material: Material, axes: TrainedAxes, targets: Targets) -> Side:

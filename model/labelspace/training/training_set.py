@@ -20,19 +20,18 @@ from labelspace.labels.coinciding import with_coinciding
 from labelspace.labels.records import Link
 from labelspace.labels.targets import LabelFinder, Targets, relative
 from labelspace.limits import current_limits
-from labelspace.modalities.base import CacheUse, Prepared
+from labelspace.modalities.base import CacheUse, Given, Prepared
 from labelspace.modalities.fingerprints import fingerprint
 from labelspace.progress import Progress
 from labelspace.space.extend.examples import Rows
 from labelspace.space.extend.registration import require_labels
 from labelspace.space.manifest import DatasetRecord, Repeat
 from labelspace.space.rows.repeats import RepeatFinder
-from labelspace.space.runtime.preparation import Samples
 from labelspace.training.array_cache import ArrayCache
 
 _BATCH_ROWS = 2048
 
-Prepare = Callable[[Samples, CacheUse], Prepared]
+Prepare = Callable[[Given, CacheUse], Prepared]
 
 
 @dataclass

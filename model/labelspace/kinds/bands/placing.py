@@ -17,8 +17,6 @@ from labelspace.labels.hints import Hints, contradiction
 from labelspace.labels.records import Band, Doubt, Label, Layer, Readout
 from labelspace.labels.sides import Sampled
 
-__all__ = ["Banded", "band_layer", "place_bands"]
-
 _UNSETTLED = 0.12  # the blur from which a translation is no longer good, in sds of the axis
 _BESIDE_OFFSET = 0.7  # the least blur, as a share of the doubt about a population's offset
 _APART = 2.0  # standard errors between neighbouring labels' rows

@@ -12,8 +12,6 @@ from labelspace.modalities.inputs import BACKBONE_FILE, Backbone, Inputs
 from labelspace.space.runtime.embedding_cache import EmbeddingCache
 from labelspace.space.runtime.graphs import Graph, has_gpu, usable_cores
 
-Samples = Given
-
 
 class Preparer:
     def __init__(self, inputs: Inputs, folder: Path, threads: int | None = None) -> None:
@@ -24,7 +22,7 @@ class Preparer:
     def __reduce__(self) -> tuple[type["Preparer"], tuple[Inputs, Path, int | None]]:
         return Preparer, self._arguments
 
-    def __call__(self, samples: Samples, cache: CacheUse = "none") -> Prepared:
+    def __call__(self, samples: Given, cache: CacheUse = "none") -> Prepared:
         return self._front(samples, cache)
 
     @property

@@ -9,6 +9,7 @@ from typing import Any
 
 from labelspace.errors import ConflictError, InputError
 from labelspace.folders import new_folder
+from labelspace.labels.records import changed
 from labelspace.modalities import modality_named
 from labelspace.modalities.inputs import (
     BACKBONE_FILE,
@@ -58,7 +59,7 @@ def rounded_export(backbone: Backbone, folder: Path) -> tuple[Backbone, Path] | 
                 shutil.copyfile(folder / TOKENIZER_FILE, scratch / TOKENIZER_FILE)
     if not (cached / BACKBONE_FILE).exists():
         return None
-    return backbone.model_copy(update={"digest": _digest(cached), "quantised": True}), cached
+    return changed(backbone, digest=_digest(cached), quantised=True), cached
 
 
 def copy_export(source: Path, folder: Path) -> None:
@@ -78,8 +79,7 @@ def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in filter(Path.exists, (folder / file for file in _FILES)):
         with path.open("rb") as file:
-            while block := file.read(2**24):
-                digest.update(block)
+            hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()
 
 

@@ -11,12 +11,11 @@ from torch import nn
 from labelspace.arrays import Indices
 from labelspace.config.project import Project
 from labelspace.data.dataset import Dataset
-from labelspace.modalities.base import CacheUse, Prepared
+from labelspace.modalities.base import CacheUse, Given, Prepared
 from labelspace.modalities.decoding.texts import prepare_texts
 from labelspace.modalities.inputs import Backbone
 from labelspace.modalities.tokens import Tokens, pad
 from labelspace.progress import Progress
-from labelspace.space.runtime.preparation import Samples
 from labelspace.training.backbones.hub import locate
 from labelspace.training.backbones.install import describe
 from labelspace.training.backbones.text import TextBackbone, export_text, load_text
@@ -50,7 +49,7 @@ def tune_backbone(
     network = load_text(name, locate(name), prefix)
     tokenize = Tokens(network.save_tokenizer(folder), min(_TUNED_TOKENS, network.max_tokens))
 
-    def prepare(samples: Samples, cache: CacheUse) -> Prepared:
+    def prepare(samples: Given, cache: CacheUse) -> Prepared:
         texts, problems = prepare_texts(list(samples))
         rows = np.full((len(texts), _TUNED_TOKENS), -1, dtype=np.int32)
         for row, tokens in zip(rows, tokenize(texts)[0], strict=True):

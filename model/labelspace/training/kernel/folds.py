@@ -9,6 +9,7 @@ from labelspace.arrays import Indices, softmax, some_of_each
 from labelspace.kinds import KINDS
 from labelspace.kinds.axes.earlier import EarlierAxes
 from labelspace.kinds.base import Axes, Fold, Kind, Labelled
+from labelspace.labels.records import changed
 from labelspace.labels.scoring import Predicted
 from labelspace.labels.targets import strata
 from labelspace.regression.classifier import Classifier, fit_classifier
@@ -42,7 +43,7 @@ def fit_attribute(
         if axes := kind.fit(own, classifier, rng):
             axes, scores = _checked(kind, axes, own, classifier, rng, progress)
             pairs = zip(axes.layers, left_out, strict=True)
-            layers = [layer.model_copy(update={"off_scale": names}) for layer, names in pairs]
+            layers = [changed(layer, off_scale=names) for layer, names in pairs]
             return replace(axes, layers=layers), scores, kept
     raise AssertionError("Any labels can be classes.")
 

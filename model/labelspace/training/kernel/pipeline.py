@@ -9,7 +9,7 @@ from labelspace.arrays import Indices, Mask, Prints, document_prints
 from labelspace.config.project import Project
 from labelspace.kinds.base import Labelled
 from labelspace.labels.hints import Hints
-from labelspace.labels.records import Layer
+from labelspace.labels.records import Layer, changed
 from labelspace.modalities import modality_named
 from labelspace.modalities.inputs import Inputs
 from labelspace.progress import Progress
@@ -92,5 +92,5 @@ def _moved(layer: Layer, columns: int) -> Layer:
     """`layer`, with its log odds so many `columns` further along the encoder's."""
     if not (detail := layer.readout.detail):
         return layer
-    detail = detail.model_copy(update={"column": (detail.column or 0) + columns})
-    return layer.model_copy(update={"readout": layer.readout.model_copy(update={"detail": detail})})
+    detail = changed(detail, column=(detail.column or 0) + columns)
+    return changed(layer, readout=changed(layer.readout, detail=detail))

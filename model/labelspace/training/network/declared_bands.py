@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from labelspace.arrays import Floats, Indices
+from labelspace.kinds.bands.alignment import Banded
 from labelspace.kinds.bands.cuts import Graded, fit_cuts
-from labelspace.kinds.bands.placing import Banded, place_bands
+from labelspace.kinds.bands.placing import place_bands
 from labelspace.kinds.bands.populations import Offset
 from labelspace.kinds.bands.registering import held_out
 from labelspace.labels.hints import Hints
+from labelspace.labels.records import changed
 from labelspace.labels.scoring import scored
 from labelspace.labels.sides import Sampled, Side
 from labelspace.labels.targets import Targets
@@ -52,7 +54,7 @@ def with_bands(
         found[at] = scored(
             found[at], predicted[-1].probabilities, dev.targets.shares(), layers[at].prior
         )
-    record = axes.record.model_copy(update={"kind": "bands", "ordered": True, "sd": [sd[0, 0]]})
+    record = changed(axes.record, kind="bands", ordered=True, sd=[sd[0, 0]])
     return replace(
         axes, record=record, layers=found, predicted=predicted, samples=samples, besides=besides
     )

@@ -10,7 +10,6 @@ import torch
 
 from labelspace.arrays import Floats, Indices
 from labelspace.config.project import Project
-from labelspace.evaluation.uncertainty import sample_sd
 from labelspace.kinds.axes.orientation import between_labels, label_means
 from labelspace.kinds.gaussians import Gaussians
 from labelspace.labels.hints import Hints
@@ -24,6 +23,7 @@ from labelspace.training.network.export.graphs import Encoder, save_graphs
 from labelspace.training.network.export.novelty import fit_novelty
 from labelspace.training.network.layers import place_layer
 from labelspace.training.network.learning import Learnt, learn, make_feeder
+from labelspace.training.network.uncertainty import sample_sd
 from labelspace.training.trained import Start, Trained, TrainedAxes
 from labelspace.training.training_set import Material
 
