@@ -114,7 +114,7 @@ def test_each_state_says_what_to_do_next(store, sprites, visit):
 
     page.goto(f"{server.url}/#space=sprites&view=verdict")
     expect(page.get_by_role("heading", name="Verdict")).to_be_visible()
-    page.context.set_offline(True)
+    settled(page).context.set_offline(True)
     expect(go_to(page, "Crosswalk").get_by_role("alert")).to_contain_text("cannot be reached")
     page.context.set_offline(False)
     held = []
