@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests import sensors
-from tests.once import made_once, run_folder
+from tests.once import made_once, original, run_folder
 from tests.regions.made import fit_both
 from tests.service.harness import Site
 
@@ -105,6 +105,12 @@ def gauges(tmp_path_factory):
 def regions(tmp_path_factory):
     """The folder of a space of boxes and one of spans, with their datasets and their store."""
     return made_once(tmp_path_factory, "regions", fit_both)
+
+
+@pytest.fixture(scope="session")
+def region_backbones(regions, tmp_path_factory):
+    """Their encoders `vit` and `bert`, in the one place for which their exports are cached."""
+    return original(tmp_path_factory, "regions")
 
 
 @pytest.hookimpl(wrapper=True)

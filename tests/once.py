@@ -11,9 +11,13 @@ def run_folder(tmp_path_factory):
     return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
 
 
+def original(tmp_path_factory, name):
+    return run_folder(tmp_path_factory) / f"shared-{name}"
+
+
 def made_once(tmp_path_factory, name, make):
     """A private copy of the folder that `make(folder)` fills."""
-    folder = run_folder(tmp_path_factory) / f"shared-{name}"
+    folder = original(tmp_path_factory, name)
     with FileLock(folder.with_suffix(".lock")):
         if not (done := folder.with_suffix(".done")).exists():
             shutil.rmtree(folder, ignore_errors=True)

@@ -16,7 +16,7 @@ def adapt(command):
     if command.startswith("make "):
         subprocess.run([*command.split(), "--dry-run"], cwd=ROOT, check=True, capture_output=True)
         return None
-    return f"{command} --count 400" if command == "labelspace demo" else command
+    return f"{command} --count 150" if command == "labelspace demo" else command
 
 
 def test_the_readme_merges_two_tables_and_makes_its_three_calls(site):

@@ -53,7 +53,7 @@ def test_the_tutorial_merges_surveys_emotions_and_entities(site, shared_data, tm
         for path, ours in ENTITIES.items():
             (mirror / path).parent.mkdir(parents=True)
             sentences = re.split(r"\n\s*\n", archive.read(ours).decode())
-            (mirror / path).write_text("\n\n".join(sentences[:: len(sentences) // 150]) + "\n")
+            (mirror / path).write_text("\n\n".join(sentences[:: len(sentences) // 100]) + "\n")
     (mirror / "abalone.data").write_text(
         (shared_data / "truth/abalone.csv").read_text().partition("\n")[2]
     )

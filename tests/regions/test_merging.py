@@ -156,7 +156,9 @@ def test_what_cannot_be_written_is_refused_with_its_remedy(site, tmp_path, asked
     assert not output.exists()
 
 
-def test_folds_and_leaks_go_by_document_and_shared_spans_teach(regions, tmp_path, monkeypatch):
+def test_folds_and_leaks_go_by_document_and_shared_spans_teach(
+    regions, tmp_path, monkeypatch, region_backbones
+):
     """Both datasets tag the same sentences, of which a third holds ten out for testing."""
     every, dealt, seen = sentences(150, 0), folds._dealt, []
 
@@ -173,7 +175,11 @@ def test_folds_and_leaks_go_by_document_and_shared_spans_teach(regions, tmp_path
     paths = {"kinds": regions / "kinds.jsonl", "tags": tmp_path}
     datasets = [{"name": n, "path": path, "labels": {"y": "label"}} for n, path in paths.items()]
     with pytest.warns(UserWarning):
-        project = {"modality": "spans", "backbone": str(regions / "bert"), "datasets": datasets}
+        project = {
+            "modality": "spans",
+            "backbone": str(region_backbones / "bert"),
+            "datasets": datasets,
+        }
         space = labelspace.fit(project, progress=False)
         space.merge(tmp_path / "out", to="tags", samples=True, format="jsonl")
     assert seen and all(held and not trained & held for trained, held in seen)

@@ -18,6 +18,8 @@ _CONTEXT.set_forkserver_preload(
         "labelspace_service.cli.main",
         "labelspace_service.jobs.worker",
         "psycopg",
+        "pyarrow.parquet",
+        "scipy.optimize",
         "sqlalchemy.dialects.postgresql",
         "sqlalchemy.dialects.sqlite",
     ]

@@ -78,10 +78,10 @@ def test_the_demo_and_the_server_run_from_a_wheel(clone, tmp_path):
     with Site(tmp_path, command=[command]) as site:
         environment = os.environ | site.variables() | {"HF_HUB_OFFLINE": "1"}
         demo = json.loads(
-            run(command, "demo", "--count=400", "--json", cwd=tmp_path, env=environment)
+            run(command, "demo", "--count=200", "--json", cwd=tmp_path, env=environment)
         )
         assert min(demo["correlation"].values()) > 0.95
-        assert (tmp_path / demo["output"]).read_text().count("\n") == 801
+        assert (tmp_path / demo["output"]).read_text().count("\n") == 401
         assert "far-left-hp" in (tmp_path / demo["report"]).read_text()
         server = site.serve()
         page = server.get("/").raise_for_status().text

@@ -13,17 +13,19 @@ from tests.web.browsing import choose, go_to, press, settled
 
 
 @pytest.fixture
-def page(visit, regions, tmp_path):
+def page(visit, region_backbones, tmp_path):
     """The page has no control for a backbone's folder, so its request gets the tiny one's."""
 
     def with_backbone(route):
         body = route.request.post_data_json
         if body:
-            body["backbone"] = str(regions / {"boxes": "vit", "spans": "bert"}[body["modality"]])
+            body["backbone"] = str(
+                region_backbones / {"boxes": "vit", "spans": "bert"}[body["modality"]]
+            )
         route.continue_(post_data=body)
 
     with Site(tmp_path) as site:
-        page = visit(site.serve(allowed_paths=regions))
+        page = visit(site.serve(allowed_paths=region_backbones))
         page.route("**/v1/spaces", with_backbone)
         yield page
 
