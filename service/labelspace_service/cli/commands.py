@@ -20,7 +20,6 @@ from labelspace_service.cli.remedies import with_flags
 from labelspace_service.errors import explain
 
 if TYPE_CHECKING:
-    from labelspace.space.loaded import FrozenSpace
     from labelspace_service.store.store import Store
 
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -38,10 +37,6 @@ def open_store() -> "Store":
     from labelspace_service.store.store import Store
 
     return Store()
-
-
-def pins(space: "FrozenSpace") -> dict[str, object]:
-    return {"space": space.name, "version": space.version, "revision": space.revision}
 
 
 def command(function: Callable[..., Reply | None]) -> Callable[..., None]:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pydantic import AfterValidator, BaseModel
 
 from labelspace.errors import NotFoundError
+from labelspace.space.loaded import FrozenSpace
 from labelspace_service.store.store import Store
 
 Item = TypeVar("Item", bound=BaseModel)
@@ -20,6 +21,17 @@ def _in_utc(time: datetime) -> datetime:
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
+class Pinned(BaseModel):
+    space: str
+    version: int
+    revision: int
+
+
+def pins(space: FrozenSpace, revision: int | None = None) -> dict[str, Any]:
+    """The fields of `Pinned`, at the space's own revision or a later one."""
+    return {"space": space.name, "version": space.version, "revision": revision or space.revision}
+
+
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     total: int
@@ -30,6 +42,10 @@ class Page(BaseModel, Generic[Item]):
     def of(cls, items: list[Item], offset: int, total: int) -> "Page[Item]":
         end = offset + len(items)
         return cls(items=items, total=total, next_offset=end if end < total else None)
+
+    @classmethod
+    def cut(cls, every: list[Item], offset: int, limit: int | None) -> "Page[Item]":
+        return cls.of(every[offset:][:limit], offset, len(every))
 
 
 def read_page(

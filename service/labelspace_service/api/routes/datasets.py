@@ -17,12 +17,11 @@ from labelspace_service.api.routing import Paging, TheStore, binary, new_router
 from labelspace_service.operations.data import (
     dataset_changes,
     dataset_export,
-    dataset_names,
     datasets,
 )
-from labelspace_service.operations.data.dataset_names import ListedDataset
+from labelspace_service.operations.data.datasets import ListedDataset
 from labelspace_service.operations.records import Page
-from labelspace_service.operations.upkeep import dependents, succession
+from labelspace_service.operations.upkeep import dependents
 
 router = new_router("datasets")
 
@@ -55,31 +54,26 @@ async def upload_dataset(
     def name(of_form: str | None) -> str:
         return datasets.safe_filename(query.filename or of_form, options)
 
-    def keep(path: Path) -> str:
+    def keep(path: Path) -> ListedDataset:
         if old := query.replaces or query.extends:
             rows = dataset_changes.NewRows(path, options, is_upload=True)
-            if query.extends:
-                succession.require_new_rows(store, old, rows)
-            return dataset_changes.replace_dataset(
-                store, old, rows, keep_rows=not query.replaces
-            ).id
-        return datasets.add_upload(store, path, query.name, options).id
+            return dataset_changes.replace_dataset(store, old, rows, keep_rows=not query.replaces)
+        return datasets.add_upload(store, path, query.name, options)
 
     async with received(store, request, name) as path:
-        key = await run_in_threadpool(keep, path)
-    stored = await run_in_threadpool(dataset_names.show_dataset, store, key)
+        stored = await run_in_threadpool(keep, path)
     response.headers["Location"] = f"/v1/datasets/{stored.id}"
     return stored
 
 
 @router.get("/datasets")
 def list_datasets(store: TheStore, paging: Paging) -> Page[ListedDataset]:
-    return dataset_names.list_datasets(store, paging.offset, paging.limit)
+    return datasets.list_datasets(store, paging.offset, paging.limit)
 
 
 @router.get("/datasets/{id}")
 def get_dataset(store: TheStore, id: str) -> ListedDataset:
-    return dataset_names.show_dataset(store, id)
+    return datasets.show_dataset(store, id)
 
 
 @router.get("/datasets/{id}/inspection")
@@ -124,4 +118,4 @@ def list_dataset_dependents(store: TheStore, id: str) -> dependents.Dependents:
 @router.delete("/datasets/{id}", status_code=204)
 def delete_dataset(store: TheStore, id: str, mappings: bool = False) -> None:
     """Refused while anything depends on it. `mappings=true` also deletes its relabellings'."""
-    succession.delete_dataset(store, id, with_mappings=mappings)
+    dataset_changes.delete_dataset(store, id, with_mappings=mappings)

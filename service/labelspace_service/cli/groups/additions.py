@@ -14,6 +14,7 @@ from labelspace_service.cli.terminal import progress_bars, say, show_table, warn
 from labelspace_service.operations.catalogue import spaces
 from labelspace_service.operations.data.dataset_names import open_named
 from labelspace_service.operations.edits import additions
+from labelspace_service.operations.records import pins
 from labelspace_service.operations.watcher import Watcher
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="The taxonomy's name.")]
@@ -111,7 +112,7 @@ def show_taxonomy(space: SpaceName, name: _Name) -> Reply:
     """Show each label's Gaussian and held-out quality."""
 
     opened = spaces.open_space(open_store(), space).space
-    taxonomy = additions.StoredTaxonomy.of(opened, opened.taxonomy(name))
+    taxonomy = additions.StoredTaxonomy(**pins(opened), **dict(opened.taxonomy(name)))
     return Reply(taxonomy, lambda: show_labels(taxonomy))
 
 

@@ -18,7 +18,6 @@ from labelspace_service.operations.data import (
     dataset_names,
     datasets,
 )
-from labelspace_service.operations.upkeep import succession
 
 
 def add_dataset(
@@ -59,8 +58,6 @@ def _replace(dataset: str, path: Path, reading: ReaderFlags, *, keep_rows: bool)
 
     store, rows = open_store(), dataset_changes.NewRows(path, reading.options())
     key = dataset_names.resolve(store, dataset)
-    if keep_rows:
-        succession.require_new_rows(store, key, rows)
     with progress_bars() as progress:
         done = dataset_changes.replace_dataset(
             store, key, rows, keep_rows=keep_rows, progress=progress

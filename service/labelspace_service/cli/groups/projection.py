@@ -12,10 +12,11 @@ from labelspace.modalities.vector import Vectors
 from labelspace.outputs.rule_files import write_rules
 from labelspace.overwriting import refusal
 from labelspace.space.translate.crosswalk import crosswalk as crosswalk_of
-from labelspace_service.cli.commands import Reply, open_store, pins
+from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.flags import Prior, SpaceName, numbers, pairs
 from labelspace_service.cli.terminal import say, show_table
 from labelspace_service.operations.catalogue.spaces import open_space
+from labelspace_service.operations.records import pins
 from labelspace_service.operations.rows import projection
 from labelspace_service.operations.rows.overwriting import check_outputs
 

@@ -7,16 +7,16 @@ import typer
 
 from labelspace.errors import InputError
 from labelspace.outputs import export
-from labelspace_service.cli.commands import Reply, open_store, pins
+from labelspace_service.cli.commands import Reply, open_store
 from labelspace_service.cli.confirming import Consent
 from labelspace_service.cli.flags import SpaceName
 from labelspace_service.cli.scores import show_manifest
 from labelspace_service.cli.terminal import say, show_fields, show_table
 from labelspace_service.operations import jobs
 from labelspace_service.operations.catalogue import spaces
-from labelspace_service.operations.data import dataset_names, datasets
-from labelspace_service.operations.records import Page
-from labelspace_service.operations.upkeep import dependents, succession
+from labelspace_service.operations.data import dataset_changes, dataset_names, datasets
+from labelspace_service.operations.records import Page, pins
+from labelspace_service.operations.upkeep import dependents
 from labelspace_service.operations.versions import details, transfer
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="Its id, or its name.")]
@@ -101,7 +101,7 @@ def list_datasets() -> Reply:
     """List the datasets that were uploaded, fitted or registered."""
 
     return _listing(
-        dataset_names.list_datasets(open_store()),
+        datasets.list_datasets(open_store()),
         "There are no datasets yet. Fitting, registering and uploading each store one.",
         *("id", "name", "rows", "columns", "created_at", "replaced_by"),
     )
@@ -111,7 +111,7 @@ def show_dataset(dataset: DatasetName) -> Reply:
     """Show a stored dataset's size, columns and hash."""
 
     store = open_store()
-    found = dataset_names.show_dataset(store, dataset_names.resolve(store, dataset))
+    found = datasets.show_dataset(store, dataset_names.resolve(store, dataset))
     return Reply(found, lambda: show_fields(dict(found)))
 
 
@@ -125,9 +125,9 @@ def delete_dataset(
     """Delete a dataset that no space, mapping or job depends on."""
 
     store = open_store()
-    key = datasets.id_for(store, dataset)  # not `resolve`: a name that several have is too unsure
+    key = dataset_names.id_for(store, dataset)  # a name that several have is too unsure here
     consent.require(f"the dataset {dataset}", lambda: dependents.of_dataset(store, key).dependents)
-    succession.delete_dataset(store, key, with_mappings=mappings)
+    dataset_changes.delete_dataset(store, key, with_mappings=mappings)
     return Reply({"deleted": [key]}, lambda: say(f"Deleted dataset {key}."))
 
 

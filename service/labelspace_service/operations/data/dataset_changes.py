@@ -1,9 +1,10 @@
-"""Adding, renaming and replacing stored datasets.
+"""Adding, renaming, replacing and deleting stored datasets.
 
 A stored dataset's rows never change, because versions were fitted on them. New rows make a new
 dataset, which takes over the old one's name, and its place in the next fit.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,9 +16,16 @@ from labelspace.config.reader_options import FILE_OPTIONS, ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.stored_copy import load_dataset
 from labelspace.errors import ConflictError, InputError
+from labelspace.modalities.fingerprints import fingerprint
 from labelspace.progress import Progress, silent
-from labelspace_service.operations.data.dataset_names import ListedDataset, read_dataset
-from labelspace_service.operations.data.datasets import Source, keep_copy, record_copy
+from labelspace_service.operations.data.datasets import (
+    ListedDataset,
+    Source,
+    keep_copy,
+    read_dataset,
+    record_copy,
+)
+from labelspace_service.operations.jobs import unfinished_jobs
 from labelspace_service.operations.records import find_row
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
@@ -59,6 +67,12 @@ def replace_dataset(
     meaning = old.sources[0].options.given().items()
     new = rows.open(ReaderOptions(**{k: v for k, v in meaning if k not in FILE_OPTIONS}))
     if keep_rows:
+        added = set(_rows(new))
+        if added and not added.difference(_rows(old)):
+            raise ConflictError(
+                f"The dataset {name!r} already has every row of {rows.path.name}, so none was "
+                "added. Check that it is the file that you meant."
+            )
         new = Dataset([*old.sources, *new.sources], old.modality)
     return _store(store, Source(name, new), key, progress)
 
@@ -69,6 +83,40 @@ def rename_dataset(store: Store, key: str, to: DatasetName) -> ListedDataset:
         find_row(connection, datasets, key)
         connection.execute(datasets.update().where(_is_or_preceded(key)).values(name=to.name))
         return read_dataset(connection, key)
+
+
+def delete_dataset(store: Store, key: str, *, with_mappings: bool = False) -> None:
+    """If it had taken others' place, the newest of those has it back."""
+    with store.database.write() as connection:
+        name = find_row(connection, datasets, key)["name"]
+        for job in unfinished_jobs(connection):
+            if key in job["datasets"]:
+                raise ConflictError(
+                    f"Job {job['id']} is using dataset {name!r}. Wait for it or cancel it."
+                )
+        columns = mappings.c.id, mappings.c.origin, spaces.c.name, spaces.c.version
+        its_own = mappings.c.dataset == key
+        users = connection.execute(sa.select(*columns).join(spaces).where(its_own)).all()
+        for user in users:
+            if user.origin != "relabelling":
+                raise ConflictError(
+                    f"Dataset {name!r} is part of the space {user.name}@{user.version}, whose "
+                    "merges need it. Delete that space first."
+                )
+        if users and not with_mappings:
+            raise ConflictError(
+                f"Dataset {name!r} has {len(users)} mappings from relabellings. "
+                "Delete them with it: --mappings, or ?mappings=true."
+            )
+        line = sa.select(datasets.c.id).where(_is_or_preceded(key), datasets.c.id != key)
+        earlier = connection.scalars(line.order_by(datasets.c.created_at.desc())).all()
+        connection.execute(mappings.delete().where(its_own))
+        connection.execute(datasets.delete().where(datasets.c.id == key))
+        for older in earlier[1:]:
+            connection.execute(replacements.insert().values(dataset=older, replaced_by=earlier[0]))
+    for user in users:
+        store.artefacts.remove("mappings", user.id)
+    store.artefacts.remove("datasets", key)
 
 
 def spaces_behind(store: Store, key: str) -> list[str]:
@@ -122,3 +170,12 @@ def _check_successor(store: Store, old: str, copy: Source) -> None:
     for reading in readings:
         options = ReaderOptions(**reading)
         Dataset([replace(s, options=options.over(s.options)) for s in copy.dataset.sources]).count()
+
+
+def _rows(dataset: Dataset) -> Iterator[int]:
+    """A hash of each one's filled cells, and of the image or sound that they name."""
+    for batch in dataset.batches():
+        for at, row in enumerate(batch.table.to_pylist()):
+            cells = frozenset((k, str(cell)) for k, cell in row.items() if cell not in (None, ""))
+            has_file = dataset.has_files and dataset.has_samples
+            yield hash((cells, has_file and fingerprint(batch.samples[at])))

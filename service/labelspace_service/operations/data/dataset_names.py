@@ -8,37 +8,29 @@ import sqlalchemy as sa
 
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
-from labelspace.errors import NotFoundError
-from labelspace_service.operations.data.datasets import Source, StoredDataset, id_for, open_stored
-from labelspace_service.operations.records import Page, find_row, read_page
+from labelspace.errors import InputError, NotFoundError, suggest
+from labelspace_service.operations.data.datasets import (
+    Source,
+    list_datasets,
+    open_stored,
+    show_dataset,
+)
 from labelspace_service.settings import load_settings
 from labelspace_service.store.store import Store
-from labelspace_service.store.tables import datasets, replacements
-
-_WITH_SUCCESSOR = sa.select(datasets, replacements.c.replaced_by).outerjoin(
-    replacements, replacements.c.dataset == datasets.c.id
-)
 
 
-class ListedDataset(StoredDataset):
-    replaced_by: str | None
-    """The dataset that has taken its name, and its place in the next fit."""
-
-
-def list_datasets(store: Store, offset: int = 0, limit: int | None = None) -> Page[ListedDataset]:
-    query = _WITH_SUCCESSOR.order_by(datasets.c.created_at.desc(), datasets.c.id)
-    return read_page(store, query, ListedDataset, offset, limit)
-
-
-def show_dataset(store: Store, key: str) -> ListedDataset:
-    with store.database.read() as connection:
-        return read_dataset(connection, key)
-
-
-def read_dataset(connection: sa.Connection, key: str) -> ListedDataset:
-    row = find_row(connection, datasets, key)
-    newer = sa.select(replacements.c.replaced_by).where(replacements.c.dataset == key)
-    return ListedDataset.model_validate({**row, "replaced_by": connection.scalar(newer)})
+def id_for(store: Store, reference: str) -> str:
+    """The id of the dataset that has this id, or alone has this name."""
+    every = list_datasets(store).items
+    found = [each.id for each in every if reference in (each.id, each.name)]
+    if not found:
+        names = dict.fromkeys(each.name for each in every)
+        raise NotFoundError(f"There is no dataset {reference!r}. {suggest(reference, names)}")
+    if len(found) > 1:
+        raise InputError(
+            f"Several datasets are named {reference!r}. Give an id: {', '.join(found)}."
+        )
+    return found[0]
 
 
 def resolve(store: Store, reference: str) -> str:

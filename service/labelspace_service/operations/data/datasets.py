@@ -12,19 +12,18 @@ from labelspace.config.modality_names import ModalityName
 from labelspace.config.reader_options import ReaderOptions
 from labelspace.data.dataset import Dataset, open_dataset
 from labelspace.data.stored_copy import is_current, load_dataset, save_dataset
-from labelspace.errors import ConflictError, InputError, NotFoundError, suggest
+from labelspace.errors import InputError
 from labelspace.progress import Progress
 from labelspace_service.operations.catalogue.mappings import NewMapping, Origin
-from labelspace_service.operations.jobs import unfinished_jobs
 from labelspace_service.operations.records import Page, Time, find_row, read_page
 from labelspace_service.store.changes import Change
 from labelspace_service.store.store import Store
-from labelspace_service.store.tables import datasets, mappings, spaces
+from labelspace_service.store.tables import datasets, replacements
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')
 
 
-class StoredDataset(BaseModel):
+class ListedDataset(BaseModel):
     id: str
     name: str
     filename: str | None
@@ -34,6 +33,8 @@ class StoredDataset(BaseModel):
     columns: list[str]
     content_hash: str
     created_at: Time
+    replaced_by: str | None
+    """The dataset that has taken its name, and its place in the next fit."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def safe_filename(filename: str | None, options: ReaderOptions) -> str:
     return name.encode()[-200:].decode(errors="ignore") or f"upload.{options.format or 'data'}"
 
 
-def add_upload(store: Store, path: Path, name: str | None, options: ReaderOptions) -> StoredDataset:
+def add_upload(store: Store, path: Path, name: str | None, options: ReaderOptions) -> ListedDataset:
     """`path` must be alone in its folder: nothing outside that is read."""
     if not path.stat().st_size:
         raise InputError(f"{path.name} is empty. Send the file as the request's body.")
@@ -80,7 +81,7 @@ def add_upload(store: Store, path: Path, name: str | None, options: ReaderOption
         record = _record(copy) | {"filename": path.name}
         with change.commit() as connection:
             connection.execute(datasets.insert().values(**record))
-            return StoredDataset.model_validate(find_row(connection, datasets, record["id"]))
+            return read_dataset(connection, record["id"])
 
 
 def keep_copy(change: Change, source: Source, progress: Progress | None = None) -> Source:
@@ -141,54 +142,20 @@ def open_stored(
     return Source(name or stored.name, dataset, key, options.given(), digest)
 
 
-def list_datasets(store: Store, offset: int = 0, limit: int | None = None) -> Page[StoredDataset]:
-    query = datasets.select().order_by(datasets.c.created_at.desc(), datasets.c.id)
-    return read_page(store, query, StoredDataset, offset, limit)
+def list_datasets(store: Store, offset: int = 0, limit: int | None = None) -> Page[ListedDataset]:
+    query = sa.select(datasets, replacements.c.replaced_by).outerjoin(
+        replacements, replacements.c.dataset == datasets.c.id
+    )
+    query = query.order_by(datasets.c.created_at.desc(), datasets.c.id)
+    return read_page(store, query, ListedDataset, offset, limit)
 
 
-def show_dataset(store: Store, key: str) -> StoredDataset:
+def show_dataset(store: Store, key: str) -> ListedDataset:
     with store.database.read() as connection:
-        return StoredDataset.model_validate(find_row(connection, datasets, key))
+        return read_dataset(connection, key)
 
 
-def id_for(store: Store, reference: str) -> str:
-    """The id of the dataset that has this id, or alone has this name."""
-    every = list_datasets(store).items
-    found = [each.id for each in every if reference in (each.id, each.name)]
-    if not found:
-        names = dict.fromkeys(each.name for each in every)
-        raise NotFoundError(f"There is no dataset {reference!r}. {suggest(reference, names)}")
-    if len(found) > 1:
-        raise InputError(
-            f"Several datasets are named {reference!r}. Give an id: {', '.join(found)}."
-        )
-    return found[0]
-
-
-def delete_dataset(store: Store, key: str, *, with_mappings: bool = False) -> None:
-    with store.database.write() as connection:
-        name = find_row(connection, datasets, key)["name"]
-        for job in unfinished_jobs(connection):
-            if key in job["datasets"]:
-                raise ConflictError(
-                    f"Job {job['id']} is using dataset {name!r}. Wait for it or cancel it."
-                )
-        columns = mappings.c.id, mappings.c.origin, spaces.c.name, spaces.c.version
-        its_own = mappings.c.dataset == key
-        users = connection.execute(sa.select(*columns).join(spaces).where(its_own)).all()
-        for user in users:
-            if user.origin != "relabelling":
-                raise ConflictError(
-                    f"Dataset {name!r} is part of the space {user.name}@{user.version}, whose "
-                    "merges need it. Delete that space first."
-                )
-        if users and not with_mappings:
-            raise ConflictError(
-                f"Dataset {name!r} has {len(users)} mappings from relabellings. "
-                "Delete them with it: --mappings, or ?mappings=true."
-            )
-        connection.execute(mappings.delete().where(its_own))
-        connection.execute(datasets.delete().where(datasets.c.id == key))
-    for user in users:
-        store.artefacts.remove("mappings", user.id)
-    store.artefacts.remove("datasets", key)
+def read_dataset(connection: sa.Connection, key: str) -> ListedDataset:
+    row = find_row(connection, datasets, key)
+    newer = sa.select(replacements.c.replaced_by).where(replacements.c.dataset == key)
+    return ListedDataset.model_validate({**row, "replaced_by": connection.scalar(newer)})

@@ -2,13 +2,12 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from labelspace.config.declarations import Declarations
 from labelspace.config.documents import Text, validate
 from labelspace.config.project import Name
 from labelspace.config.reader_options import ReaderOptions
-from labelspace.space import manifest
 from labelspace.space.edits.taxonomies import edited
 from labelspace.space.edits.unions import joint_removal, with_its_unions
 from labelspace.space.extend.calibration import calibrate as fit_calibration
@@ -27,7 +26,7 @@ from labelspace_service.operations.data.datasets import (
 )
 from labelspace_service.operations.data.members import map_member
 from labelspace_service.operations.jobs import Order
-from labelspace_service.operations.records import Page
+from labelspace_service.operations.records import Page, Pinned, pins
 from labelspace_service.operations.watcher import UNWATCHED, Watcher
 from labelspace_service.schemas.additions import Calibration
 from labelspace_service.schemas.taxonomies import Taxonomy
@@ -75,22 +74,11 @@ class CalibrationRequest(ReaderOptions):
     ratings: list[Text] = Field(min_length=1, description="Columns of numbers")  # type: ignore[assignment]
 
 
-class _Pinned(BaseModel):
-    space: str
-    version: int
-    revision: int
+class StoredTaxonomy(Taxonomy, Pinned):
+    pass
 
 
-class StoredTaxonomy(Taxonomy, _Pinned):
-    @classmethod
-    def of(
-        cls, space: FrozenSpace, taxonomy: manifest.Taxonomy, revision: int | None = None
-    ) -> Self:
-        revision = space.revision if revision is None else revision
-        return cls(space=space.name, version=space.version, revision=revision, **dict(taxonomy))
-
-
-class Calibrated(Calibration, _Pinned):
+class Calibrated(Calibration, Pinned):
     pass
 
 
@@ -100,11 +88,11 @@ def list_taxonomies(
     """Those of one space, or of every space."""
     references = [reference] if reference is not None else _every_name(store)
     every = [
-        StoredTaxonomy.of(space, taxonomy)
+        StoredTaxonomy(**pins(space), **dict(taxonomy))
         for space in (spaces.open_space(store, each).space for each in references)
         for taxonomy in space.taxonomies.values()
     ]
-    return Page.of(every[offset:][:limit], offset, len(every))
+    return Page.cut(every, offset, limit)
 
 
 def _every_name(store: Store) -> list[str]:
@@ -144,7 +132,7 @@ def register(
             revision = spaces.add_revision(connection, stored.id, taxonomy)
             if member:
                 member.record(connection, change, stored.id, revision)
-            registered = StoredTaxonomy.of(space, taxonomy, revision)
+            registered = StoredTaxonomy(**pins(space, revision), **dict(taxonomy))
             watcher.commit(connection, registered, None)
             if replacing:  # only now, when a job that does this has itself ended
                 spaces.require_idle(connection, [stored.id], space.name)
@@ -210,9 +198,7 @@ def calibrate(
             revision = spaces.add_revision(connection, stored.id, calibration)
             key = record_copy(connection, change, rated)
             note_dataset(connection, stored.id, revision, key, rated.options)
-    return Calibrated(
-        space=space.name, version=space.version, revision=revision, **dict(calibration)
-    )
+    return Calibrated(**pins(space, revision), **dict(calibration))
 
 
 def calibrate_request(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from labelspace.config.documents import Document, Text
 from labelspace.errors import ConflictError
@@ -16,6 +16,7 @@ from labelspace.space.review.choosing import choose
 from labelspace.space.review.sheet import SCHEMA, Reply, no_label
 from labelspace.space.review.target import find_target
 from labelspace_service.operations.catalogue import spaces
+from labelspace_service.operations.records import Pinned, pins
 from labelspace_service.operations.rows.merging import open_members
 from labelspace_service.operations.rows.overwriting import check_outputs
 from labelspace_service.schemas.additions import Measured
@@ -34,13 +35,6 @@ class Answering(Document):
     rows: list[Reply] = Field(description="Rows of the review, each with its `answer`")
 
 
-class _Pinned(BaseModel):
-    space: str
-    version: int
-    revision: int
-    to: str
-
-
 class Question(Reply):
     sample: str
     original: str
@@ -49,14 +43,16 @@ class Question(Reply):
     alternatives: str
 
 
-class Sheet(_Pinned):
+class Sheet(Pinned):
+    to: str
     labels: dict[str, list[str]] = Field(description="By attribute, the answers that can be given")
     none: dict[str, str] = Field(description="By attribute, the answer that no label fits")
     scale: tuple[float | None, float | None] | None = Field(description="Of a rating")
     rows: list[Question]
 
 
-class Reviewed(_Pinned):
+class Reviewed(Pinned):
+    to: str
     answers: int
     measured: list[Measured]
     translations: list[TranslationScore]
@@ -70,9 +66,7 @@ def ask(store: Store, reference: str, asking: Asking, progress: Progress = silen
     target = find_target(space, asking.to)
     layers = [] if target.rating else space.taxonomy(asking.to).layers
     return Sheet(
-        space=space.name,
-        version=space.version,
-        revision=space.revision,
+        **pins(space),
         to=target.name,
         scale=target.rating and (target.rating.span.low, target.rating.span.high),
         labels={layer.attribute: [label.name for label in layer.labels] for layer in layers},
@@ -109,9 +103,7 @@ def apply(
         spaces.regrade(connection, stored.id, space.with_addition(review).verdict.grade)
     scores = (each.score for each in review.translations if each.score.target == to)
     return Reviewed(
-        space=space.name,
-        version=space.version,
-        revision=revision,
+        **pins(space, revision),
         to=review.to,
         answers=len(review.answers),
         measured=list(map(Measured.model_validate, review.measured)),

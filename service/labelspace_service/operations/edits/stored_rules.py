@@ -9,7 +9,7 @@ from labelspace.errors import InputError, NotFoundError
 from labelspace.space.manifest import StoredRule
 from labelspace.space.translate.stored_rules import checked_rule
 from labelspace_service.operations.catalogue import spaces
-from labelspace_service.operations.records import Page
+from labelspace_service.operations.records import Page, Pinned, pins
 from labelspace_service.store.store import Store
 
 
@@ -25,17 +25,15 @@ class RuleRequest(RuledLabel):
     abstain: bool = Field(default=False, description="Give the label's rows no label instead")
 
 
-class Ruled(StoredRule):
-    space: str
-    version: int
-    revision: int
+class Ruled(Pinned, StoredRule):
+    pass
 
 
 def list_rules(
     store: Store, reference: str, offset: int = 0, limit: int | None = None
 ) -> Page[StoredRule]:
     every = spaces.open_space(store, reference).space.edits.rules
-    return Page.of(every[offset:][:limit], offset, len(every))
+    return Page.cut(every, offset, limit)
 
 
 def set_rule(store: Store, reference: str, request: RuleRequest) -> Ruled:
@@ -61,4 +59,4 @@ def _record(
         if not (becomes or abstain) and rule.key not in {each.key for each in space.edits.rules}:
             raise NotFoundError(f"There is no {rule.title}. List the space's rules to find it.")
         revision = spaces.add_revision(connection, stored.id, rule)
-    return Ruled(space=space.name, version=space.version, revision=revision, **dict(rule))
+    return Ruled(**pins(space, revision), **dict(rule))

@@ -21,7 +21,7 @@ from labelspace_service.operations.catalogue.mappings import add_mapping
 from labelspace_service.operations.catalogue.spaces import StoredSpace, open_ordered, open_space
 from labelspace_service.operations.data.datasets import Source, open_stored
 from labelspace_service.operations.jobs import Order
-from labelspace_service.operations.records import Format
+from labelspace_service.operations.records import Format, Pinned, pins
 from labelspace_service.operations.rows.output import Translation, by_name
 from labelspace_service.operations.rows.overwriting import check_outputs
 from labelspace_service.operations.watcher import Watcher
@@ -47,10 +47,7 @@ class RelabelRequest(ReaderOptions, RelabelOptions):
     format: Format = Field(default="csv", description="Of the result")
 
 
-class Relabelling(Written):
-    space: str
-    version: int
-    revision: int
+class Relabelling(Pinned, Written):
     mapping: str
 
 
@@ -137,9 +134,7 @@ def store_relabelled(
         mapping = plan.source.mapping(key, "relabelling", options.taxonomy, rows.rows)
         done = Relabelling(
             **dict(by_name(summary) if result else summary) | {"warnings": reading.warnings()},
-            space=space.name,
-            version=space.version,
-            revision=space.revision,
+            **pins(space),
             mapping=key,
         )
         with change.commit() as connection:

@@ -47,7 +47,7 @@ def list_unused(store: Store, offset: int = 0, limit: int | None = None) -> Page
             for key, kind in strays.items()
         ),
     ]
-    return Page.of(every[offset:][:limit], offset, len(every))
+    return Page.cut(every, offset, limit)
 
 
 def remove_unused(store: Store, key: str) -> None:

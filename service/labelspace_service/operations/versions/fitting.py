@@ -19,6 +19,7 @@ from labelspace_service.operations.data.dataset_names import resolve
 from labelspace_service.operations.data.datasets import Source, keep_copy, open_stored
 from labelspace_service.operations.data.members import map_member
 from labelspace_service.operations.jobs import Order
+from labelspace_service.operations.records import Pinned
 from labelspace_service.operations.versions.carrying import Carrier
 from labelspace_service.operations.watcher import Watcher
 from labelspace_service.schemas.findings import DatasetRecord
@@ -35,17 +36,14 @@ class FitOptions(BaseModel):
     keep_leaks: bool = Field(default=False, description="Learn from samples of a test split too")
 
 
-class Fitted(BaseModel):
-    space: str
-    version: int
-    revision: int
+class Fitted(Pinned):
     verdict: Grade
     reasons: list[str]
     axes: dict[str, int]
     taxonomies: list[str]
     datasets: list[DatasetRecord]
-    translations: list[TranslationScore] = []
-    columns: list[str] = []
+    translations: list[TranslationScore] = Field(default=[])
+    columns: list[str] = Field(default=[])
     """Those that a sample is read from, where it is several."""
     not_carried_over: list[str]
     warnings: list[str]
