@@ -53,7 +53,7 @@ def probabilities(
     """What `project` gives; without `detail`, what the coordinates alone would."""
     gaussians = space.gaussians(corpus.name, "emotion")
     samples = space.encode(list(corpus.texts), "write").samples["emotion"]
-    samples = samples if detail else replace(samples, embeddings=None, odds=None)
+    samples = samples if detail else replace(samples, values=None, odds=None)
     columns = gaussians.probabilities(samples, prior).T
     return corpus.in_order(dict(zip(gaussians.names, columns, strict=True)))
 

@@ -31,7 +31,6 @@ def main():
             tempfile.TemporaryDirectory(dir=inputs.folder) as folder,
             Site(Path(folder), command=COMMAND) as site,
         ):
-            del site.settings["worker_timeout"]
             targets = BENCHMARKS[name](site, inputs, arguments.rounds)
         for target in targets:
             print(target, flush=True)
