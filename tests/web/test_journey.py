@@ -110,6 +110,9 @@ def test_each_state_says_what_to_do_next(store, sprites, visit):
 
     page.goto(f"{server.url}/#space=sprite")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean 'sprites'?")
+    # The space, its mappings and its rules are asked for at once, and one 404 shows the alert.
+    while sum("404" in fault for fault in page.faults) < 3:
+        page.wait_for_event("console")
     forgive(page, "404")
 
     page.goto(f"{server.url}/#space=sprites&view=verdict")
