@@ -1,7 +1,7 @@
 """Servers and workers that are forked from one process, which has done their imports.
 
 That takes a tenth of the time of starting Python. Tests of how a process starts or stops, and
-benchmarks, give their `Site` a command instead.
+benchmarks of the service, give their `Site` a command instead.
 """
 
 import multiprocessing

@@ -18,7 +18,8 @@ _PATIENCE = 90_000  # milliseconds; these are no tests of speed
 def chromium():
     # The headless shell is the same engine without a window's furniture, and much lighter.
     found = map(shutil.which, ("chromium-headless-shell", "chromium"))
-    if not (program := os.environ.get("LABELSPACE_TEST_CHROMIUM") or next(filter(None, found), 0)):
+    program = os.environ.get("LABELSPACE_TEST_CHROMIUM") or next(filter(None, found), None)
+    if not program:
         pytest.skip("Chromium is not installed. Install it, or set LABELSPACE_TEST_CHROMIUM.")
     expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright:

@@ -63,7 +63,7 @@ def changed_labels(before: FrozenSpace, after: FrozenSpace) -> list[ChangedLabel
 
 def _label_names(space: FrozenSpace) -> dict[tuple[str, str], list[str]]:
     return {
-        (taxonomy.name, layer.attribute): [label.name for label in layer.labels]
+        (taxonomy.name, layer.attribute): layer.names
         for taxonomy in space.taxonomies.values()
         for layer in taxonomy.layers
     }
